@@ -1,0 +1,104 @@
+//! The crate's one error type.
+
+use std::{fmt, io};
+
+/// A `Result` whose error is [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Something that the host got wrong: an option, a file, a template or a tool's definition.
+///
+/// A model's mistakes are never an `Error`. They become a [`Reply`](crate::Reply) that tells the
+/// model how to go on.
+///
+/// ```
+/// use reasoning_toolkit::{ErrorKind, ReasoningOptions, create_reasoning_tools};
+///
+/// let error = create_reasoning_tools(ReasoningOptions::default().think_name("2think")).unwrap_err();
+/// assert_eq!(error.kind(), ErrorKind::Tool);
+/// ```
+#[derive(thiserror::Error)]
+#[error("{place}{message}")]
+pub struct Error {
+    kind: ErrorKind,
+    place: Place,
+    message: String,
+}
+
+/// What an [`Error`] is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A file or stream could not be opened, read or written.
+    Io,
+    /// A file's encoding, syntax or content is wrong.
+    Parse,
+    /// An option has a bad value, or contradicts another.
+    Options,
+    /// A tool's name, description or schema is unusable, or its name is taken.
+    Tool,
+    /// A template does not compile or render.
+    Template,
+    /// A few-shot example is incomplete.
+    Example,
+    /// A provider's format cannot express what was asked for.
+    Format,
+}
+
+#[derive(Default)]
+struct Place {
+    file: Option<String>,
+    line: Option<usize>,
+}
+
+impl Error {
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, place: Place::default(), message: message.into() }
+    }
+
+    pub(crate) fn io(error: &io::Error) -> Self {
+        Self::new(ErrorKind::Io, error.to_string())
+    }
+
+    pub(crate) fn in_file(mut self, file: impl fmt::Display) -> Self {
+        self.place.file = Some(file.to_string());
+        self
+    }
+
+    pub(crate) fn at_line(mut self, line: impl Into<Option<usize>>) -> Self {
+        self.place.line = line.into();
+        self
+    }
+
+    /// What the error is about.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// The file or template that holds the mistake.
+    pub fn file(&self) -> Option<&str> {
+        self.place.file.as_deref()
+    }
+
+    /// The line of the mistake, counted from 1.
+    pub fn line(&self) -> Option<usize> {
+        self.place.line
+    }
+}
+
+// `main` and `unwrap` print this form, so it reads like a message.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}: {self}", self.kind)
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.file, self.line) {
+            (Some(file), Some(line)) => write!(f, "{file}:{line}: "),
+            (Some(file), None) => write!(f, "{file}: "),
+            (None, Some(line)) => write!(f, "line {line}: "),
+            (None, None) => Ok(()),
+        }
+    }
+}

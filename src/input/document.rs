@@ -1,0 +1,102 @@
+//! Small files that are read whole: examples, templates and configuration.
+
+use std::{fs::File, io::Read, path::Path};
+
+use serde::de::DeserializeOwned;
+
+use super::{decode::to_utf8, is_blank, json_error};
+use crate::error::{Error, ErrorKind, Result};
+
+const MAX_MEBIBYTES: u64 = 4;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Syntax {
+    Text,
+    Json,
+    Toml,
+}
+
+/// A file's text, with line feeds for line ends and no byte-order mark.
+pub(crate) struct Document {
+    pub name: String,
+    pub text: String,
+    extension: String,
+}
+
+impl Document {
+    pub fn read(path: &Path) -> Result<Self> {
+        let name = path.display().to_string();
+        let text = read_text(path).map_err(|error| error.in_file(&name))?;
+        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        Ok(Self { name, text, extension })
+    }
+
+    /// Goes by the file's extension, and failing that by its first character.
+    pub fn syntax(&self) -> Syntax {
+        match self.extension.as_str() {
+            "md" | "markdown" | "txt" => Syntax::Text,
+            "json" | "jsonl" | "ndjson" => Syntax::Json,
+            "toml" => Syntax::Toml,
+            _ if self.text.trim_start().starts_with("[[") => Syntax::Toml,
+            _ if self.text.trim_start().starts_with(['{', '[']) => Syntax::Json,
+            _ => Syntax::Text,
+        }
+    }
+
+    pub fn line_at(&self, offset: usize) -> usize {
+        line_at(self.text.as_bytes(), offset)
+    }
+
+    pub fn parse_json<T: DeserializeOwned>(&self) -> Result<T> {
+        serde_json::from_str(&self.text)
+            .map_err(|error| json_error(&error, &self.text, 1).in_file(&self.name))
+    }
+
+    #[cfg(feature = "toml")]
+    pub fn parse_toml<T: DeserializeOwned>(&self) -> Result<T> {
+        toml::from_str(&self.text).map_err(|error| {
+            let line = error.span().map(|span| self.line_at(span.start));
+            let text = line.and_then(|line| self.text.lines().nth(line - 1));
+            let hint =
+                text.and_then(super::syntax_error::stray_text).map(|hint| format!(" ({hint})"));
+            let message = format!("{}{}", error.message(), hint.unwrap_or_default());
+            Error::new(ErrorKind::Parse, message).in_file(&self.name).at_line(line)
+        })
+    }
+
+    #[cfg(not(feature = "toml"))]
+    pub fn parse_toml<T: DeserializeOwned>(&self) -> Result<T> {
+        let message = "reading TOML needs the `toml` feature of reasoning-toolkit";
+        Err(Error::new(ErrorKind::Parse, message).in_file(&self.name))
+    }
+}
+
+fn read_text(path: &Path) -> Result<String> {
+    let max_bytes = MAX_MEBIBYTES << 20;
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(to_utf8)
+        .and_then(|source| source.take(max_bytes + 1).read_to_end(&mut bytes))
+        .map_err(|error| Error::io(&error))?;
+
+    let unreadable = |message: &str| Error::new(ErrorKind::Parse, message);
+    if bytes.len() as u64 > max_bytes {
+        return Err(unreadable(&format!("the file is larger than {MAX_MEBIBYTES} MiB")));
+    }
+    if bytes.contains(&0) {
+        return Err(unreadable("the file is binary, not text"));
+    }
+    let text = str::from_utf8(&bytes).map_err(|error| {
+        unreadable("the text is not UTF-8; save it as UTF-8")
+            .at_line(line_at(&bytes, error.valid_up_to()))
+    })?;
+    if is_blank(text) {
+        return Err(unreadable("the file is empty"));
+    }
+    // Files that were joined end to end have a byte-order mark at the start of a line.
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n").replace("\n\u{feff}", "\n"))
+}
+
+fn line_at(text: &[u8], offset: usize) -> usize {
+    1 + text.iter().take(offset).filter(|&&byte| byte == b'\n').count()
+}

@@ -1,0 +1,26 @@
+//! Text that comes from outside: its encodings, its JSON and its size.
+
+mod decode;
+mod document;
+mod json_text;
+mod records;
+mod syntax_error;
+
+pub(crate) use document::{Document, Syntax};
+#[cfg(feature = "mcp")]
+pub(crate) use json_text::Scanner;
+pub(crate) use json_text::{MAX_DEPTH, compact, nests_too_deeply, repair};
+pub(crate) use records::Records;
+pub(crate) use syntax_error::json_error;
+
+pub(crate) fn is_blank(text: &str) -> bool {
+    text.trim_start().is_empty()
+}
+
+/// Cuts `text` to at most `max_chars` characters, of which the last is then an ellipsis.
+pub(crate) fn shorten(text: &str, max_chars: usize) -> String {
+    if text.chars().nth(max_chars).is_none() {
+        return text.to_owned();
+    }
+    text.chars().take(max_chars.saturating_sub(1)).chain(['…']).take(max_chars).collect()
+}

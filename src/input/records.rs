@@ -1,0 +1,147 @@
+//! Streams the records of a large file: JSON Lines, a JSON array, or indented objects in a row.
+
+use std::{
+    fmt,
+    io::{self, Read},
+};
+
+use serde::de::DeserializeOwned;
+
+use super::{
+    decode::{Utf8, to_utf8},
+    json_error,
+    json_text::Scanner,
+};
+use crate::error::{Error, ErrorKind, Result};
+
+const MAX_RECORD_MEBIBYTES: usize = 64;
+const MAX_RECORD_BYTES: usize = MAX_RECORD_MEBIBYTES << 20;
+
+pub(crate) struct Records<'a> {
+    name: String,
+    /// `None` once reading has failed, so that the failure is reported once.
+    source: Option<Utf8<'a>>,
+    splitter: Splitter,
+}
+
+impl<'a> Records<'a> {
+    pub fn new(name: String, source: impl Read + Send + 'a) -> Result<Self> {
+        let failed = |error| Error::io(&error).in_file(&name);
+        let mut source = to_utf8(source).map_err(failed)?;
+        let splitter = Splitter::new(source.fill_buf().map_err(failed)?);
+        Ok(Self { name, source: Some(source), splitter })
+    }
+
+    /// The next record. After one that cannot be read, the following ones still can.
+    pub fn next<T: DeserializeOwned>(&mut self) -> Option<Result<T>> {
+        let parsed = match self.fill_record() {
+            Ok(false) => return None,
+            Ok(true) => self.parse_record(),
+            Err(error) => {
+                self.source = None;
+                Err(Error::io(&error).at_line(self.splitter.line))
+            }
+        };
+        Some(parsed.map_err(|error| error.in_file(&self.name)))
+    }
+
+    /// An error about the record that was read last.
+    pub fn error(&self, message: impl Into<String>) -> Error {
+        Error::new(ErrorKind::Parse, message).in_file(&self.name).at_line(self.splitter.record_line)
+    }
+
+    fn fill_record(&mut self) -> io::Result<bool> {
+        let Some(source) = &mut self.source else { return Ok(false) };
+        self.splitter.record.clear();
+        loop {
+            let chunk = source.fill_buf()?;
+            if chunk.is_empty() {
+                return Ok(!self.splitter.record.is_empty());
+            }
+            let end = chunk.iter().position(|&byte| self.splitter.push(byte));
+            let used = end.map_or(chunk.len(), |end| end + 1);
+            source.consume(used);
+            if end.is_some() {
+                return Ok(true);
+            }
+        }
+    }
+
+    fn parse_record<T: DeserializeOwned>(&self) -> Result<T> {
+        let record = &self.splitter.record;
+        if record.len() > MAX_RECORD_BYTES {
+            return Err(self.error(format!("the record is larger than {MAX_RECORD_MEBIBYTES} MiB")));
+        }
+        // A record that ends in the middle of a character goes on, to be reported as cut off.
+        if str::from_utf8(record).is_err_and(|error| error.error_len().is_some()) {
+            return Err(self.error("the text is not UTF-8; save it as UTF-8"));
+        }
+        serde_json::from_slice(record).map_err(|error| {
+            json_error(&error, &String::from_utf8_lossy(record), self.splitter.record_line)
+        })
+    }
+}
+
+impl fmt::Debug for Records<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.name, self.splitter.line)
+    }
+}
+
+/// Finds where each record ends.
+struct Splitter {
+    /// Set when records span lines. Otherwise a line is a record, so a torn one spoils no other.
+    brackets: Option<Scanner>,
+    record: Vec<u8>,
+    record_line: usize,
+    line: usize,
+    previous: u8,
+    /// Set while the rest of an oversized line goes by.
+    skipping: bool,
+}
+
+impl Splitter {
+    fn new(start: &[u8]) -> Self {
+        let spans_lines = match start.trim_ascii_start() {
+            [b'[', ..] => true,
+            [b'{', rest @ ..] if rest.starts_with(b"\n") || rest.starts_with(b"\r") => {
+                rest.trim_ascii_start().starts_with(b"\"")
+            }
+            _ => false,
+        };
+        let brackets = spans_lines.then(Scanner::default);
+        Self { brackets, record: Vec::new(), record_line: 1, line: 1, previous: 0, skipping: false }
+    }
+
+    /// Takes one byte, and says whether the record is complete.
+    fn push(&mut self, byte: u8) -> bool {
+        let is_line_end = matches!(byte, b'\n' | b'\r');
+        self.line += usize::from(is_line_end && (self.previous, byte) != (b'\r', b'\n'));
+        self.previous = byte;
+
+        if self.record.is_empty() && !self.skipping {
+            let is_separator = self.brackets.is_some() && matches!(byte, b'[' | b',' | b']');
+            let is_mark = matches!(byte, 0xEF | 0xBB | 0xBF);
+            if byte.is_ascii_whitespace() || is_separator || is_mark {
+                return false;
+            }
+            self.record_line = self.line;
+        }
+        let is_end = match &mut self.brackets {
+            Some(scanner) => {
+                scanner.advance(char::from(byte));
+                scanner.depth == 0 && (is_line_end || byte == b'}')
+            }
+            None => is_line_end,
+        };
+        if self.skipping {
+            self.skipping = !is_end;
+            return false;
+        }
+        if !(is_end && is_line_end) {
+            self.record.push(byte);
+        }
+        self.skipping = !is_end && self.record.len() > MAX_RECORD_BYTES;
+        is_end || self.skipping
+    }
+}
