@@ -1,0 +1,92 @@
+//! Takes text out of an event before a sink sees it.
+
+use std::borrow::Cow;
+
+use serde_json::Value;
+
+use super::event::{Event, EventKind};
+
+/// How much text a [`Sink`](crate::Sink) sees. Kinds, tool names, ids, times, `next_action` and
+/// confidence are there at every level.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Detail {
+    /// No text at all.
+    NoText,
+    /// The titles of steps. A derived title holds the opening words of its thought.
+    Titles,
+    /// Everything.
+    #[default]
+    Full,
+}
+
+type Redaction = Box<dyn Fn(&str) -> String + Send + Sync>;
+
+#[derive(Default)]
+pub(super) struct Filter {
+    pub detail: Detail,
+    pub redactions: Vec<Redaction>,
+}
+
+impl Filter {
+    pub fn apply<'a>(&self, event: &'a Event) -> Cow<'a, Event> {
+        if self.detail == Detail::Full && self.redactions.is_empty() {
+            return Cow::Borrowed(event);
+        }
+        let mut event = event.clone();
+        let mut texts: Vec<_> = event.notes.iter_mut().map(|note| &mut note.message).collect();
+        match &mut event.kind {
+            EventKind::Step(step) => {
+                let redacted = step.redacted(|text| self.redact(text));
+                *step = match self.detail {
+                    Detail::NoText => step.with_texts("", |_| None),
+                    Detail::Titles => step.with_texts(redacted.title(), |_| None),
+                    Detail::Full => redacted,
+                };
+            }
+            EventKind::ToolCall(call) => texts.extend([&mut call.arguments, &mut call.result]),
+            EventKind::Refusal(refusal) => {
+                // The name of a tool that does not exist is the model's text, not the host's.
+                if refusal.reason == "unknown_tool" {
+                    texts.extend(&mut event.tool);
+                }
+                texts.extend([&mut refusal.arguments, &mut refusal.message]);
+            }
+            EventKind::UserMessage(text) | EventKind::Answer(text) => texts.push(text),
+            EventKind::Reminder(_) | EventKind::Signal(_) | EventKind::Unknown => {}
+        }
+        for text in texts {
+            *text = if self.detail == Detail::Full { self.redact(text) } else { String::new() };
+        }
+        event.tool.take_if(|name| name.is_empty());
+        Cow::Owned(event)
+    }
+
+    fn redact(&self, text: &str) -> String {
+        let text = unescape_json(text).filter(|_| !self.redactions.is_empty()).map_or_else(
+            || text.to_owned(),
+            |json| {
+                let redacted = self.redact_strings(&json);
+                if redacted == json { text.to_owned() } else { redacted.to_string() }
+            },
+        );
+        self.redactions.iter().fold(text, |text, redact| redact(&text))
+    }
+
+    fn redact_strings(&self, json: &Value) -> Value {
+        match json {
+            Value::String(text) => self.redact(text).into(),
+            Value::Array(items) => items.iter().map(|item| self.redact_strings(item)).collect(),
+            Value::Object(fields) => fields
+                .iter()
+                .map(|(key, item)| (self.redact(key), self.redact_strings(item)))
+                .collect(),
+            other => other.clone(),
+        }
+    }
+}
+
+/// The value of JSON text with escapes in it, behind which (`Jos\u00e9`) a secret could hide.
+fn unescape_json(text: &str) -> Option<Value> {
+    text.contains('\\').then(|| serde_json::from_str(text).ok())?
+}

@@ -1,0 +1,57 @@
+//! The newest events of a run, bounded by count and by bytes.
+
+use std::{
+    collections::VecDeque,
+    sync::{Mutex, MutexGuard, PoisonError},
+};
+
+use super::{event::Event, step::Step};
+
+#[derive(Debug)]
+pub(crate) struct Memory {
+    events: VecDeque<Event>,
+    bytes: usize,
+    max_events: usize,
+    max_bytes: usize,
+    dropped: u64,
+}
+
+impl Memory {
+    pub fn new(max_events: usize, max_bytes: usize) -> Self {
+        Self { events: VecDeque::new(), bytes: 0, max_events, max_bytes, dropped: 0 }
+    }
+
+    #[inline]
+    pub fn push(&mut self, event: Event) {
+        let bytes = event.bytes();
+        // An event that can never fit must not push out all the others.
+        if bytes > self.max_bytes || self.max_events == 0 {
+            self.dropped += 1;
+            return;
+        }
+        while self.events.len() >= self.max_events || self.bytes > self.max_bytes - bytes {
+            let Some(oldest) = self.events.pop_front() else { break };
+            self.bytes -= oldest.bytes();
+            self.dropped += 1;
+        }
+        self.bytes += bytes;
+        self.events.push_back(event);
+    }
+
+    pub fn events(&self) -> impl Iterator<Item = &Event> {
+        self.events.iter()
+    }
+
+    pub fn steps(&self) -> impl DoubleEndedIterator<Item = &Step> {
+        self.events.iter().filter_map(Event::step)
+    }
+
+    pub fn dropped(&self) -> u64 {
+        self.dropped
+    }
+}
+
+/// Locks `mutex`, also after a panic elsewhere: one failed call must not end a whole run.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,26 @@
+//! What a run leaves behind: steps, events, and the places that they go to.
+
+mod event;
+mod filter;
+mod line;
+mod log_file;
+mod log_reader;
+mod memory;
+mod signal;
+mod sink;
+#[cfg(feature = "tracing")]
+mod spans;
+mod step;
+
+pub use event::{Event, EventKind, Note, Refusal, ToolCall};
+pub use filter::Detail;
+pub use log_file::LogFile;
+pub use log_reader::LogReader;
+pub use signal::Signal;
+pub use sink::{FilteredSink, Sink};
+#[cfg(feature = "tracing")]
+pub use spans::tracing_sink;
+pub use step::{NextAction, Step, StepKind};
+
+pub(crate) use event::Origin;
+pub(crate) use memory::{Memory, lock};

@@ -1,0 +1,97 @@
+//! Where a run's events also go.
+
+use std::{fmt, io, sync::Arc};
+
+use super::{
+    event::Event,
+    filter::{Detail, Filter},
+};
+
+/// Somewhere that a run's events also go. Any `Fn(&Event)` is one.
+///
+/// A sink sees each event of a run in order, before the call's reply is returned. It runs on the
+/// caller's thread, so hand slow work to a channel. It may read the run, but recording into the
+/// same run from a sink would wait for ever.
+///
+/// ```
+/// use reasoning_toolkit::{Detail, Event, Sink, Toolset};
+///
+/// let live = |event: &Event| {
+///     if let Some(step) = event.step() {
+///         eprintln!("… {}", step.title());
+///     }
+/// };
+/// let tools = Toolset::builder()
+///     .sink(live.detail(Detail::Titles).redact(|text| text.replace("hunter2", "***")))
+///     .build()?;
+/// # Ok::<(), reasoning_toolkit::Error>(())
+/// ```
+pub trait Sink: Send + Sync + 'static {
+    /// Takes one event. A failure does not stop the agent: it goes to
+    /// [`on_sink_error`](crate::ToolsetBuilder::on_sink_error).
+    fn record(&self, event: &Event) -> io::Result<()>;
+
+    /// Sets how much text this sink sees. The last setting wins.
+    fn detail(self, detail: Detail) -> FilteredSink
+    where
+        Self: Sized,
+    {
+        FilteredSink::new(self).detail(detail)
+    }
+
+    /// Passes every text through `redact` before this sink sees it. Several can be chained.
+    fn redact(self, redact: impl Fn(&str) -> String + Send + Sync + 'static) -> FilteredSink
+    where
+        Self: Sized,
+    {
+        FilteredSink::new(self).redact(redact)
+    }
+}
+
+impl<F: Fn(&Event) + Send + Sync + 'static> Sink for F {
+    fn record(&self, event: &Event) -> io::Result<()> {
+        self(event);
+        Ok(())
+    }
+}
+
+/// Lets several toolsets or runs share one sink.
+impl<S: Sink + ?Sized> Sink for Arc<S> {
+    fn record(&self, event: &Event) -> io::Result<()> {
+        S::record(self, event)
+    }
+}
+
+/// A sink behind a level of [`detail`](Sink::detail) and [`redact`](Sink::redact) functions.
+pub struct FilteredSink {
+    sink: Box<dyn Sink>,
+    filter: Filter,
+}
+
+impl FilteredSink {
+    fn new(sink: impl Sink) -> Self {
+        Self { sink: Box::new(sink), filter: Filter::default() }
+    }
+}
+
+impl Sink for FilteredSink {
+    fn record(&self, event: &Event) -> io::Result<()> {
+        self.sink.record(&self.filter.apply(event))
+    }
+
+    fn detail(mut self, detail: Detail) -> Self {
+        self.filter.detail = detail;
+        self
+    }
+
+    fn redact(mut self, redact: impl Fn(&str) -> String + Send + Sync + 'static) -> Self {
+        self.filter.redactions.push(Box::new(redact));
+        self
+    }
+}
+
+impl fmt::Debug for FilteredSink {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("FilteredSink").field("detail", &self.filter.detail).finish_non_exhaustive()
+    }
+}
