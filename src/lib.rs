@@ -7,10 +7,15 @@ mod input;
 
 mod trace;
 
+mod tool;
+
 pub use async_trait::async_trait;
 pub use schemars;
 
 pub use error::{Error, ErrorKind, Result};
+pub use tool::{
+    Call, CallContext, FunctionTool, Reply, Tool, ToolError, Toolkit, ToolkitBuilder, create_tool,
+};
 #[cfg(feature = "tracing")]
 pub use trace::tracing_sink;
 pub use trace::{

@@ -1,0 +1,60 @@
+//! A model's request to run a tool, and what the tool may know about it.
+
+use std::sync::Mutex;
+
+use crate::trace::{Memory, Origin, Step, lock};
+
+/// One tool call, as a provider delivered it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Call<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) arguments: &'a str,
+    pub(crate) id: Option<&'a str>,
+}
+
+impl<'a> Call<'a> {
+    /// A call to the tool `name`, with the arguments as JSON text.
+    pub fn new(name: &'a str, arguments: &'a str) -> Self {
+        Self { name, arguments, id: None }
+    }
+
+    /// Adds the provider's id for the call, which its event then carries.
+    #[must_use]
+    pub fn id(mut self, id: &'a str) -> Self {
+        self.id = Some(id).filter(|id| !id.is_empty());
+        self
+    }
+}
+
+/// What a [`Tool`](crate::Tool) may know about the run that calls it.
+///
+/// To call a tool outside any run, pass `&CallContext::default()`.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct CallContext<'a> {
+    pub(crate) origin: Option<&'a Origin>,
+    pub(crate) call_id: Option<&'a str>,
+    pub(crate) memory: Option<&'a Mutex<Memory>>,
+}
+
+impl CallContext<'_> {
+    /// The run's id.
+    pub fn run_id(&self) -> Option<&str> {
+        Some(&self.origin?.run_id)
+    }
+
+    /// The agent's name.
+    pub fn agent_name(&self) -> Option<&str> {
+        self.origin?.agent_name.as_deref()
+    }
+
+    /// The provider's id for this call.
+    pub fn call_id(&self) -> Option<&str> {
+        self.call_id
+    }
+
+    /// Up to `count` of the run's steps, newest first.
+    pub(crate) fn newest_steps(&self, count: usize) -> Vec<Step> {
+        let newest = |memory| lock::<Memory>(memory).steps().rev().take(count).cloned().collect();
+        self.memory.map(newest).unwrap_or_default()
+    }
+}

@@ -1,0 +1,153 @@
+//! A tool made from an async closure.
+
+use std::fmt;
+
+use async_trait::async_trait;
+use futures_util::{FutureExt, future::BoxFuture};
+use schemars::{JsonSchema, Schema};
+use serde::{Serialize, de::DeserializeOwned};
+
+use super::{CallContext, Reply, Tool};
+use crate::input::{is_blank, shorten};
+
+/// Why a tool failed. Its message goes to the model. `?` and `"text".into()` both make one.
+pub type ToolError = Box<dyn std::error::Error + Send + Sync>;
+
+/// Makes a tool from an async closure over a typed argument struct.
+///
+/// The struct gives the schema, with its doc comments as descriptions; for no arguments, use
+/// `struct Nothing {}`. Arguments that do not fit are refused, never read leniently. serde ignores
+/// unknown fields, though, unless you add `#[serde(deny_unknown_fields)]`. A string result goes to
+/// the model as it is, and any other as JSON.
+///
+/// ```
+/// use std::{collections::HashMap, sync::Arc};
+///
+/// use reasoning_toolkit::create_tool;
+///
+/// #[derive(serde::Deserialize, schemars::JsonSchema)]
+/// struct Lookup {
+///     /// The id on the receipt.
+///     order_id: String,
+/// }
+///
+/// let orders = Arc::new(HashMap::from([("A17".to_owned(), "shipped on Monday")]));
+/// let lookup_order = create_tool("lookup_order", "Finds an order.", move |lookup: Lookup| {
+///     // Each call takes its own handle on shared state.
+///     let orders = orders.clone();
+///     async move { Ok(*orders.get(&lookup.order_id).ok_or("no such order")?) }
+/// });
+/// ```
+pub fn create_tool<Arguments, Output, Work>(
+    name: impl Into<String>,
+    description: impl Into<String>,
+    function: impl Fn(Arguments) -> Work + Send + Sync + 'static,
+) -> FunctionTool
+where
+    Arguments: DeserializeOwned + JsonSchema,
+    Output: Serialize,
+    Work: Future<Output = Result<Output, ToolError>> + Send + 'static,
+{
+    let start = move |arguments: &str| {
+        let work = function(parse(arguments)?);
+        Ok(async move { to_content(&work.await?) }.boxed())
+    };
+    FunctionTool {
+        name: name.into(),
+        description: description.into(),
+        schema: schemars::schema_for!(Arguments),
+        start: Box::new(start),
+    }
+}
+
+/// The [`Tool`] that [`create_tool`] makes.
+pub struct FunctionTool {
+    name: String,
+    description: String,
+    schema: Schema,
+    start: Box<Start>,
+}
+
+/// Parses the arguments and starts the work.
+type Start = dyn Fn(&str) -> Result<Running, Reply> + Send + Sync;
+type Running = BoxFuture<'static, Result<String, ToolError>>;
+
+#[async_trait]
+impl Tool for FunctionTool {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn description(&self) -> &str {
+        &self.description
+    }
+
+    fn schema(&self) -> Schema {
+        self.schema.clone()
+    }
+
+    async fn call(&self, arguments: &str, _: &CallContext<'_>) -> Reply {
+        // Some servers send nothing at all for a call without arguments.
+        let arguments = if is_blank(arguments) { "{}" } else { arguments };
+        // serde would also fill a struct from an array, by position.
+        if !arguments.trim_start().starts_with('{') {
+            return Reply::not_an_object();
+        }
+        match (self.start)(arguments) {
+            Ok(running) => running.await.map_or_else(|error| failure(&error), Reply::ok),
+            Err(refusal) => refusal,
+        }
+    }
+}
+
+fn parse<Arguments: DeserializeOwned>(arguments: &str) -> Result<Arguments, Reply> {
+    let mut json = serde_json::Deserializer::from_str(arguments);
+    let parsed = serde_path_to_error::deserialize(&mut json).map_err(|error| {
+        let path = error
+            .path()
+            .iter()
+            .next()
+            .map(|_| format!(" in {}", shorten(&error.path().to_string(), 50)));
+        refusal(error.inner(), &path.unwrap_or_default())
+    })?;
+    json.end().map(|()| parsed).map_err(|error| refusal(&error, ""))
+}
+
+fn to_content(output: &impl Serialize) -> Result<String, ToolError> {
+    let json = serde_json::to_string(output)?;
+    Ok(serde_json::from_str(&json).unwrap_or(json))
+}
+
+fn failure(error: &ToolError) -> Reply {
+    Reply::error(format!("The tool failed: {error}"))
+}
+
+fn refusal(error: &serde_json::Error, place: &str) -> Reply {
+    if error.is_eof() {
+        return Reply::refusal(
+            "cut_off",
+            "The arguments were cut off. Call again with all of them.",
+        );
+    }
+    let cause = error.to_string();
+    // serde quotes the offending value, which the model has no need to read again.
+    let cause = match cause.rsplit_once(", expected ") {
+        Some((found, expected)) => {
+            let found = found.split(['"', '`']).next().unwrap_or_default().trim_end();
+            format!("{found}, expected {expected}")
+        }
+        None => cause,
+    };
+    let reason = if error.is_data() { "invalid_value" } else { "invalid_json" };
+    let cause = shorten(&cause, 105);
+    Reply::refusal(
+        reason,
+        &format!("Bad arguments{place}: {cause}. Call again with JSON that fits the schema."),
+    )
+}
+
+impl fmt::Debug for FunctionTool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("FunctionTool").field("name", &self.name).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,99 @@
+//! Tools, their calls and replies, and toolkits.
+
+mod call;
+mod function;
+mod reply;
+mod roster;
+mod toolkit;
+mod turn;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use schemars::Schema;
+
+pub use call::{Call, CallContext};
+pub use function::{FunctionTool, ToolError, create_tool};
+pub use reply::Reply;
+pub use toolkit::{Toolkit, ToolkitBuilder};
+
+pub(crate) use reply::{MAX_REFUSAL_CHARS, Outcome};
+pub(crate) use roster::{Roster, check_reasoning_name, is_valid_name};
+pub(crate) use turn::{Turn, TurnCall};
+
+/// Something that a model can call.
+///
+/// [`create_tool`] makes one from a closure. Implement the trait when the tool has a schema that is
+/// only known at run time, or a use for the [`CallContext`].
+///
+/// ```
+/// use reasoning_toolkit::{CallContext, Reply, Tool, async_trait};
+/// use reasoning_toolkit::schemars::{Schema, json_schema};
+///
+/// struct TicketNumber;
+///
+/// #[async_trait]
+/// impl Tool for TicketNumber {
+///     fn name(&self) -> &str {
+///         "ticket_number"
+///     }
+///     fn description(&self) -> &str {
+///         "Gives the number of this conversation's ticket."
+///     }
+///     fn schema(&self) -> Schema {
+///         json_schema!({ "type": "object" })
+///     }
+///     async fn call(&self, _arguments: &str, context: &CallContext<'_>) -> Reply {
+///         context.run_id().map_or_else(|| Reply::error("There is no ticket."), Reply::ok)
+///     }
+/// }
+/// ```
+#[async_trait]
+pub trait Tool: Send + Sync + 'static {
+    /// A letter, then letters, digits, `_` or `-`; at most 64 characters.
+    fn name(&self) -> &str;
+
+    /// Tells the model what the tool is for. It must not be blank.
+    fn description(&self) -> &str;
+
+    /// The JSON Schema of the arguments, which must be an object.
+    fn schema(&self) -> Schema;
+
+    /// Runs the tool. `arguments` is the text that the model sent, which may not be valid JSON.
+    async fn call(&self, arguments: &str, context: &CallContext<'_>) -> Reply;
+
+    /// Whether calls are reasoning rather than action. A wrapper around one of this crate's tools
+    /// should pass on both this and the tool's own reply. Other tools leave it false.
+    fn is_reasoning(&self) -> bool {
+        false
+    }
+}
+
+#[async_trait]
+impl<T: Tool + ?Sized> Tool for Arc<T> {
+    fn name(&self) -> &str {
+        T::name(self)
+    }
+
+    fn description(&self) -> &str {
+        T::description(self)
+    }
+
+    fn schema(&self) -> Schema {
+        T::schema(self)
+    }
+
+    async fn call(&self, arguments: &str, context: &CallContext<'_>) -> Reply {
+        T::call(self, arguments, context).await
+    }
+
+    fn is_reasoning(&self) -> bool {
+        T::is_reasoning(self)
+    }
+}
+
+impl std::fmt::Debug for dyn Tool {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Tool").field(&self.name()).finish()
+    }
+}

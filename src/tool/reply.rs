@@ -1,0 +1,91 @@
+//! What a call gives back.
+
+use std::borrow::Cow;
+
+use crate::{
+    input::{MAX_DEPTH, shorten},
+    trace::{Note, Signal, Step},
+};
+
+/// Leaves room for a guard's reminder, with the two together under 300 characters.
+pub(crate) const MAX_REFUSAL_CHARS: usize = 220;
+
+/// What a call gives back. Send its [`content`](Self::content) to the model, also on error.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reply {
+    pub(crate) content: Cow<'static, str>,
+    pub(crate) outcome: Outcome,
+    pub(crate) notes: Vec<Note>,
+    pub(crate) signal: Option<Signal>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Outcome {
+    Step(Step),
+    Success,
+    Failure,
+    Refused { reason: &'static str },
+}
+
+impl Reply {
+    fn new(content: impl Into<Cow<'static, str>>, outcome: Outcome) -> Self {
+        Self { content: content.into(), outcome, notes: Vec::new(), signal: None }
+    }
+
+    /// The tool worked, and `content` is its result.
+    pub fn ok(content: impl Into<String>) -> Self {
+        Self::new(content.into(), Outcome::Success)
+    }
+
+    /// The tool failed, and `content` tells the model why.
+    pub fn error(content: impl Into<String>) -> Self {
+        Self::new(content.into(), Outcome::Failure)
+    }
+
+    pub(crate) fn for_step(content: Cow<'static, str>, step: Step, notes: Vec<Note>) -> Self {
+        Self { notes, ..Self::new(content, Outcome::Step(step)) }
+    }
+
+    pub(crate) fn refusal(reason: &'static str, message: &str) -> Self {
+        Self::new(shorten(message, MAX_REFUSAL_CHARS), Outcome::Refused { reason })
+    }
+
+    pub(crate) fn not_an_object() -> Self {
+        Self::refusal("invalid_json", "Call again with one whole JSON object as arguments.")
+    }
+
+    pub(crate) fn too_deep() -> Self {
+        let message = format!(
+            "The arguments nest deeper than {MAX_DEPTH} levels. Call again with flat ones."
+        );
+        Self::refusal("too_deep", &message)
+    }
+
+    /// The text for the model.
+    pub fn content(&self) -> &str {
+        &self.content
+    }
+
+    /// Whether the call failed or was refused.
+    pub fn is_error(&self) -> bool {
+        matches!(self.outcome, Outcome::Failure | Outcome::Refused { .. })
+    }
+
+    /// The step, if a reasoning tool took the call.
+    pub fn step(&self) -> Option<&Step> {
+        match &self.outcome {
+            Outcome::Step(step) => Some(step),
+            _ => None,
+        }
+    }
+
+    /// What was read differently from how the model sent it.
+    pub fn notes(&self) -> &[Note] {
+        &self.notes
+    }
+
+    /// Set when the model is stuck: force an answer, or stop.
+    pub fn signal(&self) -> Option<Signal> {
+        self.signal
+    }
+}

@@ -1,0 +1,106 @@
+//! Named tools with shared instructions.
+
+use std::sync::Arc;
+
+use super::{Roster, Tool, Turn};
+use crate::{error::Result, input::is_blank};
+
+/// Named tools with shared instructions. Cloning is cheap.
+///
+/// [`create_reasoning_tools`](crate::create_reasoning_tools) makes one, and you can build your own.
+///
+/// ```
+/// use reasoning_toolkit::{Toolkit, Toolset, create_tool};
+/// # #[derive(serde::Deserialize, schemars::JsonSchema)]
+/// # struct Lookup {}
+/// # let lookup_order = create_tool("lookup_order", "Finds an order.", |_: Lookup| async { Ok("") });
+///
+/// let orders = Toolkit::builder("orders")
+///     .tool(lookup_order)
+///     .instructions("Look an order up before you speak of it.")
+///     .build()?;
+///
+/// let prompt = Toolset::from(orders).system_prompt("You are a support agent.");
+/// assert_eq!(prompt, "You are a support agent.\n\nLook an order up before you speak of it.");
+/// # Ok::<(), reasoning_toolkit::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Toolkit(Arc<ToolkitBuilder>);
+
+impl Toolkit {
+    /// Starts a toolkit called `name`.
+    pub fn builder(name: impl Into<String>) -> ToolkitBuilder {
+        ToolkitBuilder {
+            name: name.into(),
+            tools: Vec::new(),
+            instructions: String::new(),
+            add_instructions: true,
+            turns: Vec::new(),
+        }
+    }
+
+    /// The toolkit's name.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// The tools, in the order in which they were added.
+    pub fn tools(&self) -> &[Arc<dyn Tool>] {
+        &self.0.tools
+    }
+
+    /// What the toolkit adds to a system prompt, if anything.
+    pub fn instructions(&self) -> Option<&str> {
+        Some(self.0.instructions.as_str()).filter(|text| self.0.add_instructions && !is_blank(text))
+    }
+
+    pub(crate) fn turns(&self) -> &[Turn] {
+        &self.0.turns
+    }
+}
+
+/// Builds a [`Toolkit`].
+#[derive(Debug)]
+#[must_use]
+pub struct ToolkitBuilder {
+    name: String,
+    tools: Vec<Arc<dyn Tool>>,
+    instructions: String,
+    add_instructions: bool,
+    turns: Vec<Turn>,
+}
+
+impl ToolkitBuilder {
+    /// Adds a tool.
+    pub fn tool(mut self, tool: impl Tool) -> Self {
+        self.tools.push(Arc::new(tool));
+        self
+    }
+
+    /// Sets the text that tells the model how to use the tools. It is not a template.
+    pub fn instructions(mut self, instructions: impl Into<String>) -> Self {
+        self.instructions = instructions.into();
+        self
+    }
+
+    /// Whether the instructions go into the system prompt. On by default.
+    pub fn add_instructions(mut self, add: bool) -> Self {
+        self.add_instructions = add;
+        self
+    }
+
+    pub(crate) fn turns(mut self, turns: Vec<Turn>) -> Self {
+        self.turns = turns;
+        self
+    }
+
+    /// Fails if a tool's name, description or schema is unusable, or two tools share a name.
+    pub fn build(self) -> Result<Toolkit> {
+        let mut roster = Roster::default();
+        for (position, tool) in (1..).zip(&self.tools) {
+            Roster::check(tool.as_ref())?;
+            roster.claim(tool.name(), format!("tool {position} of toolkit `{}`", self.name))?;
+        }
+        Ok(Toolkit(Arc::new(self)))
+    }
+}
