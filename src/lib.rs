@@ -9,10 +9,13 @@ mod trace;
 
 mod tool;
 
+mod format;
+
 pub use async_trait::async_trait;
 pub use schemars;
 
 pub use error::{Error, ErrorKind, Result};
+pub use format::Format;
 pub use tool::{
     Call, CallContext, FunctionTool, Reply, Tool, ToolError, Toolkit, ToolkitBuilder, create_tool,
 };

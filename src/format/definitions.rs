@@ -1,0 +1,134 @@
+//! The envelope that each provider wants around a tool.
+
+use std::sync::Arc;
+
+use schemars::{Schema, transform::transform_subschemas};
+use serde_json::{Value, json};
+
+use super::{Format, dialect::Dialect, inline::inline, restrict::restrict, simplify::simplify};
+use crate::{
+    error::{Error, ErrorKind, Result},
+    tool::Tool,
+};
+
+pub(crate) fn definitions(tools: &[Arc<dyn Tool>], format: Format) -> Result<Vec<Value>> {
+    let schemas: Vec<_> =
+        tools.iter().map(|tool| parameters(tool.as_ref(), format)).collect::<Result<_>>()?;
+    if format == Format::AnthropicStrict {
+        check_anthropic_totals(&schemas)?;
+    }
+    let listed =
+        tools.iter().zip(schemas).map(|(tool, schema)| envelope(tool.as_ref(), schema, format));
+    Ok(match format {
+        Format::Gemini if !tools.is_empty() => {
+            vec![json!({ "functionDeclarations": listed.collect::<Value>() })]
+        }
+        _ => listed.collect(),
+    })
+}
+
+/// The tool's schema as `format` takes it.
+pub(crate) fn parameters(tool: &dyn Tool, format: Format) -> Result<Schema> {
+    adapt(tool.schema(), format).map_err(|problem| {
+        let message = format!("{format} cannot express tool `{}`: {problem}", tool.name());
+        Error::new(ErrorKind::Format, message)
+    })
+}
+
+fn adapt(mut schema: Schema, format: Format) -> Result<Schema, String> {
+    inline(&mut schema)?;
+    simplify(&mut schema);
+    let root_union = ["oneOf", "anyOf", "allOf"].into_iter().find(|&key| schema.get(key).is_some());
+    if let Some(keyword) = root_union.filter(|_| format != Format::Mcp) {
+        return Err(format!("its arguments have `{keyword}` at the top; move that into a field"));
+    }
+    schema.ensure_object().entry("properties").or_insert_with(|| json!({}));
+    if let Some(dialect) = Dialect::of(format) {
+        restrict(&mut schema, dialect)?;
+    }
+    Ok(schema)
+}
+
+fn envelope(tool: &dyn Tool, schema: Schema, format: Format) -> Value {
+    let (name, description) = (tool.name(), tool.description());
+    match format {
+        Format::OpenAiChat => json!({
+            "type": "function",
+            "function": { "name": name, "description": description, "parameters": schema },
+        }),
+        Format::OpenAiChatStrict => json!({
+            "type": "function",
+            "function": { "name": name, "description": description, "parameters": schema, "strict": true },
+        }),
+        // Responses takes a missing `strict` as true, and then fills optional fields with noise.
+        Format::OpenAiResponses | Format::OpenAiResponsesStrict => json!({
+            "type": "function",
+            "name": name,
+            "description": description,
+            "parameters": schema,
+            "strict": format == Format::OpenAiResponsesStrict,
+        }),
+        Format::Anthropic => {
+            json!({ "name": name, "description": description, "input_schema": schema })
+        }
+        Format::AnthropicStrict => {
+            json!({ "name": name, "description": description, "input_schema": schema, "strict": true })
+        }
+        // Gemini refuses an object without properties.
+        Format::Gemini if schema.get("properties") == Some(&json!({})) => {
+            json!({ "name": name, "description": description })
+        }
+        Format::Gemini => json!({ "name": name, "description": description, "parameters": schema }),
+        Format::Bedrock => json!({
+            "toolSpec": { "name": name, "description": description, "inputSchema": { "json": schema } },
+        }),
+        Format::Mcp if tool.is_reasoning() => json!({
+            "name": name,
+            "description": description,
+            "inputSchema": schema,
+            "annotations": { "readOnlyHint": true, "destructiveHint": false, "openWorldHint": false },
+        }),
+        Format::Mcp => json!({ "name": name, "description": description, "inputSchema": schema }),
+    }
+}
+
+/// Anthropic limits the strict tools of a request as a whole.
+fn check_anthropic_totals(schemas: &[Schema]) -> Result<()> {
+    let mut counts = ParameterCounts::default();
+    for schema in schemas {
+        counts.add(&mut schema.clone());
+    }
+    let totals = [
+        (schemas.len(), 20, "tools"),
+        (counts.optional, 24, "optional parameters"),
+        (counts.unions, 16, "parameters of a union type, such as `Option`,"),
+    ];
+    let Some((count, limit, what)) = totals.into_iter().find(|(count, limit, _)| count > limit)
+    else {
+        return Ok(());
+    };
+    let message = format!(
+        "anthropic-strict allows {limit} {what} in a request, and these tools make {count}; \
+         use the anthropic format"
+    );
+    Err(Error::new(ErrorKind::Format, message))
+}
+
+#[derive(Default)]
+struct ParameterCounts {
+    optional: usize,
+    unions: usize,
+}
+
+impl ParameterCounts {
+    fn add(&mut self, schema: &mut Schema) {
+        let required = schema.get("required").and_then(Value::as_array).map_or(0, Vec::len);
+        if let Some(Value::Object(properties)) = schema.get("properties") {
+            let is_union =
+                |property: &&Value| property["type"].is_array() || property["anyOf"].is_array();
+            self.optional += properties.len().saturating_sub(required);
+            self.unions += properties.values().filter(is_union).count();
+        }
+        transform_subschemas(&mut |inner: &mut Schema| self.add(inner), schema);
+    }
+}

@@ -1,0 +1,146 @@
+//! Rewrites that keep a schema's meaning, and that every provider is better off with.
+
+use schemars::{
+    Schema,
+    transform::{RecursiveTransform, ReplaceConstValue, Transform},
+};
+use serde_json::{Map, Value};
+
+use super::inline::merge;
+
+pub(super) fn simplify(schema: &mut Schema) {
+    ReplaceConstValue::default().transform(schema);
+    let steps: [fn(&mut Map<String, Value>); 4] =
+        [unwrap_all_of, flatten_enum, relax_one_of, drop_noise];
+    RecursiveTransform(|schema: &mut Schema| {
+        if let Some(keywords) = schema.as_object_mut() {
+            steps.iter().for_each(|step| step(keywords));
+        }
+    })
+    .transform(schema);
+}
+
+/// Adds a line to a schema's description.
+pub(super) fn describe(schema: &mut Map<String, Value>, sentence: &str) {
+    let description = match schema.get("description").and_then(Value::as_str) {
+        Some(description) => format!("{description}\n{sentence}"),
+        None => sentence.to_owned(),
+    };
+    schema.insert("description".into(), description.into());
+}
+
+/// Older generators wrap a reference in `allOf` to describe it.
+fn unwrap_all_of(schema: &mut Map<String, Value>) {
+    unwrap_lone_branch(schema, "allOf");
+}
+
+/// Merges the only branch under `keyword` into the schema, and says whether it could.
+pub(super) fn unwrap_lone_branch(schema: &mut Map<String, Value>, keyword: &str) -> bool {
+    let Some([Value::Object(only)]) = list(schema.get(keyword)) else { return false };
+    let mut own = schema.clone();
+    own.shift_remove(keyword);
+    let Some(merged) = merge(&own, only) else { return false };
+    *schema = merged;
+    true
+}
+
+/// Doc comments on an enum's variants make schemars write `oneOf`, which few providers take.
+fn flatten_enum(schema: &mut Map<String, Value>) {
+    let Some(branches) = list(schema.get("oneOf")) else { return };
+    let is_plain_choice = |branch: &Value| {
+        let is_known =
+            |key: &String| ["type", "enum", "description", "title"].contains(&key.as_str());
+        branch["enum"].is_array()
+            && branch["type"] == "string"
+            && branch.as_object().is_some_and(|keywords| keywords.keys().all(is_known))
+    };
+    if schema.contains_key("enum")
+        || !branches.iter().all(is_plain_choice)
+        || !are_exclusive(branches)
+    {
+        return;
+    }
+    let (branches, mut values) = (branches.to_vec(), Vec::new());
+    for branch in &branches {
+        let choices = list(branch.get("enum")).unwrap_or_default();
+        if let Some(meaning) = branch["description"].as_str().filter(|text| !text.is_empty()) {
+            let names: Vec<_> = choices.iter().filter_map(Value::as_str).collect();
+            describe(schema, &format!("{}: {meaning}", names.join(", ")));
+        }
+        values.extend_from_slice(choices);
+    }
+    schema.shift_remove("oneOf");
+    schema.insert("type".into(), "string".into());
+    schema.insert("enum".into(), values.into());
+}
+
+/// `anyOf` is taken more widely, and means the same when no value can fit two branches.
+fn relax_one_of(schema: &mut Map<String, Value>) {
+    if !schema.contains_key("anyOf")
+        && list(schema.get("oneOf")).is_some_and(are_exclusive)
+        && let Some(branches) = schema.shift_remove("oneOf")
+    {
+        schema.insert("anyOf".into(), branches);
+    }
+}
+
+/// Drops what only names Rust types, or says nothing.
+fn drop_noise(schema: &mut Map<String, Value>) {
+    let is_number =
+        types(schema.get("type")).iter().any(|&kind| kind == "number" || kind == "integer");
+    schema.retain(|key, value| match key.as_str() {
+        "$schema" | "$id" | "$comment" | "title" => false,
+        "format" => !is_number,
+        "default" => !value.is_null(),
+        "description" => value != "",
+        _ => true,
+    });
+}
+
+fn are_exclusive(branches: &[Value]) -> bool {
+    branches.iter().enumerate().all(|(position, first)| {
+        branches[position + 1..].iter().all(|second| exclude_each_other(first, second))
+    })
+}
+
+/// True only where it is certain: by type, by value, by a tag, or by a key that one forbids.
+fn exclude_each_other(first: &Value, second: &Value) -> bool {
+    let kinds = |schema| {
+        let kinds = types(Value::get(schema, "type")).into_iter();
+        kinds.map(|kind| if kind == "integer" { "number" } else { kind }).collect::<Vec<_>>()
+    };
+    let is_ruled_out_by_key = |needs: &Value, other: &Value| {
+        let mut required =
+            list(needs.get("required")).unwrap_or_default().iter().filter_map(Value::as_str);
+        required.any(|name| match other["properties"].get(name) {
+            Some(theirs) => exclude_each_other(&needs["properties"][name], theirs),
+            None => {
+                other["additionalProperties"] == false && other.get("patternProperties").is_none()
+            }
+        })
+    };
+    are_disjoint(&kinds(first), &kinds(second))
+        || are_disjoint(
+            list(first.get("enum")).unwrap_or_default(),
+            list(second.get("enum")).unwrap_or_default(),
+        )
+        || (first["type"] == "object"
+            && (is_ruled_out_by_key(first, second) || is_ruled_out_by_key(second, first)))
+}
+
+fn are_disjoint<T: PartialEq>(first: &[T], second: &[T]) -> bool {
+    !first.is_empty() && !second.is_empty() && first.iter().all(|item| !second.contains(item))
+}
+
+pub(super) fn list(value: Option<&Value>) -> Option<&[Value]> {
+    value?.as_array().map(Vec::as_slice)
+}
+
+/// The value of a `type` keyword, which is one name or a list of them.
+pub(super) fn types(value: Option<&Value>) -> Vec<&str> {
+    list(value)
+        .unwrap_or(value.map_or(&[], std::slice::from_ref))
+        .iter()
+        .filter_map(Value::as_str)
+        .collect()
+}
