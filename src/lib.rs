@@ -11,11 +11,14 @@ mod tool;
 
 mod format;
 
+mod prompt;
+
 pub use async_trait::async_trait;
 pub use schemars;
 
 pub use error::{Error, ErrorKind, Result};
 pub use format::Format;
+pub use prompt::{Example, Examples, Template};
 pub use tool::{
     Call, CallContext, FunctionTool, Reply, Tool, ToolError, Toolkit, ToolkitBuilder, create_tool,
 };

@@ -1,0 +1,132 @@
+//! One worked example.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::ExampleStep;
+use crate::{
+    error::{Error, ErrorKind, Result},
+    input::is_blank,
+    trace::{Event, NextAction},
+};
+
+/// A worked example: the user's message, what the model does, and its answer.
+///
+/// It follows the options: it uses the tools' current names, and leaves out the steps of a tool
+/// that is off. It is validated when the toolkit is created.
+///
+/// ```
+/// use reasoning_toolkit::{Example, NextAction, ReasoningOptions, create_reasoning_tools};
+/// use serde_json::json;
+///
+/// let refund = Example::new("Refund order A17.")
+///     .think("Check the window", "Refunds end after 30 days, so I need the date.")
+///     .tool_call("lookup_order", json!({ "order_id": "A17" }), "delivered 41 days ago")
+///     .analyze("41 days", "That is past the window.", NextAction::FinalAnswer)
+///     .answer("I can't refund A17, as it arrived over 30 days ago.");
+///
+/// let reasoning = create_reasoning_tools(ReasoningOptions::default().few_shot_examples([refund]))?;
+/// assert!(reasoning.instructions().unwrap().contains("You call lookup_order with order_id A17"));
+/// # Ok::<(), reasoning_toolkit::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an example, with `user`, `steps` and `answer`")]
+#[must_use]
+pub struct Example {
+    pub(crate) user: String,
+    #[serde(default)]
+    pub(crate) steps: Vec<ExampleStep>,
+    pub(crate) answer: String,
+}
+
+impl Example {
+    /// Starts with what the user says.
+    pub fn new(user: impl Into<String>) -> Self {
+        Self { user: user.into(), steps: Vec::new(), answer: String::new() }
+    }
+
+    /// Makes an example of a run, from its first user message to its last answer.
+    ///
+    /// Refusals and guards are left out. It fails if the events lack a user message or an answer,
+    /// or were logged without their text.
+    pub fn from_events<'a>(events: impl IntoIterator<Item = &'a Event>) -> Result<Self> {
+        let incomplete = |message| Error::new(ErrorKind::Example, message);
+        let mut steps = events.into_iter().filter_map(ExampleStep::from_event);
+        let user = steps.find_map(|step| match step {
+            ExampleStep::UserMessage { text } => Some(text),
+            _ => None,
+        });
+        let user = user.ok_or_else(|| incomplete("the run has no user message"))?;
+        let mut steps: Vec<_> = steps.collect();
+        let answer = loop {
+            match steps.pop() {
+                Some(ExampleStep::Answer { text }) => break text,
+                Some(_) => {}
+                None => return Err(incomplete("the run has no answer")),
+            }
+        };
+        let example = Self { user, steps, answer };
+        match example.problem() {
+            Some(problem) => Err(incomplete(&format!("the run makes no example: {problem}"))),
+            None => Ok(example),
+        }
+    }
+
+    /// Adds a thought.
+    pub fn think(self, title: impl Into<String>, thought: impl Into<String>) -> Self {
+        let (title, thought) = (Some(title.into()), thought.into());
+        self.then(ExampleStep::Think { title, thought, action: None, confidence: None })
+    }
+
+    /// Adds a call to one of the agent's other tools. `arguments` is a JSON object.
+    pub fn tool_call(
+        self,
+        name: impl Into<String>,
+        arguments: Value,
+        result: impl Into<String>,
+    ) -> Self {
+        self.then(ExampleStep::ToolCall {
+            tool_name: name.into(),
+            arguments,
+            result: result.into(),
+        })
+    }
+
+    /// Adds an analysis.
+    pub fn analyze(
+        self,
+        result: impl Into<String>,
+        analysis: impl Into<String>,
+        next_action: NextAction,
+    ) -> Self {
+        let (result, analysis) = (Some(result.into()), Some(analysis.into()));
+        self.then(ExampleStep::Analyze {
+            title: None,
+            result,
+            analysis,
+            next_action,
+            confidence: None,
+        })
+    }
+
+    /// Sets the answer with which the example ends.
+    pub fn answer(mut self, answer: impl Into<String>) -> Self {
+        self.answer = answer.into();
+        self
+    }
+
+    fn then(mut self, step: ExampleStep) -> Self {
+        self.steps.push(step);
+        self
+    }
+
+    pub(super) fn problem(&self) -> Option<String> {
+        if is_blank(&self.user) {
+            return Some("the user's message is blank".into());
+        }
+        let mut numbered = (1..).zip(&self.steps);
+        numbered
+            .find_map(|(number, step)| Some(format!("in step {number}, {}", step.problem()?)))
+            .or_else(|| is_blank(&self.answer).then(|| "the answer is missing or blank".into()))
+    }
+}

@@ -1,0 +1,152 @@
+//! What happens in an example between the user's message and the answer.
+
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+
+use crate::{
+    input::is_blank,
+    tool::is_valid_name,
+    trace::{Event, EventKind, NextAction, Step, StepKind},
+};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
+pub(crate) enum ExampleStep {
+    Think {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        title: Option<String>,
+        thought: String,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        action: Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        confidence: Option<f64>,
+    },
+    Analyze {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        title: Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        result: Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        analysis: Option<String>,
+        #[serde(alias = "nextAction")]
+        next_action: NextAction,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        confidence: Option<f64>,
+    },
+    ToolCall {
+        #[serde(alias = "toolName")]
+        tool_name: String,
+        #[serde(default = "no_arguments")]
+        arguments: Value,
+        #[serde(deserialize_with = "text_or_json")]
+        result: String,
+    },
+    Answer {
+        text: String,
+    },
+    UserMessage {
+        text: String,
+    },
+}
+
+impl ExampleStep {
+    /// `None` for the events that a model should not imitate.
+    pub(super) fn from_event(event: &Event) -> Option<Self> {
+        Some(match event.kind() {
+            EventKind::Step(step) => Self::from_step(step)?,
+            EventKind::ToolCall(call) => Self::ToolCall {
+                tool_name: event.tool_name()?.into(),
+                arguments: match call.arguments() {
+                    arguments if is_blank(arguments) => no_arguments(),
+                    arguments => {
+                        serde_json::from_str(arguments).unwrap_or_else(|_| arguments.into())
+                    }
+                },
+                result: call.result().into(),
+            },
+            EventKind::UserMessage(text) => Self::UserMessage { text: text.clone() },
+            EventKind::Answer(text) => Self::Answer { text: text.clone() },
+            _ => return None,
+        })
+    }
+
+    fn from_step(step: &Step) -> Option<Self> {
+        let owned = |text: Option<&str>| text.map(str::to_owned);
+        let title = (!step.has_derived_title()).then(|| step.title().to_owned());
+        let confidence = step.confidence();
+        Some(match step.kind() {
+            StepKind::Think => Self::Think {
+                title,
+                thought: step.text().into(),
+                action: owned(step.action()),
+                confidence,
+            },
+            StepKind::Analyze => Self::Analyze {
+                title,
+                result: owned(step.result()),
+                analysis: owned(step.analysis()),
+                next_action: step.next_action()?,
+                confidence,
+            },
+        })
+    }
+
+    /// The step that a run would record for this one.
+    pub fn to_step(&self) -> Option<Step> {
+        match self.clone() {
+            Self::Think { title, thought, action, confidence } => {
+                Some(Step::think(title, thought, action, confidence))
+            }
+            Self::Analyze { title, result, analysis, next_action, confidence } => {
+                Some(Step::analyze(title, result, analysis, next_action, confidence))
+            }
+            _ => None,
+        }
+    }
+
+    pub fn step_kind(&self) -> Option<StepKind> {
+        match self {
+            Self::Think { .. } => Some(StepKind::Think),
+            Self::Analyze { .. } => Some(StepKind::Analyze),
+            _ => None,
+        }
+    }
+
+    pub(super) fn problem(&self) -> Option<&'static str> {
+        Some(match self {
+            Self::Think { confidence: Some(confidence), .. }
+            | Self::Analyze { confidence: Some(confidence), .. }
+                if !(0.0..=1.0).contains(confidence) =>
+            {
+                "`confidence` must be from 0 to 1"
+            }
+            Self::Think { thought, .. } if is_blank(thought) => "`thought` is blank",
+            Self::Analyze { result, analysis, .. }
+                if result.iter().chain(analysis).all(|text| is_blank(text)) =>
+            {
+                "`result` and `analysis` are both blank"
+            }
+            Self::ToolCall { tool_name, .. } if !is_valid_name(tool_name) => {
+                "`tool_name` is not a name that a tool can have"
+            }
+            Self::ToolCall { arguments, .. } if !arguments.is_object() => {
+                "`arguments` must be a JSON object"
+            }
+            Self::Answer { text } | Self::UserMessage { text } if is_blank(text) => {
+                "`text` is blank"
+            }
+            _ => return None,
+        })
+    }
+}
+
+fn no_arguments() -> Value {
+    Value::Object(Default::default())
+}
+
+fn text_or_json<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    Ok(match Value::deserialize(deserializer)? {
+        Value::String(text) => text,
+        json => json.to_string(),
+    })
+}
