@@ -1,0 +1,166 @@
+//! Finds the object of arguments inside whatever the model put around it.
+
+use std::fmt;
+
+use serde::{
+    Deserialize, Deserializer,
+    de::{MapAccess, Visitor},
+};
+use serde_json::value::RawValue;
+
+use super::{Problem, fold};
+use crate::{
+    input::{is_blank, repair},
+    trace::Note,
+};
+
+const MAX_LAYERS: usize = 4;
+
+/// The key under which a value that came with no key is filed.
+pub(super) const BARE_KEY: &str = "input";
+
+/// An object's entries. Unlike a map, this keeps both values of a repeated key.
+pub(super) type Entries = Vec<(String, Box<RawValue>)>;
+
+/// `known` holds the tool's field names, folded.
+pub(super) fn open(
+    text: &str,
+    known: &[String],
+    notes: &mut Vec<Note>,
+) -> Result<Entries, Problem> {
+    if is_blank(text) {
+        return Ok(Entries::new());
+    }
+    let mut value = find_value(text, known, notes)?;
+    for _ in 0..MAX_LAYERS {
+        let Some(inner) = peel(&value, known, notes)? else { break };
+        value = inner;
+    }
+    if let Some(entries) = entries(&value) {
+        return Ok(entries);
+    }
+    let is_text = |json| serde_json::from_str::<String>(json).is_ok();
+    if is_text(value.get()) || serde_json::from_str::<Vec<String>>(value.get()).is_ok() {
+        notes.push(Note::new("bare_text", "the arguments were text, not an object"));
+        return Ok(vec![(BARE_KEY.into(), value)]);
+    }
+    Err(Problem::NotJson)
+}
+
+/// The JSON value in `text`, without the fence or prose around it.
+fn find_value(
+    text: &str,
+    known: &[String],
+    notes: &mut Vec<Note>,
+) -> Result<Box<RawValue>, Problem> {
+    let mut text = text.trim_start_matches('\u{feff}').trim();
+    if let Some(fenced) = text.strip_prefix("```") {
+        notes.push(Note::new("code_fence", "the arguments were in a code fence"));
+        let body = fenced.trim_start_matches(char::is_alphanumeric);
+        text = body.strip_suffix("```").unwrap_or(body).trim();
+    }
+    let start =
+        if text.starts_with(['"', '[']) { 0 } else { text.find('{').ok_or(Problem::NotJson)? };
+
+    // An object in the middle of a sentence is part of the prose, and not the arguments.
+    let lead_in = text[..start].rsplit('\n').next().unwrap_or_default().trim();
+    if !(lead_in.is_empty() || lead_in.ends_with(':') || lead_in.starts_with("```")) {
+        return Err(Problem::NotJson);
+    }
+
+    let json = repair(&text[start..]);
+    let mut values = serde_json::Deserializer::from_str(&json).into_iter::<Box<RawValue>>();
+    let value = match values.next() {
+        Some(Ok(value)) => value,
+        Some(Err(error)) if error.is_eof() => return Err(Problem::CutOff),
+        _ => return Err(Problem::NotJson),
+    };
+    if !text[start..].starts_with(value.get()) {
+        notes.push(Note::new("json_repaired", "a raw line break or a trailing comma was mended"));
+    }
+
+    let after = json[values.byte_offset()..].trim();
+    if start > 0 || !after.is_empty() {
+        // More JSON may mean a second call, or a quote that ended the text too soon.
+        let is_more_json =
+            after.starts_with([',', '{', '[']) || (after.contains('"') && after.ends_with('}'));
+        if is_more_json || !(has_known_key(&value, known) || is_wrapper(&value, known)) {
+            return Err(Problem::NotJson);
+        }
+        notes.push(Note::new("surrounding_text", "text around the JSON was passed over"));
+    }
+    Ok(value)
+}
+
+/// Takes off one layer: a string, a list or an object that holds nothing but the arguments.
+fn peel(
+    value: &RawValue,
+    known: &[String],
+    notes: &mut Vec<Note>,
+) -> Result<Option<Box<RawValue>>, Problem> {
+    if let Ok(text) = serde_json::from_str::<String>(value.get()) {
+        let inner = match serde_json::from_str::<Box<RawValue>>(&text) {
+            Ok(inner) if inner.get().starts_with(['{', '"']) => inner,
+            Err(error) if error.is_eof() && text.trim_start().starts_with('{') => {
+                return Err(Problem::CutOff);
+            }
+            _ => return Ok(None),
+        };
+        notes.push(Note::new("double_encoded", "the arguments were JSON inside a string"));
+        return Ok(Some(inner));
+    }
+    let inner = unwrapped(value, known);
+    if inner.is_some() {
+        notes.push(Note::new("wrapped", "the arguments were inside another object or list"));
+    }
+    Ok(inner)
+}
+
+fn unwrapped(value: &RawValue, known: &[String]) -> Option<Box<RawValue>> {
+    let mut inner: Vec<Box<RawValue>> = match entries(value) {
+        Some(_) if has_known_key(value, known) => return None,
+        Some(entries) => entries.into_iter().map(|(_, inner)| inner).collect(),
+        None => serde_json::from_str(value.get()).ok().filter(|items: &Vec<_>| items.len() == 1)?,
+    };
+    inner.retain(|inner| {
+        let decoded = serde_json::from_str::<String>(inner.get()).ok();
+        let decoded = decoded.and_then(|text| RawValue::from_string(text).ok());
+        has_known_key(decoded.as_ref().unwrap_or(inner), known)
+    });
+    inner.pop().filter(|_| inner.is_empty())
+}
+
+fn is_wrapper(value: &RawValue, known: &[String]) -> bool {
+    unwrapped(value, known).is_some()
+}
+
+fn has_known_key(value: &RawValue, known: &[String]) -> bool {
+    entries(value).is_some_and(|entries| entries.iter().any(|(key, _)| known.contains(&fold(key))))
+}
+
+fn entries(value: &RawValue) -> Option<Entries> {
+    serde_json::from_str(value.get()).ok().map(|Object(entries)| entries)
+}
+
+struct Object(Entries);
+
+impl<'de> Deserialize<'de> for Object {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self(Entries::new()))
+    }
+}
+
+impl<'de> Visitor<'de> for Object {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(entry) = map.next_entry()? {
+            self.0.push(entry);
+        }
+        Ok(self)
+    }
+}

@@ -1,0 +1,16 @@
+//! The reasoning tools, their options, and how they read a model's arguments.
+
+mod analyze;
+mod lenient;
+mod options;
+mod plain;
+mod reply_mode;
+mod think;
+mod tool;
+mod toolkit;
+
+pub use options::{ReasoningOptions, ThinkWhen};
+pub use plain::{ThinkToolOptions, create_think_tool};
+pub use reply_mode::ReplyMode;
+pub use tool::ReasoningTool;
+pub use toolkit::create_reasoning_tools;

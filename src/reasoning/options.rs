@@ -1,0 +1,253 @@
+//! The options of the reasoning toolkit.
+
+use serde::Deserialize;
+
+use super::reply_mode::{Replies, ReplyMode};
+use crate::prompt::{Examples, Template};
+
+/// The options of [`create_reasoning_tools`](crate::create_reasoning_tools).
+///
+/// They also load through serde, under the setters' names in snake_case or camelCase. An unknown
+/// key is an error, and no key names a file.
+///
+/// ```
+/// use reasoning_toolkit::ReasoningOptions;
+///
+/// let loaded: ReasoningOptions = serde_json::from_str(r#"{"analyze": false, "addFewShot": false}"#)?;
+/// assert_eq!(loaded, ReasoningOptions::default().analyze(false).add_few_shot(false));
+/// # Ok::<(), serde_json::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "an object of options")]
+#[must_use]
+pub struct ReasoningOptions {
+    #[serde(alias = "addInstructions")]
+    pub(super) add_instructions: bool,
+    #[serde(alias = "addFewShot")]
+    pub(super) add_few_shot: bool,
+    pub(super) think: bool,
+    pub(super) analyze: bool,
+    #[serde(alias = "fewShotExamples")]
+    pub(super) few_shot_examples: Option<Examples>,
+    #[serde(alias = "fewShotAsTurns")]
+    pub(super) few_shot_as_turns: bool,
+    #[serde(alias = "thinkWhen")]
+    pub(super) think_when: ThinkWhen,
+    pub(super) rules: Vec<String>,
+    #[serde(alias = "thinkName")]
+    pub(super) think_name: String,
+    #[serde(alias = "thinkDescription")]
+    pub(super) think_description: Option<String>,
+    #[serde(alias = "analyzeName")]
+    pub(super) analyze_name: String,
+    #[serde(alias = "analyzeDescription")]
+    pub(super) analyze_description: Option<String>,
+    #[serde(alias = "instructionsTemplate")]
+    pub(super) instructions_template: Option<Template>,
+    #[serde(alias = "examplesTemplate")]
+    pub(super) examples_template: Option<Template>,
+    #[serde(alias = "replyMode")]
+    reply_mode: ReplyMode,
+    #[serde(alias = "recapSteps")]
+    recap_steps: usize,
+    #[serde(alias = "recapMaxChars")]
+    recap_max_chars: usize,
+    #[serde(alias = "strictArguments")]
+    pub(super) strict_arguments: bool,
+}
+
+/// When the instructions ask the model to think first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ThinkWhen {
+    /// Unless the request is trivial.
+    #[default]
+    Always,
+    /// When the task has several steps, comparisons or calculations.
+    Complex,
+}
+
+impl Default for ReasoningOptions {
+    fn default() -> Self {
+        let replies = Replies::new(ReplyMode::Acknowledge);
+        Self {
+            add_instructions: true,
+            add_few_shot: true,
+            think: true,
+            analyze: true,
+            few_shot_examples: None,
+            few_shot_as_turns: false,
+            think_when: ThinkWhen::Always,
+            rules: Vec::new(),
+            think_name: "think".into(),
+            think_description: None,
+            analyze_name: "analyze".into(),
+            analyze_description: None,
+            instructions_template: None,
+            examples_template: None,
+            reply_mode: replies.mode,
+            recap_steps: replies.recap_steps,
+            recap_max_chars: replies.recap_max_chars,
+            strict_arguments: false,
+        }
+    }
+}
+
+impl ReasoningOptions {
+    /// Whether the toolkit adds anything to the system prompt. On by default.
+    pub fn add_instructions(mut self, add: bool) -> Self {
+        self.add_instructions = add;
+        self
+    }
+
+    /// Whether examples follow the instructions. On by default.
+    pub fn add_few_shot(mut self, add: bool) -> Self {
+        self.add_few_shot = add;
+        self
+    }
+
+    /// Whether there is a think tool. On by default.
+    ///
+    /// With this and [`analyze`](Self::analyze) both off the toolkit is empty, which suits models
+    /// that think natively.
+    pub fn think(mut self, on: bool) -> Self {
+        self.think = on;
+        self
+    }
+
+    /// Whether there is an analyze tool. On by default. When it is off, no instruction, description
+    /// or typed example mentions it.
+    ///
+    /// ```
+    /// use reasoning_toolkit::{ReasoningOptions, create_reasoning_tools};
+    ///
+    /// let reasoning = create_reasoning_tools(ReasoningOptions::default().analyze(false))?;
+    /// assert_eq!(reasoning.tools().len(), 1);
+    /// assert!(!reasoning.instructions().unwrap().contains("analyze"));
+    /// # Ok::<(), reasoning_toolkit::Error>(())
+    /// ```
+    pub fn analyze(mut self, on: bool) -> Self {
+        self.analyze = on;
+        self
+    }
+
+    /// Replaces the default examples with text, typed [`Example`](crate::Example)s or
+    /// [a file's](Examples::from_file). A string is the text itself, never a path. Ignored when
+    /// either `add_` flag is off.
+    ///
+    /// ```
+    /// use reasoning_toolkit::{ReasoningOptions, create_reasoning_tools};
+    ///
+    /// let example = "Asked for a refund, you first think about the 30-day window.";
+    /// let reasoning = create_reasoning_tools(ReasoningOptions::default().few_shot_examples(example))?;
+    /// assert!(reasoning.instructions().unwrap().contains(example));
+    /// # Ok::<(), reasoning_toolkit::Error>(())
+    /// ```
+    pub fn few_shot_examples(mut self, examples: impl Into<Examples>) -> Self {
+        self.few_shot_examples = Some(examples.into());
+        self
+    }
+
+    /// Moves typed examples out of the system prompt, into earlier turns with real tool calls.
+    /// Get them from [`Toolset::few_shot_turns`](crate::Toolset::few_shot_turns). Off by default.
+    pub fn few_shot_as_turns(mut self, as_turns: bool) -> Self {
+        self.few_shot_as_turns = as_turns;
+        self
+    }
+
+    /// When the model should think first.
+    pub fn think_when(mut self, when: ThinkWhen) -> Self {
+        self.think_when = when;
+        self
+    }
+
+    /// Adds rules of your domain to the instructions. They are text, not templates.
+    pub fn rules(mut self, rules: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.rules.extend(rules.into_iter().map(Into::into));
+        self
+    }
+
+    /// Renames the think tool, in the prompt too.
+    pub fn think_name(mut self, name: impl Into<String>) -> Self {
+        self.think_name = name.into();
+        self
+    }
+
+    /// Replaces the think tool's description.
+    pub fn think_description(mut self, description: impl Into<String>) -> Self {
+        self.think_description = Some(description.into());
+        self
+    }
+
+    /// Renames the analyze tool, in the prompt too.
+    pub fn analyze_name(mut self, name: impl Into<String>) -> Self {
+        self.analyze_name = name.into();
+        self
+    }
+
+    /// Replaces the analyze tool's description.
+    pub fn analyze_description(mut self, description: impl Into<String>) -> Self {
+        self.analyze_description = Some(description.into());
+        self
+    }
+
+    /// Replaces the template of the instructions.
+    ///
+    /// Its variables are `think`, `analyze`, `always_think`, `think_name`, `analyze_name` and the
+    /// list `rules`.
+    pub fn instructions_template(mut self, template: impl Into<Template>) -> Self {
+        self.instructions_template = Some(template.into());
+        self
+    }
+
+    /// Replaces the template that turns typed examples into prose.
+    ///
+    /// It has the variables of [the instructions](Self::instructions_template), and `examples`:
+    /// a list with `number`, `user`, `steps` and `answer`. `docs/options.md` lists a step's fields.
+    pub fn examples_template(mut self, template: impl Into<Template>) -> Self {
+        self.examples_template = Some(template.into());
+        self
+    }
+
+    /// What the tools say back. By default, a short acknowledgement.
+    pub fn reply_mode(mut self, mode: ReplyMode) -> Self {
+        self.reply_mode = mode;
+        self
+    }
+
+    /// How many steps a [recap](ReplyMode::Recap) holds at most. The default is 5.
+    pub fn recap_steps(mut self, steps: usize) -> Self {
+        self.recap_steps = steps;
+        self
+    }
+
+    /// How long a [recap](ReplyMode::Recap) gets at most. The default is 1,000 characters.
+    pub fn recap_max_chars(mut self, chars: usize) -> Self {
+        self.recap_max_chars = chars;
+        self
+    }
+
+    /// Refuses arguments that break the schema, rather than reading what the model meant.
+    /// Off by default.
+    pub fn strict_arguments(mut self, strict: bool) -> Self {
+        self.strict_arguments = strict;
+        self
+    }
+
+    /// The four flags as bits, if every other option has its default.
+    pub(super) fn flags_alone(&self) -> Option<usize> {
+        let &Self { add_instructions, add_few_shot, think, analyze, .. } = self;
+        let flags = [add_instructions, add_few_shot, think, analyze];
+        (*self == Self { add_instructions, add_few_shot, think, analyze, ..Self::default() })
+            .then(|| flags.into_iter().fold(0, |bits, flag| bits << 1 | usize::from(flag)))
+    }
+
+    pub(super) fn replies(&self) -> Replies {
+        Replies {
+            mode: self.reply_mode,
+            recap_steps: self.recap_steps,
+            recap_max_chars: self.recap_max_chars,
+        }
+    }
+}
