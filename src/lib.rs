@@ -1,4 +1,70 @@
 //! A place for LLM agents to reason.
+//!
+//! [`create_reasoning_tools`] gives a model two tools that fetch nothing and change nothing:
+//! `think`, to plan before it acts, and `analyze`, to weigh a result. It also writes the
+//! instructions and examples that teach their use. Your program gets each thought as a typed [`Step`].
+//!
+//! ```
+//! use reasoning_toolkit::{Format, ReasoningOptions, Toolset, create_reasoning_tools, create_tool};
+//!
+//! #[derive(serde::Deserialize, schemars::JsonSchema)]
+//! struct Lookup {
+//!     order_id: String,
+//! }
+//!
+//! # futures::executor::block_on(async {
+//! let lookup_order = create_tool("lookup_order", "Finds an order.", |lookup: Lookup| async move {
+//!     Ok(format!("{} shipped on Monday", lookup.order_id))
+//! });
+//! let reasoning = create_reasoning_tools(ReasoningOptions::default())?;
+//! let tools = Toolset::builder().toolkit(reasoning).tool(lookup_order).build()?;
+//!
+//! // These go into every request.
+//! let system = tools.system_prompt("You are a support agent.");
+//! let definitions = tools.definitions(Format::OpenAiChat)?;
+//!
+//! // One run for each conversation. Hand it the model's calls, and send the replies back.
+//! let run = tools.start_run();
+//! let reply = run.call("think", r#"{"title":"Plan","thought":"Look up the order first."}"#).await;
+//! assert_eq!(reply.content(), "Noted.");
+//! assert_eq!(run.steps()[0].title(), "Plan");
+//! # Ok::<(), reasoning_toolkit::Error>(()) }).unwrap();
+//! ```
+//!
+//! # Five ideas
+//!
+//! | Type | Job |
+//! |---|---|
+//! | [`Tool`] | A name, a description, a schema and an async call. [`create_tool`] makes one from a closure. |
+//! | [`Toolkit`] | Named tools with shared instructions. |
+//! | [`Toolset`] | Everything that one agent has. It never changes, and threads can share it. |
+//! | [`Run`] | One conversation's [`Event`]s and [`Guards`]. |
+//! | [`Sink`] | Where events also go: a callback, a [`LogFile`], or spans. |
+//!
+//! The crate has no model client and no agent loop. A loop of your own has four duties:
+//!
+//! 1. Report each user message with [`Run::record_user_message`].
+//! 2. Pass each turn's calls to [`Run::call_all`].
+//! 3. Send every [`Reply::content`] back to the model, also on error.
+//! 4. On a [`Reply::signal`], force an answer or stop.
+//!
+//! # Going further
+//!
+//! - [`ReasoningOptions`] switches tools off, renames them and changes the prompt.
+//! - [`Example`] and [`Examples`] teach the model your domain.
+//! - [`create_think_tool`] makes a think tool with one parameter and no prompt.
+//! - [`LogReader`] and [`Toolset::resume_run`] bring stored runs back.
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `pure-rust` | The only default. It holds `pest` below 2.9.3, from which that needs a C compiler. |
+//! | `rig044` | The module `rig044`: one call adds a toolset to an agent of rig 0.44. |
+//! | `mcp` | The module `mcp`: serves a toolset over the Model Context Protocol. |
+//! | `tracing` | `tracing_sink`: spans after OpenTelemetry's conventions. |
+//! | `toml` | Examples and configuration in TOML. |
+//! | `cli` | The `reasoning-toolkit` binary. |
 
 // A module imports only from those above it.
 mod error;
@@ -15,6 +81,8 @@ mod prompt;
 
 mod reasoning;
 
+mod run;
+
 pub use async_trait::async_trait;
 pub use schemars;
 
@@ -25,6 +93,7 @@ pub use reasoning::{
     ReasoningOptions, ReasoningTool, ReplyMode, ThinkToolOptions, ThinkWhen,
     create_reasoning_tools, create_think_tool,
 };
+pub use run::{Config, Guards, Import, Run, Toolset, ToolsetBuilder};
 pub use tool::{
     Call, CallContext, FunctionTool, Reply, Tool, ToolError, Toolkit, ToolkitBuilder, create_tool,
 };

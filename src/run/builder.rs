@@ -1,0 +1,157 @@
+//! Builds a toolset.
+
+use std::{collections::BTreeSet, fmt, io, sync::Arc};
+
+use super::{guards::Guards, toolset::Toolset};
+use crate::{
+    error::{Error, ErrorKind, Result},
+    tool::{Roster, Tool, Toolkit},
+    trace::Sink,
+};
+
+/// Builds a [`Toolset`].
+#[derive(Clone, Default)]
+#[must_use]
+pub struct ToolsetBuilder {
+    /// Each tool, with the name of its toolkit.
+    tools: Vec<(Arc<dyn Tool>, Option<String>)>,
+    toolkits: Vec<Toolkit>,
+    pub(super) settings: Settings,
+}
+
+#[derive(Clone)]
+pub(crate) struct Settings {
+    pub agent_name: Option<String>,
+    pub host_tools: BTreeSet<String>,
+    pub guards: Guards,
+    pub sinks: Vec<Arc<dyn Sink>>,
+    pub on_sink_error: Arc<dyn Fn(&io::Error) + Send + Sync>,
+    pub max_argument_bytes: usize,
+    pub max_run_events: usize,
+    pub max_run_bytes: usize,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            agent_name: None,
+            host_tools: BTreeSet::new(),
+            guards: Guards::default(),
+            sinks: Vec::new(),
+            on_sink_error: Arc::new(|_| {}),
+            max_argument_bytes: 1 << 20,
+            max_run_events: 1000,
+            max_run_bytes: 8 << 20,
+        }
+    }
+}
+
+impl ToolsetBuilder {
+    /// Adds a toolkit's tools, instructions and examples.
+    pub fn toolkit(mut self, toolkit: Toolkit) -> Self {
+        let owned = |tool: &Arc<dyn Tool>| (tool.clone(), Some(toolkit.name().to_owned()));
+        self.tools.extend(toolkit.tools().iter().map(owned));
+        self.toolkits.push(toolkit);
+        self
+    }
+
+    /// Adds one tool.
+    pub fn tool(mut self, tool: impl Tool) -> Self {
+        self.tools.push((Arc::new(tool), None));
+        self
+    }
+
+    /// Names tools that the host runs itself, such as native rig tools, so that a
+    /// [checkpoint](Guards::checkpoint) can cover them and no tool here takes their names.
+    pub fn host_tools(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.settings.host_tools.extend(names.into_iter().map(Into::into));
+        self
+    }
+
+    /// Names the agent in every event.
+    pub fn agent_name(mut self, name: impl Into<String>) -> Self {
+        self.settings.agent_name = Some(name.into());
+        self
+    }
+
+    /// Replaces the default guards.
+    pub fn guards(mut self, guards: Guards) -> Self {
+        self.settings.guards = guards;
+        self
+    }
+
+    /// Sends the events of every run to `sink` too. Without one, nothing leaves the run's memory.
+    pub fn sink(mut self, sink: impl Sink) -> Self {
+        self.settings.sinks.push(Arc::new(sink));
+        self
+    }
+
+    /// Calls `report` whenever a sink fails, as on a full disk. The agent goes on either way, and
+    /// [`Run::sink_errors`](crate::Run::sink_errors) counts the failures.
+    pub fn on_sink_error(mut self, report: impl Fn(&io::Error) + Send + Sync + 'static) -> Self {
+        self.settings.on_sink_error = Arc::new(report);
+        self
+    }
+
+    /// Refuses calls whose arguments are longer than this. The default is 1 MiB.
+    pub fn max_argument_bytes(mut self, bytes: usize) -> Self {
+        self.settings.max_argument_bytes = bytes;
+        self
+    }
+
+    /// How many events a run keeps in memory before it drops the oldest. The default is 1,000.
+    pub fn max_run_events(mut self, events: usize) -> Self {
+        self.settings.max_run_events = events;
+        self
+    }
+
+    /// How many bytes of events a run keeps before it drops the oldest. The default is 8 MiB.
+    pub fn max_run_bytes(mut self, bytes: usize) -> Self {
+        self.settings.max_run_bytes = bytes;
+        self
+    }
+
+    /// Fails if a tool is unusable, two tools share a name, or a checkpoint could not work.
+    pub fn build(self) -> Result<Toolset> {
+        let mut roster = Roster::default();
+        for (position, (tool, toolkit)) in (1..).zip(&self.tools) {
+            let owner = match toolkit {
+                Some(toolkit) => format!("one in toolkit `{toolkit}`"),
+                None => {
+                    Roster::check(tool.as_ref())?;
+                    format!("tool {position} of the toolset")
+                }
+            };
+            roster.claim(tool.name(), owner)?;
+        }
+        for name in &self.settings.host_tools {
+            roster.claim(name, "one of the host's tools".into())?;
+        }
+        for name in &self.settings.guards.checkpoint {
+            self.check_checkpoint(name, &roster)?;
+        }
+        let tools = self.tools.into_iter().map(|(tool, _)| tool).collect();
+        Ok(Toolset::new(tools, self.toolkits, self.settings))
+    }
+
+    /// A misspelt name would leave its tool unguarded without a word.
+    fn check_checkpoint(&self, name: &str, roster: &Roster<'_>) -> Result<()> {
+        let mut reasoning = self.tools.iter().filter(|(tool, _)| tool.is_reasoning()).peekable();
+        let problem = if !roster.contains(name) {
+            "there is no such tool; if the host runs it, name it in `host_tools`"
+        } else if reasoning.peek().is_none() {
+            "there is no reasoning tool with which to pass it"
+        } else if reasoning.any(|(tool, _)| tool.name() == name) {
+            "it is a reasoning tool itself"
+        } else {
+            return Ok(());
+        };
+        Err(Error::new(ErrorKind::Options, format!("`{name}` cannot have a checkpoint: {problem}")))
+    }
+}
+
+impl fmt::Debug for ToolsetBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ToolsetBuilder").field("tools", &self.tools).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,88 @@
+//! The settings of the guards.
+
+use serde::Deserialize;
+
+/// The guards of a run against a model that thinks for ever.
+///
+/// The two loop guards are on by default, and have two stages. First the reply tells the model to
+/// act or answer. If it goes on, the reply carries a [`Signal`](crate::Signal) for the host. No
+/// guard changes the prompt or the list of tools.
+///
+/// They also load through serde, under the setters' names in snake_case or camelCase.
+///
+/// ```
+/// use reasoning_toolkit::{Guards, ReasoningOptions, Signal, Toolset, create_reasoning_tools};
+/// # futures::executor::block_on(async {
+///
+/// let tools = Toolset::builder()
+///     .toolkit(create_reasoning_tools(ReasoningOptions::default())?)
+///     .guards(Guards::default().max_steps(1))
+///     .build()?;
+///
+/// let run = tools.start_run();
+/// run.call("think", r#"{"title":"One","thought":"A first thought."}"#).await;
+/// let reply = run.call("think", r#"{"title":"Two","thought":"And another."}"#).await;
+/// assert_eq!(reply.signal(), Some(Signal::BudgetSpent));
+/// # Ok::<(), reasoning_toolkit::Error>(()) }).unwrap();
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "an object of guards")]
+#[must_use]
+pub struct Guards {
+    #[serde(alias = "maxInARow")]
+    pub(super) max_in_a_row: usize,
+    #[serde(alias = "detectRepeats")]
+    pub(super) detect_repeats: bool,
+    #[serde(alias = "maxSteps")]
+    pub(super) max_steps: Option<usize>,
+    pub(super) checkpoint: Vec<String>,
+}
+
+impl Default for Guards {
+    fn default() -> Self {
+        Self { max_in_a_row: 8, detect_repeats: true, max_steps: None, checkpoint: Vec::new() }
+    }
+}
+
+impl Guards {
+    /// No guards at all.
+    pub fn off() -> Self {
+        Self::default().max_in_a_row(usize::MAX).detect_repeats(false)
+    }
+
+    /// How many reasoning calls, refused ones too, may come in a row. The default is 8.
+    ///
+    /// The next two get a reminder, and later ones a signal. Another tool's result or a user
+    /// message starts the count again.
+    pub fn max_in_a_row(mut self, calls: usize) -> Self {
+        self.max_in_a_row = calls;
+        self
+    }
+
+    /// Whether to notice a thought that the model already had since the user last spoke, whatever
+    /// tool calls lie between. On by default.
+    ///
+    /// The first repeat gets a reminder, and later ones a signal. Titles, ASCII letter case and
+    /// the amount of white space make no difference.
+    pub fn detect_repeats(mut self, detect: bool) -> Self {
+        self.detect_repeats = detect;
+        self
+    }
+
+    /// A budget of steps for the whole run. The last step gets a reminder, and later reasoning
+    /// calls are refused with a signal. There is none by default.
+    pub fn max_steps(mut self, steps: usize) -> Self {
+        self.max_steps = Some(steps);
+        self
+    }
+
+    /// Refuses calls to these tools until the model has reasoned since the last tool result.
+    ///
+    /// It makes the model pause, and any thought will do. It replaces neither approvals nor policy
+    /// code. Each name must be a tool of the toolset, or one of its
+    /// [`host_tools`](crate::ToolsetBuilder::host_tools).
+    pub fn checkpoint(mut self, tools: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.checkpoint.extend(tools.into_iter().map(Into::into));
+        self
+    }
+}

@@ -1,0 +1,104 @@
+//! Turns recorded conversations into events.
+
+use std::{io::Read, sync::Arc};
+
+use futures_util::FutureExt;
+
+use super::{
+    journal::{event_kind, new_event},
+    toolset::Toolset,
+    transcript::{Entry, RecordedCall, Transcript},
+};
+use crate::{
+    error::Result,
+    input::Records,
+    tool::{Call, CallContext, Reply},
+    trace::{Event, EventKind, Origin},
+};
+
+/// Streams recorded conversations as events, one `Vec` for each conversation.
+///
+/// The input is JSON Lines with `messages`, in Chat Completions or Anthropic form. Calls to the
+/// toolset's reasoning tools become steps, and other calls keep their recorded results: no tool of
+/// yours runs, no guard fires and no sink is called. Events have no time, and a run's id is its
+/// position in the input, from 1. After a conversation that cannot be read, the next still can.
+///
+/// ```
+/// use reasoning_toolkit::{ReasoningOptions, Toolset, create_reasoning_tools};
+///
+/// let recorded = r#"{"messages": [{"role": "user", "content": "Hello"}]}"#;
+/// let tools = Toolset::from(create_reasoning_tools(ReasoningOptions::default())?);
+/// for events in tools.import("recorded", recorded.as_bytes())? {
+///     assert_eq!(events?[0].run_id(), "1");
+/// }
+/// # Ok::<(), reasoning_toolkit::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Import<'a> {
+    toolset: Toolset,
+    records: Records<'a>,
+    conversations: u64,
+    run_prefix: String,
+}
+
+impl<'a> Import<'a> {
+    pub(super) fn new(
+        toolset: Toolset,
+        name: String,
+        source: impl Read + Send + 'a,
+    ) -> Result<Self> {
+        Ok(Self {
+            toolset,
+            records: Records::new(name, source)?,
+            conversations: 0,
+            run_prefix: String::new(),
+        })
+    }
+
+    /// Starts each run's id with `prefix`, so that several imports can share a log.
+    #[must_use]
+    pub fn run_prefix(mut self, prefix: impl Into<String>) -> Self {
+        self.run_prefix = prefix.into();
+        self
+    }
+
+    fn events(&self, transcript: Transcript) -> Result<Vec<Event>> {
+        let entries = transcript.into_entries().map_err(|problem| self.records.error(problem))?;
+        let agent_name = self.toolset.settings().agent_name.clone();
+        let origin = Arc::new(Origin {
+            run_id: format!("{}{}", self.run_prefix, self.conversations),
+            agent_name,
+        });
+        let events = (1..).zip(entries).map(|(id, entry)| match entry {
+            Entry::UserMessage(text) => new_event(&origin, id, EventKind::UserMessage(text), None),
+            Entry::Answer(text) => new_event(&origin, id, EventKind::Answer(text), None),
+            Entry::Call(recorded) => {
+                let call = Call::new(&recorded.name, &recorded.arguments).id(&recorded.id);
+                let reply = self.reply(&recorded);
+                let event = new_event(&origin, id, event_kind(call, &reply, None), Some(call));
+                Event { notes: reply.notes, ..event }
+            }
+        });
+        Ok(events.collect())
+    }
+
+    fn reply(&self, call: &RecordedCall) -> Reply {
+        let reasoning = self.toolset.tool(&call.name).filter(|tool| tool.is_reasoning());
+        // Reasoning tools never wait, so one poll finishes them.
+        let reread = reasoning
+            .and_then(|tool| tool.call(&call.arguments, &CallContext::default()).now_or_never());
+        reread.unwrap_or_else(|| {
+            if call.is_error { Reply::error(&call.result) } else { Reply::ok(&call.result) }
+        })
+    }
+}
+
+impl Iterator for Import<'_> {
+    type Item = Result<Vec<Event>>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let transcript = self.records.next()?;
+        self.conversations += 1;
+        Some(transcript.and_then(|transcript| self.events(transcript)))
+    }
+}

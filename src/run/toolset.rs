@@ -1,0 +1,186 @@
+//! Everything that one agent has.
+
+use std::{fmt, io::Read, sync::Arc};
+
+use serde_json::Value;
+
+use super::{
+    builder::{Settings, ToolsetBuilder},
+    conversation::Run,
+    import::Import,
+};
+use crate::{
+    error::Result,
+    format::{self, Format},
+    input::is_blank,
+    tool::{Tool, Toolkit, Turn},
+    trace::{Event, Origin},
+};
+
+/// Everything that one agent has: tools, instructions, guards and sinks.
+///
+/// It never changes, is cheap to clone, and can be shared between threads. The state of a
+/// conversation lives in a [`Run`]. A lone [`Toolkit`] converts into one.
+///
+/// ```
+/// use reasoning_toolkit::{Format, ReasoningOptions, Toolset, create_reasoning_tools};
+/// use serde_json::json;
+///
+/// let reasoning = create_reasoning_tools(ReasoningOptions::default())?;
+/// let tools = Toolset::builder().agent_name("support").toolkit(reasoning).build()?;
+///
+/// let request = json!({
+///     "system": tools.system_prompt("You are a support agent."),
+///     "tools": tools.definitions(Format::Anthropic)?,
+/// });
+/// assert_eq!(request["tools"][0]["name"], "think");
+/// # Ok::<(), reasoning_toolkit::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Toolset(Arc<Parts>);
+
+struct Parts {
+    tools: Vec<Arc<dyn Tool>>,
+    toolkits: Vec<Toolkit>,
+    settings: Settings,
+}
+
+impl Toolset {
+    /// Starts an empty toolset.
+    pub fn builder() -> ToolsetBuilder {
+        ToolsetBuilder::default()
+    }
+
+    pub(super) fn new(
+        mut tools: Vec<Arc<dyn Tool>>,
+        toolkits: Vec<Toolkit>,
+        settings: Settings,
+    ) -> Self {
+        tools.sort_by_key(|tool| !tool.is_reasoning());
+        Self(Arc::new(Parts { tools, toolkits, settings }))
+    }
+
+    /// The tools: first those for reasoning, then the others in the order in which they were added.
+    pub fn tools(&self) -> &[Arc<dyn Tool>] {
+        &self.0.tools
+    }
+
+    /// Whether `name` is one of the reasoning tools, whose calls an end user need not see.
+    pub fn is_reasoning(&self, name: &str) -> bool {
+        self.tool(name).is_some_and(Tool::is_reasoning)
+    }
+
+    /// `base`, then each toolkit's instructions. Instructions that are already there are not added again.
+    pub fn system_prompt(&self, base: &str) -> String {
+        let mut prompt = base.to_owned();
+        for instructions in self.0.toolkits.iter().filter_map(Toolkit::instructions) {
+            if is_blank(&prompt) {
+                prompt = instructions.to_owned();
+            } else if !has_whole_lines(&prompt, instructions) {
+                prompt.extend(["\n\n", instructions]);
+            }
+        }
+        prompt
+    }
+
+    /// The request's `tools` array (for Bedrock, `toolConfig.tools`).
+    ///
+    /// It fails, naming the tool and the field, if `format` cannot express a schema. That never
+    /// happens to the reasoning tools. The result is the same every time, so keep it.
+    pub fn definitions(&self, format: Format) -> Result<Vec<Value>> {
+        format::definitions(self.tools(), format)
+    }
+
+    /// The messages that go between the system prompt and the user's first message. Empty unless
+    /// [`few_shot_as_turns`](crate::ReasoningOptions::few_shot_as_turns) is on.
+    pub fn few_shot_turns(&self, format: Format) -> Result<Vec<Value>> {
+        format::turns(&self.turns(), format)
+    }
+
+    /// Starts a conversation, under a new random id.
+    pub fn start_run(&self) -> Run {
+        self.start_run_with_id(Origin::generate_run_id())
+    }
+
+    /// Starts a conversation under an id of your own.
+    pub fn start_run_with_id(&self, id: impl Into<String>) -> Run {
+        Run::new(self.clone(), id.into())
+    }
+
+    /// Rebuilds the run `id`, guards included, so that another process can carry on with it.
+    ///
+    /// Events of other runs are passed over, and no event goes to a sink again. The guards can only
+    /// know what the events say, so give all of them. A repeat goes unnoticed if the earlier
+    /// thought was redacted or stored without its text.
+    ///
+    /// ```
+    /// use reasoning_toolkit::{Event, Toolset};
+    ///
+    /// let tools = Toolset::builder().build()?;
+    /// let run = tools.start_run_with_id("ticket-7");
+    /// run.record_user_message("Where is my order?");
+    /// let stored = serde_json::to_string(&run.events())?;
+    ///
+    /// let resumed = tools.resume_run("ticket-7", serde_json::from_str::<Vec<Event>>(&stored)?);
+    /// assert_eq!(resumed.events(), run.events());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn resume_run(
+        &self,
+        id: impl Into<String>,
+        events: impl IntoIterator<Item = Event>,
+    ) -> Run {
+        let run = self.start_run_with_id(id);
+        run.restore(events);
+        run
+    }
+
+    /// Reads recorded conversations from `source`, which errors will call `name`. See [`Import`].
+    pub fn import<'a>(
+        &self,
+        name: impl Into<String>,
+        source: impl Read + Send + 'a,
+    ) -> Result<Import<'a>> {
+        Import::new(self.clone(), name.into(), source)
+    }
+
+    pub(crate) fn tool(&self, name: &str) -> Option<&dyn Tool> {
+        self.tools().iter().map(Arc::as_ref).find(|tool| tool.name() == name)
+    }
+
+    pub(crate) fn turns(&self) -> Vec<Turn> {
+        self.0.toolkits.iter().flat_map(Toolkit::turns).cloned().collect()
+    }
+
+    #[cfg(feature = "mcp")]
+    pub(crate) fn without_guards(&self) -> Self {
+        let settings = Settings { guards: super::Guards::off(), ..self.0.settings.clone() };
+        Self::new(self.0.tools.clone(), self.0.toolkits.clone(), settings)
+    }
+
+    pub(crate) fn settings(&self) -> &Settings {
+        &self.0.settings
+    }
+}
+
+fn has_whole_lines(text: &str, lines: &str) -> bool {
+    format!("\n{text}\n").contains(&format!("\n{lines}\n"))
+}
+
+impl From<Toolkit> for Toolset {
+    fn from(toolkit: Toolkit) -> Self {
+        Self::new(toolkit.tools().to_vec(), vec![toolkit], Settings::default())
+    }
+}
+
+impl From<&Toolset> for Toolset {
+    fn from(toolset: &Toolset) -> Self {
+        toolset.clone()
+    }
+}
+
+impl fmt::Debug for Toolset {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Toolset").field("tools", &self.tools()).finish_non_exhaustive()
+    }
+}

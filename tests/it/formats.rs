@@ -1,0 +1,295 @@
+#![allow(dead_code, reason = "these types exist for their schemas")]
+
+use std::collections::HashMap;
+
+use reasoning_toolkit::{
+    schemars::{JsonSchema, Schema},
+    *,
+};
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const RESTRICTED: [Format; 4] = [
+    Format::OpenAiChatStrict,
+    Format::OpenAiResponsesStrict,
+    Format::AnthropicStrict,
+    Format::Gemini,
+];
+
+/// Each tool's schema, out of its envelope.
+pub fn schemas(tools: &Toolset, format: Format) -> Vec<Value> {
+    let listed = tools.definitions(format).unwrap();
+    let listed = listed[0]["functionDeclarations"].as_array().unwrap_or(&listed);
+    let places = [
+        "/function/parameters",
+        "/parameters",
+        "/input_schema",
+        "/toolSpec/inputSchema/json",
+        "/inputSchema",
+    ];
+    listed
+        .iter()
+        .map(|tool| {
+            places.iter().find_map(|place| tool.pointer(place)).cloned().unwrap_or_default()
+        })
+        .collect()
+}
+
+struct WithSchema(String, Schema);
+
+#[async_trait]
+impl Tool for WithSchema {
+    fn name(&self) -> &str {
+        &self.0
+    }
+    fn description(&self) -> &str {
+        "Has a schema."
+    }
+    fn schema(&self) -> Schema {
+        self.1.clone()
+    }
+    async fn call(&self, arguments: &str, _: &CallContext<'_>) -> Reply {
+        Reply::ok(arguments)
+    }
+}
+
+fn with_schema(schema: Value) -> Toolset {
+    Toolset::builder().tool(WithSchema("mine".into(), schema.try_into().unwrap())).build().unwrap()
+}
+
+/// A tool whose one argument, `field`, is a `T`.
+fn taking<T: JsonSchema>() -> Toolset {
+    #[derive(JsonSchema)]
+    struct Arguments<T> {
+        field: T,
+    }
+    with_schema(schemars::schema_for!(Arguments<T>).into())
+}
+
+fn field<T: JsonSchema>(format: Format) -> Value {
+    schemas(&taking::<T>(), format)[0]["properties"]["field"].take()
+}
+
+#[derive(JsonSchema)]
+enum Größe {
+    /// Fits a pocket
+    Small,
+    Large,
+}
+
+#[derive(JsonSchema)]
+struct Tree {
+    children: Vec<Tree>,
+}
+
+#[test]
+fn the_reasoning_tools_in_every_format() {
+    for &format in Format::ALL {
+        let tools = toolset(
+            options()
+                .few_shot_as_turns(true)
+                .few_shot_examples(Example::new("Hi").think("T", "Hm.").answer("Ho")),
+        );
+        let all =
+            [tools.definitions(format).unwrap(), tools.few_shot_turns(format).unwrap_or_default()]
+                .concat();
+        insta::assert_snapshot!(
+            format.name(),
+            all.iter().map(|item| format!("{item}\n")).collect::<String>()
+        );
+        assert_eq!(format.name().parse::<Format>().unwrap(), format);
+    }
+}
+
+#[test]
+fn a_model_reasons_before_it_decides_also_inside_json_macros() {
+    for &format in Format::ALL {
+        let request = json!({ "tools": schemas(&toolset(options()), format) });
+        let order = |tool: usize| {
+            request["tools"][tool]["properties"].as_object().unwrap().keys().collect::<Vec<_>>()
+        };
+        assert_eq!(order(0), ["title", "thought", "action", "confidence"]);
+        assert_eq!(order(1), ["title", "result", "analysis", "next_action", "confidence"]);
+    }
+}
+
+#[test]
+fn documented_enums_are_inlined_flat_and_keep_their_docs() {
+    for &format in Format::ALL {
+        let expected = json!({ "type": "string", "enum": ["Large", "Small"], "description": "Small: Fits a pocket" });
+        assert_eq!(field::<Größe>(format), expected, "{format}");
+    }
+    assert_eq!(
+        field::<Option<Größe>>(Format::OpenAiChatStrict)["anyOf"][1],
+        json!({ "type": "null" })
+    );
+    let gemini = field::<Option<Größe>>(Format::Gemini);
+    assert_eq!((&gemini["type"], &gemini["nullable"]), (&json!("string"), &json!(true)));
+}
+
+#[test]
+fn a_range_that_has_to_go_is_stated_in_words() {
+    assert_eq!(
+        field::<u8>(Format::OpenAiChatStrict),
+        json!({ "type": "integer", "minimum": 0, "maximum": 255 })
+    );
+    assert_eq!(
+        field::<u8>(Format::AnthropicStrict),
+        json!({ "type": "integer", "description": "At least 0.\nAt most 255." })
+    );
+}
+
+#[test]
+fn tagged_enums_become_any_of_with_each_branch_closed() {
+    #[derive(JsonSchema)]
+    #[serde(tag = "kind")]
+    enum Internal {
+        Whole(Order),
+        Part { share: f64 },
+    }
+    #[derive(JsonSchema)]
+    enum External {
+        None,
+        Whole(Order),
+        Part { share: f64 },
+    }
+    let internal = field::<Internal>(Format::OpenAiChatStrict);
+    assert_eq!(
+        internal["anyOf"][0]["properties"]["kind"],
+        json!({ "type": "string", "enum": ["Whole"] })
+    );
+    assert_eq!(internal["anyOf"][0]["required"], json!(["kind", "id"]));
+    assert_eq!(internal["anyOf"][1]["additionalProperties"], false);
+    assert_eq!(field::<External>(Format::AnthropicStrict)["anyOf"].as_array().unwrap().len(), 3);
+}
+
+#[test]
+fn fields_named_like_keywords_survive() {
+    let text = json!({ "type": "string" });
+    let properties =
+        json!({ "title": text, "format": text, "$ref": text, "default": text, "minimum": text });
+    let required: Vec<_> = properties.as_object().unwrap().keys().collect();
+    let tools =
+        with_schema(json!({ "type": "object", "properties": properties, "required": required }));
+    for &format in Format::ALL {
+        assert_eq!(schemas(&tools, format)[0]["properties"], properties, "{format}");
+    }
+}
+
+#[test]
+fn what_a_format_cannot_express_is_an_error_that_names_the_field() {
+    let overlapping = json!({ "oneOf": [{ "type": "integer" }, { "type": "number" }] });
+    let cases = [
+        (taking::<HashMap<String, u8>>(), "map"),
+        (taking::<Vec<Value>>(), "any value"),
+        (taking::<(u8, String)>(), "tuple"),
+        (
+            with_schema(
+                json!({ "type": "object", "properties": { "field": overlapping }, "required": ["field"] }),
+            ),
+            "oneOf",
+        ),
+    ];
+    for (tools, words) in cases {
+        assert!(tools.definitions(Format::OpenAiChat).is_ok());
+        for format in RESTRICTED {
+            assert_has(
+                tools.definitions(format).unwrap_err(),
+                &[format.name(), "`mine`", "arguments.field", words],
+            );
+        }
+    }
+}
+
+#[test]
+fn openai_strict_never_offers_a_null_that_the_tool_would_refuse() {
+    let optional =
+        |field| with_schema(json!({ "type": "object", "properties": { "field": field } }));
+    let error =
+        optional(json!({ "type": "string" })).definitions(Format::OpenAiChatStrict).unwrap_err();
+    assert_has(error, &["arguments.field", "`Option`"]);
+
+    let schema =
+        &schemas(&optional(json!({ "type": "integer", "default": 5 })), Format::OpenAiChatStrict)
+            [0];
+    assert_eq!(
+        schema["properties"]["field"],
+        json!({ "type": "integer", "description": "Default: 5." })
+    );
+    assert_eq!(schema["required"], json!(["field"]));
+}
+
+#[test]
+fn recursion_keeps_its_references_where_the_provider_allows_them() {
+    for format in [Format::OpenAiChat, Format::OpenAiChatStrict, Format::Mcp] {
+        let schema = &schemas(&taking::<Tree>(), format)[0];
+        assert_eq!(
+            schema["$defs"]["Type1"]["properties"]["children"]["items"],
+            json!({ "$ref": "#/$defs/Type1" })
+        );
+    }
+    for format in [Format::AnthropicStrict, Format::Gemini] {
+        assert_has(taking::<Tree>().definitions(format).unwrap_err(), &["recursive"]);
+    }
+}
+
+#[test]
+fn broken_and_exploding_references_are_errors() {
+    let refer = |level: usize| json!({ "$ref": format!("#/$defs/{level}") });
+    let doubling = |level: usize| {
+        (level.to_string(), json!({ "anyOf": [refer(level + 1), refer(level + 1)] }))
+    };
+    let mut schema = json!({ "type": "object", "properties": { "field": refer(0) } });
+    assert_has(
+        with_schema(schema.clone()).definitions(Format::Mcp).unwrap_err(),
+        &["not in the schema"],
+    );
+    schema["$defs"] =
+        (0..40).map(doubling).chain([("40".into(), json!({ "type": "string" }))]).collect();
+    assert_has(with_schema(schema).definitions(Format::Mcp).unwrap_err(), &["too large"]);
+}
+
+#[test]
+fn a_union_at_the_top_is_for_mcp_alone() {
+    let tools = with_schema(
+        json!({ "type": "object", "anyOf": [{ "required": ["a"] }, { "required": ["b"] }] }),
+    );
+    for &format in Format::ALL {
+        assert_eq!(tools.definitions(format).is_ok(), format == Format::Mcp);
+    }
+}
+
+#[test]
+fn anthropic_strict_counts_across_the_request() {
+    let many = |count, schema: Value| {
+        let tool = |number| WithSchema(format!("t{number}"), schema.clone().try_into().unwrap());
+        (0..count)
+            .map(tool)
+            .fold(Toolset::builder(), ToolsetBuilder::tool)
+            .build()
+            .unwrap()
+            .definitions(Format::AnthropicStrict)
+    };
+    assert!(many(20, json!({ "type": "object" })).is_ok());
+    assert_has(many(21, json!({ "type": "object" })).unwrap_err(), &["20 tools"]);
+    let union = json!({ "type": "object", "properties": { "a": { "type": ["string", "null"] } } });
+    assert_has(many(17, union).unwrap_err(), &["16 parameters"]);
+}
+
+#[test]
+fn roles_take_turns_where_the_provider_insists() {
+    let steps =
+        json!([{ "kind": "answer", "text": "One moment." }, { "kind": "think", "thought": "Hm." }]);
+    let example: Example =
+        serde_json::from_value(json!({ "user": "Hi", "steps": steps, "answer": "Ho" })).unwrap();
+    let tools = toolset(options().few_shot_as_turns(true).few_shot_examples(example));
+    for format in [Format::Gemini, Format::Bedrock] {
+        let turns = tools.few_shot_turns(format).unwrap();
+        assert_eq!(
+            turns.iter().map(|turn| turn["role"] == "user").collect::<Vec<_>>(),
+            [true, false, true, false]
+        );
+        assert_has(&turns[1], &["One moment.", "Hm."]);
+    }
+}

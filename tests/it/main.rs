@@ -1,0 +1,20 @@
+//! The integration tests: a module for each behaviour, in one binary so that they link once.
+
+mod support;
+
+mod arguments;
+mod composing;
+mod config;
+mod examples;
+mod formats;
+mod guards;
+mod import;
+mod log_file;
+mod log_format;
+mod plain_tool;
+mod privacy;
+mod prompt;
+mod properties;
+mod recording;
+mod replies;
+mod templates;
