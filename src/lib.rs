@@ -83,6 +83,9 @@ mod reasoning;
 
 mod run;
 
+#[cfg(feature = "mcp")]
+pub mod mcp;
+
 pub use async_trait::async_trait;
 pub use schemars;
 

@@ -18,3 +18,6 @@ mod properties;
 mod recording;
 mod replies;
 mod templates;
+
+#[cfg(feature = "mcp")]
+mod mcp;

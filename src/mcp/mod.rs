@@ -1,0 +1,58 @@
+//! Serves a toolset over the Model Context Protocol.
+//!
+//! ```no_run
+//! use reasoning_toolkit::{ReasoningOptions, create_reasoning_tools, mcp};
+//!
+//! #[tokio::main]
+//! async fn main() -> reasoning_toolkit::Result<()> {
+//!     mcp::serve_stdio(create_reasoning_tools(ReasoningOptions::default())?).await
+//! }
+//! ```
+//!
+//! Clients of the handshake revisions and of the stateless 2026-07-28 revision are both served.
+//! The toolset's instructions are the server's instructions, and also the prompt `instructions`.
+//!
+//! A process is not one conversation, so each tool gains an optional argument `run_id`. Calls with
+//! the same id share a [`Run`](crate::Run), and the 128 runs that were used last are kept. A call
+//! without one stands alone and **no guard applies to it, not even a checkpoint**.
+
+mod runs;
+mod server;
+mod transport;
+
+use rmcp::{ServiceExt, service::ServerInitializeError};
+use tokio::io::{AsyncRead, AsyncWrite};
+
+use self::{server::Server, transport::Lines};
+use crate::{
+    error::{Error, ErrorKind, Result},
+    run::Toolset,
+};
+
+/// Lets arguments that are over their own limit still get a refusal that the model can read.
+const SPARE_LINE_BYTES: usize = 15 << 20;
+
+/// Serves `tools` on standard input and output, until the client closes the input.
+///
+/// It needs a Tokio runtime. Your tools must not print to standard output.
+pub async fn serve_stdio(tools: impl Into<Toolset>) -> Result<()> {
+    serve(tools, tokio::io::stdin(), tokio::io::stdout()).await
+}
+
+/// Serves `tools` on any pair of streams, with one JSON-RPC message on each line.
+pub async fn serve(
+    tools: impl Into<Toolset>,
+    input: impl AsyncRead + Send + Unpin + 'static,
+    output: impl AsyncWrite + Send + Unpin + 'static,
+) -> Result<()> {
+    let tools = tools.into();
+    let max_line_bytes = tools.settings().max_argument_bytes.saturating_add(SPARE_LINE_BYTES);
+    let failed = |error: &dyn std::error::Error| {
+        Error::new(ErrorKind::Io, format!("the MCP session failed: {error}"))
+    };
+    match Server::new(tools)?.serve(Lines::new(input, output, max_line_bytes)).await {
+        Ok(running) => running.waiting().await.map(drop).map_err(|error| failed(&error)),
+        Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+        Err(error) => Err(failed(&error)),
+    }
+}

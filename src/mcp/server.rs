@@ -1,0 +1,130 @@
+//! Answers MCP requests from a toolset.
+
+use rmcp::{
+    ErrorData, RoleServer, ServerHandler,
+    model::{
+        CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock,
+        GetPromptRequestParams, GetPromptResponse, GetPromptResult, Implementation,
+        ListPromptsResult, ListToolsResult, PaginatedRequestParams, Prompt, PromptMessage, Role,
+        ServerCapabilities, ServerConfig, Tool,
+    },
+    service::RequestContext,
+};
+use serde_json::{Map, Value, json};
+
+use super::runs::Runs;
+use crate::{
+    error::{Error, ErrorKind, Result},
+    format::Format,
+    run::Toolset,
+    tool::Reply,
+};
+
+const PROMPT_NAME: &str = "instructions";
+const RUN_ID: &str = "run_id";
+const MAX_RUN_ID_BYTES: usize = 128;
+
+pub(super) struct Server {
+    tools: Vec<Tool>,
+    /// Tools that have an argument named `run_id` of their own, which must reach them.
+    own_run_id: Vec<String>,
+    instructions: Option<String>,
+    runs: Runs,
+}
+
+impl Server {
+    pub fn new(toolset: Toolset) -> Result<Self> {
+        // Examples that are turns have left the instructions, and would be lost without a word.
+        toolset.few_shot_turns(Format::Mcp)?;
+
+        let (mut tools, mut own_run_id) = (Vec::new(), Vec::new());
+        for (tool, mut definition) in toolset.tools().iter().zip(toolset.definitions(Format::Mcp)?)
+        {
+            match definition["inputSchema"]["properties"].as_object_mut() {
+                Some(properties) if !properties.contains_key(RUN_ID) => {
+                    let description =
+                        "Any id: the same for all calls on one user request, new for the next";
+                    properties.insert(
+                        RUN_ID.into(),
+                        json!({ "type": "string", "description": description }),
+                    );
+                }
+                _ => own_run_id.push(tool.name().to_owned()),
+            }
+            let listed = serde_json::from_value(definition);
+            tools.push(listed.map_err(|error| Error::new(ErrorKind::Format, error.to_string()))?);
+        }
+        let instructions = Some(toolset.system_prompt("")).filter(|text| !text.is_empty());
+        Ok(Self { tools, own_run_id, instructions, runs: Runs::new(toolset) })
+    }
+
+    async fn call(&self, name: &str, mut arguments: Map<String, Value>) -> Reply {
+        let is_ours = !self.own_run_id.iter().any(|tool| tool == name);
+        let run_id = match is_ours.then(|| arguments.shift_remove(RUN_ID)).flatten() {
+            None | Some(Value::Null) => String::new(),
+            Some(Value::Number(id)) => id.to_string(),
+            Some(Value::String(id)) if id.len() <= MAX_RUN_ID_BYTES => id,
+            Some(_) => {
+                return Reply::error("Call again with a short string as run_id, or without it.");
+            }
+        };
+        let run = self.runs.get(Some(run_id.trim()).filter(|id| !id.is_empty()));
+        run.call(name, &Value::Object(arguments).to_string()).await
+    }
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        let capabilities = ServerCapabilities::builder().enable_tools().enable_prompts().build();
+        let mut info = ServerConfig::new(capabilities).with_server_info(Implementation::new(
+            env!("CARGO_PKG_NAME"),
+            env!("CARGO_PKG_VERSION"),
+        ));
+        info.instructions = self.instructions.clone();
+        info
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(self.tools.clone()))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let reply = self.call(&request.name, request.arguments.unwrap_or_default()).await;
+        if !self.tools.iter().any(|tool| tool.name == request.name) {
+            return Err(ErrorData::invalid_params(reply.content().to_owned(), None));
+        }
+        let content = vec![ContentBlock::text(reply.content())];
+        // The protocol has no way to force an answer, and an error is the next strongest thing.
+        let is_error = reply.is_error() || reply.signal().is_some();
+        Ok(if is_error { CallToolResult::error(content) } else { CallToolResult::success(content) }
+            .into())
+    }
+
+    async fn list_prompts(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListPromptsResult, ErrorData> {
+        let prompt = |_| Prompt::new(PROMPT_NAME, Some("How to use this server's tools"), None);
+        Ok(ListPromptsResult::with_all_items(self.instructions.iter().map(prompt).collect()))
+    }
+
+    async fn get_prompt(
+        &self,
+        request: GetPromptRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<GetPromptResponse, ErrorData> {
+        let instructions = self.instructions.as_ref().filter(|_| request.name == PROMPT_NAME);
+        let instructions = instructions
+            .ok_or_else(|| ErrorData::invalid_params("There is no such prompt.", None))?;
+        Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, instructions)]).into())
+    }
+}

@@ -1,0 +1,106 @@
+//! The server's rules, in raw JSON-RPC. tests/interop drives it with the official client.
+
+use reasoning_toolkit::*;
+use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, DuplexStream};
+
+use crate::support::*;
+
+struct Client(BufReader<DuplexStream>);
+
+impl Client {
+    fn of(tools: ToolsetBuilder) -> Self {
+        let (ours, theirs) = tokio::io::duplex(1 << 16);
+        let (input, output) = tokio::io::split(theirs);
+        tokio::spawn(mcp::serve(tools.build().unwrap(), input, output));
+        Self(BufReader::new(ours))
+    }
+
+    async fn send(&mut self, line: impl ToString) -> Value {
+        self.0.write_all(format!("{}\n", line.to_string()).as_bytes()).await.unwrap();
+        let mut reply = String::new();
+        self.0.read_line(&mut reply).await.unwrap();
+        serde_json::from_str(&reply).unwrap()
+    }
+
+    async fn call(&mut self, name: &str, arguments: Value) -> Value {
+        self.send(request(name, arguments)).await["result"].take()
+    }
+}
+
+/// The id comes last, as some clients write it.
+fn request(name: &str, arguments: Value) -> Value {
+    let meta = json!({ "io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {} });
+    json!({ "jsonrpc": "2.0", "method": "tools/call", "params": { "name": name, "arguments": arguments, "_meta": meta }, "id": 7 })
+}
+
+#[tokio::test]
+async fn guards_need_a_run_id_and_the_table_of_runs_is_bounded() {
+    let mut client = Client::of(agent().guards(Guards::default().checkpoint(["refund"])));
+    let mut think = async |run_id: Value| {
+        let result = client
+            .call("think", json!({ "title": "T", "thought": "Same.", "run_id": run_id }))
+            .await;
+        (result["content"][0]["text"] == "Noted.", result["isError"] == true)
+    };
+    let (plain, reminder, signal) = ((true, false), (false, false), (false, true));
+    for expected in [plain, reminder, signal] {
+        assert_eq!(think(Value::Null).await, plain);
+        assert_eq!(think(json!("a")).await, expected);
+    }
+    for other in 0..128 {
+        assert_eq!(think(json!(other)).await, plain);
+    }
+    assert_eq!(think(json!("a")).await, plain);
+    assert_eq!(client.call("refund", json!({ "id": 1, "run_id": "b" })).await["isError"], true);
+}
+
+#[tokio::test]
+async fn a_tools_own_run_id_argument_reaches_it() {
+    #[derive(serde::Deserialize, schemars::JsonSchema)]
+    struct Job {
+        run_id: String,
+    }
+    let mut client =
+        Client::of(
+            agent().tool(create_tool("job", "Finds a job.", |job: Job| async { Ok(job.run_id) })),
+        );
+    assert_eq!(client.call("job", json!({ "run_id": "mine" })).await["content"][0]["text"], "mine");
+}
+
+#[tokio::test]
+async fn every_oversized_or_broken_request_gets_an_answer() {
+    let mut client = Client::of(agent());
+    let with_thought =
+        |raw: &str| request("think", json!({ "thought": "@" })).to_string().replace("\"@\"", raw);
+    let cases = [
+        ("{\"jsonrpc\": \"2.0\", \"id\": 7, \"met".to_owned(), json!([null, -32700])),
+        (with_thought(&format!("\"{}\"", "x".repeat(17 << 20))), json!([7, -32600])),
+        (with_thought(&("[".repeat(999) + &"]".repeat(999))), json!([7, -32700])),
+        (with_thought(r#""\ud83d""#), json!([7, -32700])),
+        (r#"{"id": 7, "method": 3}"#.to_owned(), json!([7, -32600])),
+    ];
+    for (line, expected) in cases {
+        let reply = client.send(line).await;
+        assert_eq!(json!([reply["id"], reply["error"]["code"]]), expected);
+        assert_eq!(
+            client.call("think", json!({ "thought": "Still here." })).await["isError"],
+            false
+        );
+    }
+    assert_eq!(
+        client.call("think", json!({ "thought": "x".repeat(2 << 20) })).await["isError"],
+        true
+    );
+    assert_eq!(client.send(request("ponder", json!({}))).await["error"]["code"], -32602);
+}
+
+#[tokio::test]
+async fn examples_as_turns_are_refused_rather_than_lost() {
+    let served = mcp::serve(
+        toolset(options().few_shot_as_turns(true)),
+        tokio::io::empty(),
+        tokio::io::sink(),
+    );
+    assert_has(served.await.unwrap_err(), &["few_shot_as_turns"]);
+}
