@@ -85,6 +85,8 @@ mod run;
 
 #[cfg(feature = "mcp")]
 pub mod mcp;
+#[cfg(feature = "rig044")]
+pub mod rig044;
 
 pub use async_trait::async_trait;
 pub use schemars;

@@ -1,0 +1,96 @@
+//! Adds a toolkit or toolset to an agent of rig 0.44.
+//!
+//! ```no_run
+//! use reasoning_toolkit::rig044::{AgentBuilderExt, AgentRunnerExt};
+//! use reasoning_toolkit::{ReasoningOptions, Toolset, create_reasoning_tools};
+//! use rig_agent::AgentBuilder;
+//!
+//! # async fn example(model: rig_core::DynModel<rig_core::operation::Completion>) -> Result<(), Box<dyn std::error::Error>> {
+//! let tools = Toolset::from(create_reasoning_tools(ReasoningOptions::default())?);
+//! let agent = AgentBuilder::new(model).preamble("You are a support agent.").toolset(&tools).build();
+//!
+//! // Each prompt gets a run of its own. To read its steps, hand it one.
+//! let run = tools.start_run();
+//! let response = agent.prompt("Can I return order A17?").in_run(&run).await?;
+//! println!("{} ({} steps)", response.output(), run.steps().len());
+//! # Ok(()) }
+//! ```
+//!
+//! The agent's native tools are recorded in the run, and obey its checkpoints once they are named
+//! in [`host_tools`](crate::ToolsetBuilder::host_tools). On a guard's [`Signal`] the next request
+//! forbids tool calls. If the model still does not answer, the prompt fails; see [`stopped_by`].
+
+mod hook;
+mod request;
+mod stream;
+mod tools;
+
+use rig_agent::{
+    AgentBuilder, AgentRunner,
+    agent::{NoToolConfig, WithBuilderTools},
+    completion::PromptError,
+};
+
+use self::hook::{InRun, ToolsetHook};
+pub use self::stream::without_reasoning;
+use crate::{
+    run::{Run, Toolset},
+    trace::Signal,
+};
+
+/// rig's default is 1, which a single thought would use up.
+const MAX_TURNS: usize = 32;
+
+mod sealed {
+    pub trait Sealed {}
+    impl<Tools> Sealed for rig_agent::AgentBuilder<Tools> {}
+    impl<Output> Sealed for rig_agent::AgentRunner<Output> {}
+}
+
+/// Gives rig's [`AgentBuilder`] the method [`toolset`](Self::toolset).
+pub trait AgentBuilderExt: sealed::Sealed {
+    /// Adds the tools, instructions and examples of a [`Toolset`] or a [`Toolkit`](crate::Toolkit).
+    ///
+    /// The instructions follow the preamble, whichever is set first. This also sets
+    /// `default_max_turns` to 32, so set your own limit *after* it. An agent takes one toolset.
+    fn toolset(self, tools: impl Into<Toolset>) -> AgentBuilder<WithBuilderTools>;
+}
+
+impl AgentBuilderExt for AgentBuilder<NoToolConfig> {
+    fn toolset(self, tools: impl Into<Toolset>) -> AgentBuilder<WithBuilderTools> {
+        self.dynamic_tools(Vec::new()).toolset(tools)
+    }
+}
+
+impl AgentBuilderExt for AgentBuilder<WithBuilderTools> {
+    fn toolset(self, tools: impl Into<Toolset>) -> Self {
+        let toolset = tools.into();
+        self.dynamic_tools(tools::for_rig(&toolset))
+            .add_hook(ToolsetHook(toolset))
+            .default_max_turns(MAX_TURNS)
+    }
+}
+
+/// Gives a rig prompt the method [`in_run`](Self::in_run).
+pub trait AgentRunnerExt: sealed::Sealed {
+    /// Records this prompt in `run`, which must come from the agent's toolset.
+    ///
+    /// Read its steps afterwards, or watch them with [`Run::add_sink`]. The prompts of one
+    /// conversation can share a run, one after another.
+    #[must_use]
+    fn in_run(self, run: &Run) -> Self;
+}
+
+impl<Output> AgentRunnerExt for AgentRunner<Output> {
+    fn in_run(self, run: &Run) -> Self {
+        self.add_hook(InRun(run.clone()))
+    }
+}
+
+/// The guard that ended a prompt, if one did.
+pub fn stopped_by(error: &PromptError) -> Option<Signal> {
+    // A hook can only stop a run with text.
+    let PromptError::Cancelled { reason, .. } = error else { return None };
+    let signals = [Signal::TooManyInARow, Signal::RepeatedThought, Signal::BudgetSpent];
+    signals.into_iter().find(|signal| signal.to_string() == *reason)
+}
