@@ -21,3 +21,7 @@ mod templates;
 
 #[cfg(feature = "mcp")]
 mod mcp;
+
+// These need rig's HTTP client or the binary, which both come with `cli`.
+#[cfg(feature = "cli")]
+mod cli;

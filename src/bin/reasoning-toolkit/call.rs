@@ -1,0 +1,165 @@
+//! `call`: one run over JSON Lines, for programs in any language.
+
+use std::{
+    collections::HashMap,
+    io::{self, BufRead, Read},
+    time::Duration,
+};
+
+use anyhow::{Result, bail, ensure};
+use reasoning_toolkit::{Call, Config, LogReader, Reply, Run, Toolset};
+use serde::{Deserialize, de::IgnoredAny};
+use serde_json::{Value, json, value::RawValue};
+
+use crate::{flags::LogFlags, log::Source, terminal};
+
+const MAX_LINE_MEBIBYTES: u64 = 64;
+
+#[derive(clap::Args)]
+#[command(
+    after_help = r#"Each line of input gets one line of output, with content, is_error, step, notes and signal.
+
+Input:
+  {"name": "think", "arguments": {"title": "Plan", "thought": "…"}}   a call to answer
+  {"name": "refund", "arguments": {}, "check": true}                  may your own tool run?
+  {"name": "refund", "arguments": {}, "result": "done"}               your own tool has run
+  {"user_message": "…"}                                               the user spoke
+  {"answer": "…"}                                                     the model answered
+
+Example:
+  reasoning-toolkit call --log steps.jsonl < calls.jsonl"#
+)]
+pub struct Args {
+    /// Name the run, and carry on with it if the log already holds it
+    #[arg(long, value_name = "ID")]
+    run: Option<String>,
+    #[command(flatten)]
+    log: LogFlags,
+}
+
+#[derive(Deserialize)]
+struct Line {
+    name: Option<String>,
+    arguments: Option<Box<RawValue>>,
+    id: Option<Box<RawValue>>,
+    result: Option<Box<RawValue>>,
+    is_error: Option<bool>,
+    duration_ms: Option<f64>,
+    check: Option<bool>,
+    user_message: Option<String>,
+    answer: Option<String>,
+}
+
+/// A model's call may carry other keys, but a misspelt one in the host's report would falsify the log.
+const REPORT_KEYS: &[&str] =
+    &["name", "arguments", "id", "result", "is_error", "duration_ms", "check"];
+
+pub async fn main(args: Args, config: Config) -> Result<()> {
+    let run = start_run(&args, &args.log.toolset(config)?)?;
+    let max_bytes = MAX_LINE_MEBIBYTES << 20;
+    let mut input = io::stdin().lock();
+    for number in 1.. {
+        let mut line = Vec::new();
+        if input.by_ref().take(max_bytes).read_until(b'\n', &mut line)? == 0 {
+            break;
+        }
+        let is_too_long = line.len() as u64 == max_bytes && !line.ends_with(b"\n");
+        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
+        let reply = if is_too_long {
+            input.skip_until(b'\n')?;
+            Err(anyhow::anyhow!("the line is over {MAX_LINE_MEBIBYTES} MiB"))
+        } else if line.is_empty() {
+            continue;
+        } else {
+            answer(&run, line).await
+        };
+        let output =
+            reply.map_or_else(|problem| bad_line(number, &problem), |reply| output_line(&reply));
+        terminal::print(&output.to_string())?;
+    }
+    Ok(())
+}
+
+fn start_run(args: &Args, tools: &Toolset) -> Result<Run> {
+    Ok(match (&args.run, &args.log.log) {
+        (Some(id), Some(log)) if log.is_file() => {
+            let mut events = Vec::new();
+            Source::open(log)?.read(LogReader::new, |event| {
+                events.extend((event.run_id() == id).then_some(event));
+                Ok(())
+            })?;
+            tools.resume_run(id, events)
+        }
+        (Some(id), _) => tools.start_run_with_id(id),
+        (None, _) => tools.start_run(),
+    })
+}
+
+async fn answer(run: &Run, line: &[u8]) -> Result<Reply> {
+    let text = str::from_utf8(line).ok().filter(|text| !text.contains('\0'));
+    let Some(text) = text else { bail!("the text is not UTF-8") };
+    ensure!(text.starts_with('{'), "expected one JSON object on each line");
+    // serde's own message would quote the input, at any length.
+    let line: Line = serde_json::from_str(text).map_err(|error| {
+        let cause = if error.is_data() {
+            "a field has the wrong type, or comes twice"
+        } else {
+            "not valid JSON"
+        };
+        anyhow::anyhow!("{cause} (column {})", error.column())
+    })?;
+
+    match (&line.name, &line.user_message, &line.answer) {
+        (Some(name), None, None) => return tool_call(run, name, &line, text).await,
+        (None, Some(text), None) => run.record_user_message(text),
+        (None, None, Some(text)) => run.record_answer(text),
+        _ => bail!("expected one of `name`, `user_message` and `answer`"),
+    }
+    Ok(Reply::ok(""))
+}
+
+async fn tool_call(run: &Run, name: &str, line: &Line, text: &str) -> Result<Reply> {
+    let (arguments, id) = (plain(line.arguments.as_deref()), plain(line.id.as_deref()));
+    let call = Call::new(name, &arguments).id(&id);
+    let is_check = line.check == Some(true);
+    if !is_check && line.result.is_none() {
+        return Ok(run.call_all([call]).await.remove(0));
+    }
+    let fields: HashMap<String, Option<IgnoredAny>> = serde_json::from_str(text)?;
+    let is_known =
+        fields.iter().all(|(key, value)| value.is_none() || REPORT_KEYS.contains(&key.as_str()));
+    ensure!(is_known, "a line about your own tool takes only the keys {}", REPORT_KEYS.join(", "));
+
+    let Some(result) = line.result.as_deref() else {
+        return Ok(run.check_tool_call(call).err().unwrap_or_else(|| Reply::ok("")));
+    };
+    ensure!(!is_check, "`check` comes before the tool runs, and `result` after; send two lines");
+    let reply = if line.is_error == Some(true) { Reply::error } else { Reply::ok };
+    let duration =
+        line.duration_ms.map(|millis| Duration::try_from_secs_f64(millis / 1000.0)).transpose()?;
+    run.record_tool_call(call, reply(plain(Some(result))), duration);
+    Ok(Reply::ok(""))
+}
+
+/// A string's text, and any other value's JSON.
+fn plain(value: Option<&RawValue>) -> String {
+    let Some(json) = value.map(RawValue::get) else { return String::new() };
+    serde_json::from_str(json).unwrap_or_else(|_| json.to_owned())
+}
+
+fn output_line(reply: &Reply) -> Value {
+    json!({
+        "content": reply.content(),
+        "is_error": reply.is_error(),
+        "step": reply.step(),
+        "notes": reply.notes(),
+        "signal": reply.signal(),
+    })
+}
+
+/// The note tells the host that the mistake is its own, and not the model's.
+fn bad_line(number: u64, problem: &anyhow::Error) -> Value {
+    let mut line = output_line(&Reply::error(format!("Input line {number}: {problem}")));
+    line["notes"] = json!([{ "kind": "bad_line", "message": problem.to_string() }]);
+    line
+}

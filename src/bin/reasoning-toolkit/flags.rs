@@ -1,0 +1,132 @@
+//! The flags that subcommands share.
+
+use std::{io, path::PathBuf, sync::Once};
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+use reasoning_toolkit::{Config, Detail, Examples, FilteredSink, LogFile, Sink, Toolset};
+use regex::{Captures, Regex};
+
+use crate::terminal;
+
+#[derive(Args)]
+#[command(next_help_heading = "Toolkit")]
+pub struct ToolkitFlags {
+    /// Leave out the think tool
+    #[arg(long, global = true)]
+    no_think: bool,
+    /// Leave out the analyze tool
+    #[arg(long, global = true)]
+    no_analyze: bool,
+    /// Add nothing to the system prompt
+    #[arg(long, global = true)]
+    no_instructions: bool,
+    /// Leave out the examples
+    #[arg(long, global = true)]
+    no_few_shot: bool,
+    /// Give the examples as earlier turns, not in the system prompt
+    #[arg(long, global = true)]
+    few_shot_as_turns: bool,
+    /// Use your own examples: Markdown, text, JSON, JSON Lines or TOML
+    #[arg(long, global = true, value_name = "FILE")]
+    examples: Option<PathBuf>,
+    /// Read options, guards and plain think tools from JSON or TOML; flags win over it
+    #[arg(long, global = true, value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+impl ToolkitFlags {
+    pub fn config(self) -> Result<Config> {
+        let config = self.config.map(Config::from_file).transpose()?.unwrap_or_default();
+        let examples = self.examples.map(Examples::from_file).transpose()?;
+        Ok(config.map_options(|mut options| {
+            if self.no_think {
+                options = options.think(false);
+            }
+            if self.no_analyze {
+                options = options.analyze(false);
+            }
+            if self.no_instructions {
+                options = options.add_instructions(false);
+            }
+            if self.no_few_shot {
+                options = options.add_few_shot(false);
+            }
+            if self.few_shot_as_turns {
+                options = options.few_shot_as_turns(true);
+            }
+            if let Some(examples) = examples {
+                options = options.few_shot_examples(examples);
+            }
+            options
+        }))
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Log")]
+pub struct LogFlags {
+    /// Append every event to this JSON Lines file
+    #[arg(long, value_name = "FILE")]
+    pub log: Option<PathBuf>,
+    /// Wait for the disk after each event
+    #[arg(long, requires = "log")]
+    sync: bool,
+    #[command(flatten)]
+    pub privacy: PrivacyFlags,
+}
+
+impl LogFlags {
+    pub fn sink(&self) -> Result<Option<FilteredSink>> {
+        let file = self.log.as_ref().map(LogFile::open).transpose()?;
+        Ok(file.map(|file| self.privacy.filter(file.sync(self.sync))))
+    }
+
+    pub fn toolset(&self, config: Config) -> Result<Toolset> {
+        let mut builder = config.into_builder()?.on_sink_error(warn_of_lost_events);
+        if let Some(sink) = self.sink()? {
+            builder = builder.sink(sink);
+        }
+        Ok(builder.build()?)
+    }
+}
+
+/// Warns once, because a full disk fails every event.
+pub fn warn_of_lost_events(error: &io::Error) {
+    static WARNED: Once = Once::new();
+    WARNED.call_once(|| {
+        terminal::report("warning", format_args!("events are not being logged: {error}"))
+    });
+}
+
+#[derive(Args)]
+pub struct PrivacyFlags {
+    /// Replace each match with [redacted] in the log and the live steps; can be repeated
+    #[arg(long, value_name = "REGEX")]
+    redact: Vec<Regex>,
+    /// How much text the log and the live steps hold
+    #[arg(long, value_enum, default_value = "full", value_name = "LEVEL")]
+    detail: Level,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Level {
+    NoText,
+    Titles,
+    Full,
+}
+
+impl PrivacyFlags {
+    pub fn filter(&self, sink: impl Sink) -> FilteredSink {
+        let sink = sink.detail(match self.detail {
+            Level::NoText => Detail::NoText,
+            Level::Titles => Detail::Titles,
+            Level::Full => Detail::Full,
+        });
+        self.redact.iter().cloned().fold(sink, |sink, pattern| {
+            // A pattern such as `\d*` also matches between any two letters.
+            let cover = |found: &Captures<'_>| if found[0].is_empty() { "" } else { "[redacted]" };
+            sink.redact(move |text| pattern.replace_all(text, cover).into_owned())
+        })
+    }
+}

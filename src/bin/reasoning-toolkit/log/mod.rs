@@ -1,0 +1,53 @@
+//! `log`: look at a log, or make one.
+
+mod example;
+mod html;
+mod import;
+mod show;
+mod source;
+mod stats;
+
+use anyhow::Result;
+use clap::Subcommand;
+use reasoning_toolkit::Config;
+
+pub use self::source::Source;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+FILE can be - for standard input.
+
+Examples:
+  reasoning-toolkit log import conversations.jsonl > runs.jsonl
+  reasoning-toolkit log show runs.jsonl --run 7
+  reasoning-toolkit log stats runs.jsonl --json
+  reasoning-toolkit log html runs.jsonl > runs.html
+  reasoning-toolkit log example runs.jsonl --run 7 > example.json")]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Print a timeline for each run
+    Show(show::Args),
+    /// Count runs, steps, tool calls, slips and signals
+    Stats(stats::Args),
+    /// Print one self-contained page for reading the runs
+    Html(html::Args),
+    /// Print a log made from conversations in Chat Completions or Anthropic form
+    Import(import::Args),
+    /// Print a run as a few-shot example, for --examples
+    Example(example::Args),
+}
+
+pub fn main(args: Args, config: Config) -> Result<()> {
+    match args.command {
+        Command::Show(args) => show::main(&args),
+        Command::Stats(args) => stats::main(&args),
+        Command::Html(args) => html::main(&args),
+        Command::Import(args) => import::main(&args, config),
+        Command::Example(args) => example::main(args),
+    }
+}

@@ -1,0 +1,115 @@
+//! The input of a `log` command, with its progress and its warnings.
+
+use std::{
+    fs::File,
+    io::{self, Read, Seek},
+    path::Path,
+    thread,
+    time::Duration,
+};
+
+use anyhow::{Context, Result, ensure};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use reasoning_toolkit::{ErrorKind, Event, LogReader};
+
+use crate::terminal;
+
+const PROGRESS_FROM_BYTES: u64 = 8 << 20;
+const FOLLOW_INTERVAL: Duration = Duration::from_millis(200);
+
+pub type Bytes = Box<dyn Read + Send>;
+
+pub struct Source {
+    name: String,
+    bytes: Bytes,
+    progress: ProgressBar,
+}
+
+pub struct Tally {
+    pub readable: u64,
+    pub unreadable: u64,
+}
+
+impl Source {
+    pub fn open(path: &Path) -> Result<Self> {
+        if path == "-" {
+            return Ok(Self::new("standard input", io::stdin()));
+        }
+        let file = open_file(path)?;
+        let size = file.metadata()?.len();
+        if size < PROGRESS_FROM_BYTES {
+            return Ok(Self::new(path.display(), file));
+        }
+        let style = ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes}, {eta} left")?;
+        let progress =
+            ProgressBar::new(size).with_style(style).with_finish(ProgressFinish::AndClear);
+        Ok(Self {
+            progress: progress.clone(),
+            ..Self::new(path.display(), progress.wrap_read(file))
+        })
+    }
+
+    /// Never ends: at the end of the file it waits for more.
+    pub fn follow(path: &Path) -> Result<Self> {
+        if path.is_file() {
+            Ok(Self::new(path.display(), Following(open_file(path)?)))
+        } else {
+            Self::open(path)
+        }
+    }
+
+    fn new(name: impl ToString, bytes: impl Read + Send + 'static) -> Self {
+        Self { name: name.to_string(), bytes: Box::new(bytes), progress: ProgressBar::hidden() }
+    }
+
+    /// Warns of each line that it cannot read, and fails if it could read none of them.
+    pub fn read_events(self, take: impl FnMut(Event) -> Result<()>) -> Result<Tally> {
+        let name = self.name.clone();
+        let tally = self.read(LogReader::new, take)?;
+        ensure!(
+            tally.readable > 0 || tally.unreadable == 0,
+            "{name} holds no event that can be read"
+        );
+        Ok(tally)
+    }
+
+    pub fn read<T, Records: Iterator<Item = reasoning_toolkit::Result<T>>>(
+        self,
+        records: impl FnOnce(String, Bytes) -> reasoning_toolkit::Result<Records>,
+        mut take: impl FnMut(T) -> Result<()>,
+    ) -> Result<Tally> {
+        let mut tally = Tally { readable: 0, unreadable: 0 };
+        for record in records(self.name, self.bytes)? {
+            match record {
+                Ok(record) => {
+                    tally.readable += 1;
+                    take(record)?;
+                }
+                Err(error) if error.kind() == ErrorKind::Io => return Err(error.into()),
+                Err(error) => {
+                    tally.unreadable += 1;
+                    self.progress.suspend(|| terminal::report("warning", error));
+                }
+            }
+        }
+        Ok(tally)
+    }
+}
+
+fn open_file(path: &Path) -> Result<File> {
+    File::open(path).with_context(|| path.display().to_string())
+}
+
+struct Following(File);
+
+impl Read for Following {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            match self.0.read(buffer)? {
+                0 if self.0.metadata()?.len() < self.0.stream_position()? => self.0.rewind()?,
+                0 if !buffer.is_empty() => thread::sleep(FOLLOW_INTERVAL),
+                read => return Ok(read),
+            }
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! The `reasoning-toolkit` command. It uses the library's public API alone.
+
+mod call;
+mod flags;
+mod log;
+mod print;
+mod run;
+mod terminal;
+mod timeline;
+
+use std::{io, process::ExitCode};
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use tokio::runtime::Builder;
+
+use self::flags::{LogFlags, ToolkitFlags};
+
+/// Gives LLM agents a place to reason.
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "\
+Examples:
+  reasoning-toolkit prompt --base 'You are a support agent.' --no-analyze
+  reasoning-toolkit tools --format anthropic
+  echo '{\"name\":\"think\",\"arguments\":{\"thought\":\"Check the fare.\"}}' | reasoning-toolkit call
+  reasoning-toolkit run --model ollama:qwen3 --log runs.jsonl 'What is 17% of 240?'
+  reasoning-toolkit log html runs.jsonl > runs.html"
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    toolkit: ToolkitFlags,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Print the system prompt
+    Prompt(print::Prompt),
+    /// Print the tool definitions as JSON
+    Tools(print::Tools),
+    /// Answer tool calls, as one run over JSON Lines
+    Call(call::Args),
+    /// Serve the tools to an MCP client, on standard input and output
+    #[command(
+        after_help = "Example:\n  reasoning-toolkit mcp --examples refunds.json --log steps.jsonl"
+    )]
+    Mcp(LogFlags),
+    /// Ask a real model a question, and watch it reason
+    Run(Box<run::Args>),
+    /// Look at a log, or make one from recorded conversations
+    Log(log::Args),
+}
+
+fn main() -> ExitCode {
+    match dispatch(Cli::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            terminal::report("error", format_args!("{error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn dispatch(Cli { command, toolkit }: Cli) -> Result<()> {
+    let config = toolkit.config()?;
+    match command {
+        Command::Prompt(args) => print::prompt(&args, config),
+        Command::Tools(args) => print::tools(&args, config),
+        Command::Log(args) => log::main(args, config),
+        Command::Call(args) => block_on(Builder::new_current_thread(), call::main(args, config)),
+        Command::Run(args) => block_on(Builder::new_current_thread(), run::main(*args, config)),
+        Command::Mcp(log) => {
+            let server = reasoning_toolkit::mcp::serve_stdio(log.toolset(config)?);
+            block_on(Builder::new_current_thread(), async { Ok(server.await?) })
+        }
+    }
+}
+
+fn block_on(mut runtime: Builder, work: impl Future<Output = Result<()>>) -> Result<()> {
+    let runtime = runtime.enable_all().build()?;
+    let outcome = runtime.block_on(work);
+    // A thread that still waits on standard input or on DNS must not hold up the exit.
+    runtime.shutdown_background();
+    outcome
+}
+
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}

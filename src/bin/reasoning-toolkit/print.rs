@@ -1,0 +1,55 @@
+//! `prompt` and `tools`: what goes into a request.
+
+use anyhow::Result;
+use clap::{
+    Args,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
+use reasoning_toolkit::{Config, Format};
+
+use crate::terminal;
+
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  reasoning-toolkit prompt --base 'You are a support agent.' --examples refunds.json
+  reasoning-toolkit prompt --turns openai-chat")]
+pub struct Prompt {
+    /// Your own system prompt, which the instructions follow
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    base: Option<String>,
+    /// Print the examples as earlier turns, in JSON, in place of the prompt
+    #[arg(long, value_name = "FORMAT", value_parser = format_parser(), ignore_case = true)]
+    #[arg(conflicts_with = "base")]
+    turns: Option<Format>,
+}
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  reasoning-toolkit tools --format gemini --no-analyze")]
+pub struct Tools {
+    /// The provider's API
+    #[arg(long, value_parser = format_parser(), ignore_case = true, default_value = "openai-chat")]
+    format: Format,
+}
+
+fn format_parser() -> impl TypedValueParser<Value = Format> {
+    PossibleValuesParser::new(Format::ALL.iter().map(|format| format.name()))
+        .try_map(|name| name.parse::<Format>())
+}
+
+pub fn prompt(args: &Prompt, config: Config) -> Result<()> {
+    if let Some(format) = args.turns {
+        let config = config.map_options(|options| options.few_shot_as_turns(true));
+        return Ok(terminal::print_json(&config.into_builder()?.build()?.few_shot_turns(format)?)?);
+    }
+    let prompt =
+        config.into_builder()?.build()?.system_prompt(args.base.as_deref().unwrap_or_default());
+    if !prompt.is_empty() {
+        terminal::print(&prompt)?;
+    }
+    Ok(())
+}
+
+pub fn tools(args: &Tools, config: Config) -> Result<()> {
+    Ok(terminal::print_json(&config.into_builder()?.build()?.definitions(args.format)?)?)
+}

@@ -1,0 +1,79 @@
+//! An event as a few lines for people to read.
+
+use console::Style;
+use reasoning_toolkit::{Event, EventKind, Step};
+
+use crate::terminal::{visible, visible_line};
+
+pub fn describe(event: &Event, colour: bool) -> String {
+    let style = Style::new().force_styling(colour);
+    let dim = style.clone().dim();
+    let tool = visible_line(event.tool_name().unwrap_or("unknown tool"));
+    let (style, label, headline, body) = match event.kind() {
+        EventKind::Step(step) => (style.magenta(), tool, step_headline(step), step_body(step)),
+        EventKind::ToolCall(call) => {
+            let took = call.duration().map(|took| format!("{took:.1?}"));
+            let facts = [took, call.is_error().then(|| "failed".into())];
+            let style = if call.is_error() { style.red() } else { style.cyan() };
+            let body = vec![call.arguments().into(), labelled("→", call.result())];
+            (style, tool, joined(facts), body)
+        }
+        EventKind::Refusal(refusal) => {
+            let body = vec![refusal.arguments().into(), labelled("→", refusal.message())];
+            (style.red(), tool, format!("refused: {}", refusal.reason()), body)
+        }
+        EventKind::Reminder(signal) => {
+            (style.yellow(), "reminder".into(), signal.to_string(), vec![])
+        }
+        EventKind::Signal(signal) => (style.red(), "signal".into(), signal.to_string(), vec![]),
+        EventKind::UserMessage(text) => {
+            (style.blue(), "user".into(), String::new(), vec![text.clone()])
+        }
+        EventKind::Answer(text) => {
+            (style.green(), "answer".into(), String::new(), vec![text.clone()])
+        }
+        _ => (style, "event".into(), String::new(), vec![]),
+    };
+
+    let time =
+        utc(event, "%H:%M:%S ").map(|time| dim.apply_to(time).to_string()).unwrap_or_default();
+    let head = format!("{time}{}  {}", style.bold().apply_to(label), visible_line(&headline));
+    let mut lines = vec![head.trim_end().to_owned()];
+    // The bar keeps a model's line breaks from passing for new events.
+    for text in body {
+        lines.extend(text.lines().map(|line| format!("  {} {}", dim.apply_to('│'), visible(line))));
+    }
+    for note in event.notes() {
+        let note = visible_line(&format!("note ({}) {}", note.kind(), note.message()));
+        lines.push(format!("  {}", dim.apply_to(note.trim_end())));
+    }
+    lines.join("\n")
+}
+
+pub fn utc(event: &Event, format: &str) -> Option<String> {
+    Some(jiff::Timestamp::try_from(event.time()?).ok()?.strftime(format).to_string())
+}
+
+fn step_headline(step: &Step) -> String {
+    joined([
+        Some(step.title().to_owned()).filter(|title| !title.is_empty()),
+        step.next_action().map(|next| format!("next: {next}")),
+        step.confidence().map(|confidence| format!("confidence {confidence}")),
+    ])
+}
+
+fn step_body(step: &Step) -> Vec<String> {
+    vec![
+        labelled("result:", step.result().unwrap_or_default()),
+        step.thought().or(step.analysis()).unwrap_or_default().into(),
+        labelled("action:", step.action().unwrap_or_default()),
+    ]
+}
+
+fn labelled(label: &str, text: &str) -> String {
+    if text.is_empty() { String::new() } else { format!("{label} {text}") }
+}
+
+fn joined(facts: impl IntoIterator<Item = Option<String>>) -> String {
+    facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+}

@@ -1,0 +1,114 @@
+use std::{
+    fs::OpenOptions,
+    io::{BufRead, BufReader, Write},
+};
+
+use serde_json::{Value, json};
+
+use super::{cli, command};
+use crate::{log_format::VERSION_1, support::*};
+
+const CONVERSATIONS: &str = include_str!("../../../examples/data/conversations.jsonl");
+
+fn answer_line(text: &str) -> String {
+    format!("{}\n", json!({ "v": 1, "run_id": text, "id": 1, "kind": "answer", "text": text }))
+}
+
+#[test]
+fn show_gives_each_run_its_own_timeline() {
+    insta::assert_snapshot!(cli(&["log", "show", "-"], VERSION_1).output());
+    assert!(!cli(&["log", "show", "-", "--run", "2"], VERSION_1).output().contains("ticket-7"));
+    assert_has(cli(&["log", "show", "-", "--run", "9"], VERSION_1).failure(), &["no run \"9\""]);
+}
+
+#[test]
+fn control_characters_are_shown_and_not_sent() {
+    let shown =
+        cli(&["log", "show", "-"], answer_line("\u{1b}]0;x\u{7}\r\u{9b}\u{202e}!")).output();
+    assert_eq!(shown.matches(r"\u001b]0;x\u0007\u000d\u009b\u202e!").count(), 2);
+    assert!(shown.chars().all(|next| next == '\n' || !next.is_control()));
+}
+
+#[test]
+fn follow_waits_for_the_rest_of_a_line() {
+    let folder = Folder::new();
+    let second = answer_line("second");
+    let log = folder.write("log", answer_line("first") + &second[..20]);
+    let mut child = command(&["log", "show", "--follow", log.to_str().unwrap()]).spawn().unwrap();
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
+    assert!(lines.any(|line| line.ends_with("│ first")));
+    OpenOptions::new()
+        .append(true)
+        .open(&log)
+        .unwrap()
+        .write_all(&second.as_bytes()[20..])
+        .unwrap();
+    assert!(lines.any(|line| line.ends_with("│ second")));
+    child.kill().unwrap();
+    assert!(child.wait_with_output().unwrap().stderr.is_empty());
+}
+
+#[test]
+fn stats_count_everything() {
+    let stats = cli(&["log", "stats", "-", "--json"], format!("{VERSION_1}{{torn"));
+    assert_has(&stats.stderr, &["standard input:12: "]);
+    let expected = json!({
+        "events": 11, "runs": 2, "steps": 3, "tool_calls": 2, "tool_errors": 1,
+        "refusals": 1, "refusals_by_reason": { "cut_off": 1 },
+        "notes": 1, "notes_by_kind": { "confidence_converted": 1 },
+        "reminders": 1, "signals": 2, "signals_by_kind": { "budget_spent": 1, "too_many_in_a_row": 1 },
+        "confidence": { "count": 2, "min": 0.6, "mean": 0.75, "max": 0.9, "histogram": [0, 0, 0, 0, 0, 0, 1, 0, 0, 1] },
+        "unreadable_lines": 1,
+    });
+    assert_eq!(serde_json::from_str::<Value>(&stats.output()).unwrap(), expected);
+    insta::assert_snapshot!(cli(&["log", "stats", "-"], VERSION_1).output());
+    assert_has(cli(&["log", "stats", "-"], CONVERSATIONS).failure(), &["import it first"]);
+}
+
+#[test]
+fn text_from_the_log_cannot_leave_the_pages_data() {
+    let empty = cli(&["log", "html", "-"], "").output();
+    let page = cli(&["log", "html", "-"], answer_line("</script><!-- /* script */ <img>")).output();
+    assert_eq!(page.matches('<').count(), empty.matches('<').count());
+    assert_has(page, &[r"\u003c/script>\u003c!-- /* script */ \u003cimg>"]);
+}
+
+#[test]
+fn import_goes_on_after_a_bad_conversation_and_then_fails() {
+    let imported = cli(
+        &["log", "import", "-", "--redact", "B42", "--run-prefix", "may-"],
+        format!("{{}}\n{CONVERSATIONS}"),
+    );
+    assert_eq!(imported.stdout.lines().count(), 13);
+    assert!(!imported.stdout.contains("B42"));
+    assert_eq!(json_lines(&imported.stdout)[0]["run_id"], "may-2");
+    assert_has(imported.failure(), &["standard input:1: ", "1 of 4 conversations"]);
+    assert_has(cli(&["log", "import", "-"], "\n").failure(), &["no conversation"]);
+}
+
+#[test]
+fn a_run_becomes_an_example_that_loads_as_it_is() {
+    let log = cli(&["log", "import", "-"], CONVERSATIONS).output();
+    let folder = Folder::new();
+    let example =
+        folder.write("example.json", cli(&["log", "example", "-", "--run", "1"], log).output());
+    let prompt = cli(&["prompt", "--examples", example.to_str().unwrap()], "").output();
+    assert_has(
+        prompt,
+        &[
+            "The user says: The kettle",
+            "get_price with order_id B42, item kettle",
+            "You answer: Yes.",
+        ],
+    );
+}
+
+#[test]
+fn a_run_without_its_ends_can_be_given_them() {
+    let log = VERSION_1.lines().nth(1).unwrap();
+    let example =
+        |flags: &[&str]| cli(&[&["log", "example", "-", "--run", "ticket-7"], flags].concat(), log);
+    assert_has(example(&[]).failure(), &["--user"]);
+    assert_has(example(&["--user", "Hi"]).failure(), &["--answer"]);
+    assert_has(example(&["--user", "Hi", "--answer", "Ho"]).output(), &["Hi", "Returns end", "Ho"]);
+}
