@@ -5,6 +5,7 @@ mod flags;
 mod log;
 mod print;
 mod run;
+mod serve;
 mod terminal;
 mod timeline;
 
@@ -52,6 +53,8 @@ enum Command {
     Run(Box<run::Args>),
     /// Look at a log, or make one from recorded conversations
     Log(log::Args),
+    /// Offer think as a built-in tool, in front of a Responses API server
+    Serve(serve::Args),
 }
 
 fn main() -> ExitCode {
@@ -73,6 +76,7 @@ fn dispatch(Cli { command, toolkit }: Cli) -> Result<()> {
         Command::Log(args) => log::main(args, config),
         Command::Call(args) => block_on(Builder::new_current_thread(), call::main(args, config)),
         Command::Run(args) => block_on(Builder::new_current_thread(), run::main(*args, config)),
+        Command::Serve(args) => block_on(Builder::new_multi_thread(), serve::main(args, config)),
         Command::Mcp(log) => {
             let server = reasoning_toolkit::mcp::serve_stdio(log.toolset(config)?);
             block_on(Builder::new_current_thread(), async { Ok(server.await?) })

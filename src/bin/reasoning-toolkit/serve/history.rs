@@ -1,0 +1,123 @@
+//! Steps as the client sees them, and back again.
+//!
+//! The client keeps the conversation. It sees a call that the gateway answered as one finished
+//! `mcp_call` item, and the upstream sees the same as a function call and its output.
+
+use std::collections::HashMap;
+
+use reasoning_toolkit::{Call, Reply, Run, Sink};
+use serde_json::{Value, json};
+
+const SERVER_LABEL: &str = "reasoning_toolkit";
+/// Starts the id of an item for which the upstream gave none that can be used.
+pub const OWN_ID_PREFIX: &str = "mcp_";
+
+pub fn is_step(item: &Value) -> bool {
+    item["type"] == "mcp_call" && item["server_label"] == SERVER_LABEL
+}
+
+/// Keeps the call's other fields, such as its ids, because some upstreams want them back verbatim.
+pub fn to_step(mut call: Value, reply: &Reply) -> Value {
+    call["type"] = "mcp_call".into();
+    call["server_label"] = SERVER_LABEL.into();
+    call["arguments"] = text(&call["arguments"]).into();
+    call["output"] = reply.content().into();
+    call["status"] = if reply.is_error() { "failed" } else { "completed" }.into();
+    call
+}
+
+/// An item as the upstream takes it.
+pub fn for_upstream(item: &Value) -> Vec<Value> {
+    let Some(fields) = item.as_object().filter(|_| is_step(item)) else {
+        return vec![item.clone()];
+    };
+    let is_the_calls = |key: &str, value: &Value| match key {
+        "server_label" | "output" | "error" | "approval_request_id" | "status" => false,
+        "id" => !text(value).starts_with(OWN_ID_PREFIX),
+        _ => !value.is_null(),
+    };
+    let mut call: Value =
+        fields.clone().into_iter().filter(|(key, value)| is_the_calls(key, value)).collect();
+    call["type"] = "function_call".into();
+    // A typed SDK drops `call_id`, which an `mcp_call` does not have. Any id will pair the two.
+    if text(&call["call_id"]).is_empty() {
+        call["call_id"] = item["id"].clone();
+    }
+    // Some servers refuse every later request once a call with broken arguments is in the history.
+    if !serde_json::from_str::<Value>(&text(&item["arguments"])).is_ok_and(|json| json.is_object())
+    {
+        call["arguments"] = json!({ "input": item["arguments"] }).to_string().into();
+    }
+    let output = json!({
+        "type": "function_call_output",
+        "call_id": call["call_id"],
+        "output": text(&item["output"]),
+    });
+    vec![call, output]
+}
+
+/// Takes `run` through the conversation so far, so that its guards count across requests. Only
+/// what came after the model's last item is new, and goes to the `log`.
+pub async fn replay(run: &Run, input: &[Value], log: Option<impl Sink>) {
+    let is_from_model = |item: &Value| {
+        item["role"] == "assistant" || item["type"] == "function_call" || is_step(item)
+    };
+    let (old, new) =
+        input.split_at(input.iter().rposition(is_from_model).map_or(0, |last| last + 1));
+    let mut calls = HashMap::new();
+    for item in old {
+        replay_item(run, item, &mut calls).await;
+    }
+    log.into_iter().for_each(|log| run.add_sink(log));
+    for item in new {
+        replay_item(run, item, &mut calls).await;
+    }
+}
+
+async fn replay_item<'a>(run: &Run, item: &'a Value, calls: &mut HashMap<String, &'a Value>) {
+    let call_id = text(&item["call_id"]);
+    if is_step(item) {
+        run.call(&text(&item["name"]), &text(&item["arguments"])).await;
+    } else if item["role"] == "user" {
+        run.record_user_message(words(&item["content"]));
+    } else if item["type"] == "function_call" {
+        calls.insert(call_id, item);
+    } else if item["type"] == "function_call_output" {
+        let call = calls.get(&call_id).copied().unwrap_or(&Value::Null);
+        let (name, arguments) = (text(&call["name"]), text(&call["arguments"]));
+        run.record_tool_call(
+            Call::new(&name, &arguments).id(&call_id),
+            Reply::ok(words(&item["output"])),
+            None,
+        );
+    } else {
+        record_other_tool(run, item);
+    }
+}
+
+/// A tool that the upstream runs, such as a web search, is tool use too.
+pub fn record_other_tool(run: &Run, item: &Value) {
+    if let Some(tool) = item["type"].as_str().and_then(|kind| kind.strip_suffix("_call")) {
+        let call = Call::new(
+            item["name"].as_str().unwrap_or(tool),
+            item["arguments"].as_str().unwrap_or_default(),
+        );
+        run.record_tool_call(call, Reply::ok(words(&item["output"])), None);
+    }
+}
+
+/// A string as it is, nothing for null, and anything else as JSON.
+pub fn text(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Null => String::new(),
+        other => other.to_string(),
+    }
+}
+
+/// The text in a message's content, which is a string or a list of parts.
+pub fn words(content: &Value) -> String {
+    let Value::Array(parts) = content else { return text(content) };
+    let texts = parts.iter().filter_map(|part| part["text"].as_str().or(part["refusal"].as_str()));
+    texts.collect::<Vec<_>>().join("\n")
+}
