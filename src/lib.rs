@@ -88,6 +88,24 @@ pub mod mcp;
 #[cfg(feature = "rig044")]
 pub mod rig044;
 
+// The manual's code runs as doctests.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../README.md")]
+    mod readme {}
+    #[cfg(feature = "cli")]
+    #[doc = include_str!("../docs/agents.md")]
+    mod agents {}
+    #[doc = include_str!("../docs/audit-trail.md")]
+    mod audit_trail {}
+    #[doc = include_str!("../docs/few-shot.md")]
+    mod few_shot {}
+    #[doc = include_str!("../docs/options.md")]
+    mod options {}
+    #[doc = include_str!("../docs/when-it-helps.md")]
+    mod when_it_helps {}
+}
+
 pub use async_trait::async_trait;
 pub use schemars;
 
