@@ -1,0 +1,18 @@
+"""Checks against other people's software. `.ci/run` builds the programs and runs these."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture(scope="session")
+def built():
+    return Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "debug"
+
+
+@pytest.fixture(scope="session")
+def binary(built):
+    return str(built / "reasoning-toolkit")

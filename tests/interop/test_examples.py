@@ -1,0 +1,78 @@
+"""Runs the examples, against servers on loopback where they need one."""
+
+import json
+import subprocess
+
+import pytest
+from loopback import serving
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+
+
+def run(command, **env):
+    return subprocess.check_output(command, env=env, text=True, timeout=60)
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("agent", "Noted. Next: final_answer."),
+        ("custom_examples", "order_id B42"),
+        ("analyze_off", "Alternate thinking and acting"),
+        ("replay", "2 thoughts in 2 runs, 2 with their text unchanged"),
+    ],
+)
+def test_the_offline_examples(built, name, words):
+    assert words in run([built / "examples" / name])
+
+
+def scripted_chat(handler, body):
+    last = json.loads(body)["messages"][-1]
+    think = {"id": "a", "type": "function", "function": {"name": "think", "arguments": '{"thought": "Hm."}'}}
+    message = {"content": f"After {last['content']}"} if last["role"] == "tool" else {"tool_calls": [think]}
+    choice = {"index": 0, "message": {"role": "assistant", **message}, "finish_reason": "stop"}
+    handler.begin(200, {"content-type": "application/json"})
+    handler.wfile.write(json.dumps({"id": "c", "model": "m", "choices": [choice]}).encode())
+
+
+def test_the_agent_examples_think_and_answer(built):
+    with serving(scripted_chat) as url:
+        assert (
+            run([built / "own-loop-example", "m", "Hi"], OPENAI_BASE_URL=url) == "After Noted.\n(1 steps)\n"
+        )
+        assert (
+            run([built / "rig-agent-example", "llamacpp:m", "Hi"], LLAMACPP_API_BASE_URL=url)
+            == "After Noted.\n"
+        )
+
+
+def test_spans_reach_an_otlp_receiver_without_content(built):
+    bodies = []
+
+    def receive(handler, body):
+        bodies.append(body)
+        handler.begin(200, {"content-length": "0"})
+
+    with serving(receive) as url:
+        run([built / "otlp-example"], OTEL_EXPORTER_OTLP_ENDPOINT=url)
+    # Protocol buffers merge when they are joined.
+    sent = b"".join(bodies)
+    resources = ExportTraceServiceRequest.FromString(sent).resource_spans
+    think, analyze, agent = (
+        span for resource in resources for scope in resource.scope_spans for span in scope.spans
+    )
+
+    attributes = {entry.key: entry.value.string_value for entry in think.attributes}
+    assert (think.name, think.kind, think.parent_span_id) == (
+        "execute_tool think",
+        think.SPAN_KIND_INTERNAL,
+        agent.span_id,
+    )
+    assert {key: value for key, value in attributes.items() if key.startswith("gen_ai.")} == {
+        "gen_ai.operation.name": "execute_tool",
+        "gen_ai.tool.name": "think",
+        "gen_ai.tool.type": "function",
+        "gen_ai.agent.name": "support",
+        "gen_ai.conversation.id": "ticket-7",
+    }
+    assert analyze.status.code == analyze.status.STATUS_CODE_ERROR
+    assert b"private" not in sent and b"Plan" not in sent
