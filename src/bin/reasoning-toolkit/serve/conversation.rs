@@ -9,9 +9,10 @@ use tokio::sync::mpsc;
 use super::{
     Gateway,
     error::{ApiError, Result},
+    fields::{list, words},
     history, hosted,
     output::Output,
-    request::{UpstreamRequest, list, take_input},
+    request::{UpstreamRequest, take_input},
     turn::Turn,
     upstream::Upstream,
 };
@@ -55,8 +56,7 @@ impl Conversation {
             let outcome = Turn::new(&self.run, &self.tools, &mut self.output).relay(reply).await?;
             let items = &self.output.items()[start..];
             let messages = items.iter().filter(|item| item["type"] == "message");
-            messages
-                .for_each(|message| self.run.record_answer(history::words(&message["content"])));
+            messages.for_each(|message| self.run.record_answer(words(&message["content"])));
 
             if outcome.has_client_call || outcome.was_cut_short {
                 break;

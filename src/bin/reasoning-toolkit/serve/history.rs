@@ -3,10 +3,13 @@
 //! The client keeps the conversation. It sees a call that the gateway answered as one finished
 //! `mcp_call` item, and the upstream sees the same as a function call and its output.
 
-use std::collections::HashMap;
-
-use reasoning_toolkit::{Call, Reply, Run, Sink};
+use reasoning_toolkit::{Reply, Run, Sink};
 use serde_json::{Value, json};
+
+use super::{
+    fields::{text, words},
+    tool_use::{OpenCalls, is_call},
+};
 
 const SERVER_LABEL: &str = "reasoning_toolkit";
 /// Starts the id of an item for which the upstream gave none that can be used.
@@ -59,65 +62,25 @@ pub fn for_upstream(item: &Value) -> Vec<Value> {
 /// Takes `run` through the conversation so far, so that its guards count across requests. Only
 /// what came after the model's last item is new, and goes to the `log`.
 pub async fn replay(run: &Run, input: &[Value], log: Option<impl Sink>) {
-    let is_from_model = |item: &Value| {
-        item["role"] == "assistant" || item["type"] == "function_call" || is_step(item)
-    };
+    let is_from_model = |item: &Value| item["role"] == "assistant" || is_call(item);
     let (old, new) =
         input.split_at(input.iter().rposition(is_from_model).map_or(0, |last| last + 1));
-    let mut calls = HashMap::new();
+    let mut open_calls = OpenCalls::default();
     for item in old {
-        replay_item(run, item, &mut calls).await;
+        replay_item(run, item, &mut open_calls).await;
     }
     log.into_iter().for_each(|log| run.add_sink(log));
     for item in new {
-        replay_item(run, item, &mut calls).await;
+        replay_item(run, item, &mut open_calls).await;
     }
 }
 
-async fn replay_item<'a>(run: &Run, item: &'a Value, calls: &mut HashMap<String, &'a Value>) {
-    let call_id = text(&item["call_id"]);
+async fn replay_item(run: &Run, item: &Value, open_calls: &mut OpenCalls) {
     if is_step(item) {
         run.call(&text(&item["name"]), &text(&item["arguments"])).await;
     } else if item["role"] == "user" {
         run.record_user_message(words(&item["content"]));
-    } else if item["type"] == "function_call" {
-        calls.insert(call_id, item);
-    } else if item["type"] == "function_call_output" {
-        let call = calls.get(&call_id).copied().unwrap_or(&Value::Null);
-        let (name, arguments) = (text(&call["name"]), text(&call["arguments"]));
-        run.record_tool_call(
-            Call::new(&name, &arguments).id(&call_id),
-            Reply::ok(words(&item["output"])),
-            None,
-        );
     } else {
-        record_other_tool(run, item);
+        open_calls.observe(run, item);
     }
-}
-
-/// A tool that the upstream runs, such as a web search, is tool use too.
-pub fn record_other_tool(run: &Run, item: &Value) {
-    if let Some(tool) = item["type"].as_str().and_then(|kind| kind.strip_suffix("_call")) {
-        let call = Call::new(
-            item["name"].as_str().unwrap_or(tool),
-            item["arguments"].as_str().unwrap_or_default(),
-        );
-        run.record_tool_call(call, Reply::ok(words(&item["output"])), None);
-    }
-}
-
-/// A string as it is, nothing for null, and anything else as JSON.
-pub fn text(value: &Value) -> String {
-    match value {
-        Value::String(text) => text.clone(),
-        Value::Null => String::new(),
-        other => other.to_string(),
-    }
-}
-
-/// The text in a message's content, which is a string or a list of parts.
-pub fn words(content: &Value) -> String {
-    let Value::Array(parts) = content else { return text(content) };
-    let texts = parts.iter().filter_map(|part| part["text"].as_str().or(part["refusal"].as_str()));
-    texts.collect::<Vec<_>>().join("\n")
 }

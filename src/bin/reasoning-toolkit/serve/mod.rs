@@ -3,11 +3,13 @@
 mod conversation;
 mod error;
 mod events;
+mod fields;
 mod history;
 mod hosted;
 mod output;
 mod request;
 mod routes;
+mod tool_use;
 mod turn;
 mod upstream;
 

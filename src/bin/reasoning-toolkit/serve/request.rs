@@ -5,16 +5,13 @@ use serde_json::{Value, json};
 
 use super::{
     error::{ApiError, Result},
+    fields::list,
     history,
     hosted::is_hosted,
 };
 
 /// OpenAI refuses a lower `max_output_tokens`.
 const MIN_OUTPUT_TOKENS: u64 = 16;
-
-pub fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
 
 /// Takes `input` out of the request, as a list of items.
 pub fn take_input(request: &mut Value) -> Result<Vec<Value>> {

@@ -18,9 +18,10 @@ use super::{
     Gateway,
     conversation::Conversation,
     error::{ApiError, Result},
+    fields::list,
     history, hosted,
     output::RESPONSE_ID_PREFIX,
-    request::{list, stateless},
+    request::stateless,
     upstream::{Upstream, reply_headers},
 };
 

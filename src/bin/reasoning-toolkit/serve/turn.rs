@@ -1,27 +1,17 @@
 //! Relays one upstream turn: answers the calls that are the gateway's, and passes on the rest.
 
 use futures_util::TryStreamExt;
-use reasoning_toolkit::{Call, Run, Signal, Toolset};
+use reasoning_toolkit::{Run, Signal, Toolset};
 use serde_json::Value;
 
 use super::{
     error::{ApiError, Result},
     events,
-    history::{self, text},
+    fields::{list, text, words},
+    history,
     output::Output,
-    request::list,
+    tool_use::{OpenCalls, ToolUse},
 };
-
-/// Items after which it is the client's move.
-const CLIENT_CALLS: &[&str] = &[
-    "function_call",
-    "custom_tool_call",
-    "computer_call",
-    "local_shell_call",
-    "shell_call",
-    "apply_patch_call",
-    "mcp_approval_request",
-];
 
 #[derive(Default)]
 pub struct Outcome {
@@ -53,12 +43,14 @@ pub struct Turn<'a> {
     tools: &'a Toolset,
     output: &'a mut Output,
     items: Vec<Item>,
+    open_calls: OpenCalls,
     outcome: Outcome,
 }
 
 impl<'a> Turn<'a> {
     pub fn new(run: &'a Run, tools: &'a Toolset, output: &'a mut Output) -> Self {
-        Self { run, tools, output, items: Vec::new(), outcome: Outcome::default() }
+        let (items, open_calls, outcome) = Default::default();
+        Self { run, tools, output, items, open_calls, outcome }
     }
 
     pub async fn relay(mut self, response: reqwest::Response) -> Result<Outcome> {
@@ -141,14 +133,14 @@ impl<'a> Turn<'a> {
                 state: State::Done,
             });
         }
-        if item["type"] != "function_call" {
-            history::record_other_tool(self.run, &item);
-        } else if let Some(step) = self.answer(&item).await {
+        if item["type"] == "function_call"
+            && let Some(step) = self.answer(&item).await
+        {
             return self.output.add_step(step).await;
         }
-        self.outcome.has_client_call |= CLIENT_CALLS.iter().any(|kind| item["type"] == *kind);
+        self.open_calls.observe(self.run, &item);
         self.outcome.has_text |=
-            item["type"] == "message" && !history::words(&item["content"]).trim().is_empty();
+            item["type"] == "message" && !words(&item["content"]).trim().is_empty();
 
         let index = match state {
             Some(State::Relayed(index)) => index,
@@ -164,10 +156,9 @@ impl<'a> Turn<'a> {
 
     /// The step for a reasoning call, or for a client's call that a checkpoint holds back.
     async fn answer(&mut self, item: &Value) -> Option<Value> {
-        let (name, arguments, id) =
-            (text(&item["name"]), text(&item["arguments"]), text(&item["call_id"]));
-        let call = Call::new(&name, &arguments).id(&id);
-        let reply = if self.tools.is_reasoning(&name) && item["namespace"].is_null() {
+        let tool_use = ToolUse::of(item);
+        let call = tool_use.call();
+        let reply = if self.tools.is_reasoning(&tool_use.name) && item["namespace"].is_null() {
             self.run.call_all([call]).await.pop()?
         } else {
             self.run.check_tool_call(call).err()?
@@ -194,6 +185,7 @@ impl<'a> Turn<'a> {
         }
         self.output.update(response);
         self.output.add_usage(&response["usage"]);
+        self.outcome.has_client_call = !self.open_calls.is_empty();
         self.outcome.was_cut_short =
             response["status"] == "incomplete" || response["status"] == "failed";
         self.outcome
