@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::{
     fields::{text, words},
-    tool_use::{OpenCalls, is_call},
+    tool_use::{OpenCalls, ToolUse, is_call},
 };
 
 const SERVER_LABEL: &str = "reasoning_toolkit";
@@ -21,9 +21,9 @@ pub fn is_step(item: &Value) -> bool {
 
 /// Keeps the call's other fields, such as its ids, because some upstreams want them back verbatim.
 pub fn to_step(mut call: Value, reply: &Reply) -> Value {
+    call["arguments"] = ToolUse::of(&call).arguments.into();
     call["type"] = "mcp_call".into();
     call["server_label"] = SERVER_LABEL.into();
-    call["arguments"] = text(&call["arguments"]).into();
     call["output"] = reply.content().into();
     call["status"] = if reply.is_error() { "failed" } else { "completed" }.into();
     call
@@ -35,28 +35,40 @@ pub fn for_upstream(item: &Value) -> Vec<Value> {
         return vec![item.clone()];
     };
     let is_the_calls = |key: &str, value: &Value| match key {
-        "server_label" | "output" | "error" | "approval_request_id" | "status" => false,
+        "server_label" | "arguments" | "output" | "error" | "approval_request_id" | "status" => {
+            false
+        }
         "id" => !text(value).starts_with(OWN_ID_PREFIX),
         _ => !value.is_null(),
     };
     let mut call: Value =
         fields.clone().into_iter().filter(|(key, value)| is_the_calls(key, value)).collect();
-    call["type"] = "function_call".into();
     // A typed SDK drops `call_id`, which an `mcp_call` does not have. Any id will pair the two.
     if text(&call["call_id"]).is_empty() {
         call["call_id"] = item["id"].clone();
     }
-    // Some servers refuse every later request once a call with broken arguments is in the history.
-    if !serde_json::from_str::<Value>(&text(&item["arguments"])).is_ok_and(|json| json.is_object())
-    {
-        call["arguments"] = json!({ "input": item["arguments"] }).to_string().into();
-    }
+    let arguments = serde_json::from_str(&text(&item["arguments"])).unwrap_or(Value::Null);
+    let (kind, key, value) = if was_custom(item) {
+        ("custom_tool_call", "input", text(&arguments["input"]))
+    } else if arguments.is_object() {
+        ("function_call", "arguments", text(&item["arguments"]))
+    } else {
+        // Some servers refuse every later request once a call with broken arguments is in the history.
+        ("function_call", "arguments", json!({ "input": item["arguments"] }).to_string())
+    };
+    call["type"] = kind.into();
+    call[key] = value.into();
     let output = json!({
-        "type": "function_call_output",
+        "type": format!("{kind}_output"),
         "call_id": call["call_id"],
         "output": text(&item["output"]),
     });
     vec![call, output]
+}
+
+/// A typed SDK drops `input` too, but keeps the id, whose prefix OpenAI checks against the type.
+fn was_custom(step: &Value) -> bool {
+    step["input"].is_string() || text(&step["id"]).starts_with("ctc_")
 }
 
 /// Takes `run` through the conversation so far, so that its guards count across requests. Only

@@ -1,7 +1,7 @@
 //! The two tool types that the gateway runs itself.
 
 use reasoning_toolkit::{
-    Config, Examples, ReasoningOptions, ReplyMode, ThinkToolOptions, ThinkWhen, Toolset,
+    Call, Config, Examples, ReasoningOptions, ReplyMode, ThinkToolOptions, ThinkWhen, Toolset,
     create_think_tool,
 };
 use serde::{Deserialize, de::DeserializeOwned};
@@ -34,8 +34,27 @@ pub fn toolset(tools: &[Value], config: &Config) -> Result<Toolset> {
                 .map_err(invalid)?,
         );
     }
-    let functions = of_type("function").filter_map(|tool| tool["name"].as_str());
-    builder.host_tools(functions).build().map_err(invalid)
+    let named =
+        of_type("function").chain(of_type("custom")).filter_map(|tool| tool["name"].as_str());
+    let toolset = builder.host_tools(named).build().map_err(invalid)?;
+    refuse_guarded_built_ins(tools, &toolset)?;
+    Ok(toolset)
+}
+
+/// A checkpoint cannot hold back a built-in tool such as `shell`, and must not seem to.
+fn refuse_guarded_built_ins(tools: &[Value], toolset: &Toolset) -> Result<()> {
+    let built_ins = tools.iter().filter(|tool| !is_hosted(tool) && tool["name"].is_null());
+    let is_guarded =
+        |kind: &&str| toolset.start_run().check_tool_call(Call::new(kind, "")).is_err();
+    match built_ins.filter_map(|tool| tool["type"].as_str()).find(is_guarded) {
+        None => Ok(()),
+        Some(kind) => Err(ApiError::invalid(
+            "tools",
+            format!(
+                "The gateway has a checkpoint on `{kind}`, but can hold back only function and custom tools."
+            ),
+        )),
+    }
 }
 
 fn options_beside_type<T: DeserializeOwned>(tool: &Value) -> Result<T> {

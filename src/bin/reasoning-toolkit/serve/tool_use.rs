@@ -16,6 +16,11 @@ pub fn is_call(item: &Value) -> bool {
     kind(item).ends_with("_call") || is_approval_request(item)
 }
 
+/// Whether the gateway can answer the call in its tool's place, as the output is plain text.
+pub fn can_be_answered(item: &Value) -> bool {
+    matches!(kind(item), "function_call" | "custom_tool_call")
+}
+
 fn is_approval_request(item: &Value) -> bool {
     kind(item) == "mcp_approval_request"
 }
@@ -76,7 +81,7 @@ impl OpenCalls {
 /// A call that holds its own result, such as a web search, has no `call_id` to be answered under.
 fn waits(item: &Value) -> bool {
     let has_no_result_yet = !text(&item["call_id"]).is_empty() && item["output"].is_null();
-    kind(item) == "function_call" || is_approval_request(item) || is_call(item) && has_no_result_yet
+    can_be_answered(item) || is_approval_request(item) || is_call(item) && has_no_result_yet
 }
 
 fn result(item: &Value) -> Reply {

@@ -10,7 +10,7 @@ use super::{
     fields::{list, text, words},
     history,
     output::Output,
-    tool_use::{OpenCalls, ToolUse},
+    tool_use::{OpenCalls, ToolUse, can_be_answered},
 };
 
 #[derive(Default)]
@@ -33,7 +33,7 @@ struct Item {
 enum State {
     /// Its events go straight on, under this index.
     Relayed(usize),
-    /// A function call. Its events wait until it is known whose call it is.
+    /// A call. Its events wait until it is known whether the gateway answers it.
     Held(Vec<Value>),
     Done,
 }
@@ -89,7 +89,7 @@ impl<'a> Turn<'a> {
     async fn announce(&mut self, item: Value, upstream_index: Value) {
         let state = match item["type"].as_str() {
             None => return,
-            Some("function_call") => State::Held(Vec::new()),
+            Some(_) if can_be_answered(&item) => State::Held(Vec::new()),
             Some(_) => State::Relayed(self.output.open_item(&item).await),
         };
         self.items.push(Item { announced: item, upstream_index, state });
@@ -133,7 +133,7 @@ impl<'a> Turn<'a> {
                 state: State::Done,
             });
         }
-        if item["type"] == "function_call"
+        if can_be_answered(&item)
             && let Some(step) = self.answer(&item).await
         {
             return self.output.add_step(step).await;
