@@ -1,10 +1,6 @@
 //! Follows each prompt of an agent, and keeps its run.
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, Mutex, OnceLock},
-    time::Instant,
-};
+use std::{sync::Arc, time::Instant};
 
 use rig_agent::agent::{
     AgentHook, CompletionCallAction, CompletionCallEvent, DispatchAction, DispatchEvent,
@@ -13,38 +9,20 @@ use rig_agent::agent::{
     RunStart, RunStartAction, SettledOutcome,
 };
 use rig_core::{
-    effect::{EffectId, EffectKind, Outcome},
+    effect::{EffectKind, Outcome},
     message::{AssistantContent, CallId, Message, ToolChoice, UserContent},
 };
 
-use super::{request, tools};
+use super::{
+    prompt::{Dispatch, Prompt},
+    request, tools,
+};
 use crate::{
     input::is_blank,
     run::{Run, Toolset},
     tool::{Call, Reply},
-    trace::{Signal, lock},
+    trace::lock,
 };
-
-/// What the hooks know of one prompt. It lives in that prompt's scratchpad.
-#[derive(Default)]
-struct Prompt {
-    run: OnceLock<Run>,
-    /// The first signal, and the turn in which it came.
-    signal: OnceLock<(Signal, usize)>,
-    /// When each call was dispatched, or `None` if a guard refused it.
-    started: Mutex<HashMap<EffectId, Option<Instant>>>,
-}
-
-impl Prompt {
-    fn of(context: &HookContext) -> Arc<Self> {
-        context.scratchpad().get().unwrap_or_default()
-    }
-
-    /// The signal of an earlier turn, which this turn must answer.
-    fn overdue_signal(&self, context: &HookContext) -> Option<Signal> {
-        self.signal.get().filter(|(_, turn)| *turn < context.turn()).map(|(signal, _)| *signal)
-    }
-}
 
 /// Runs after the agent's own hooks, and before the first request.
 pub(super) struct InRun(pub Run);
@@ -128,15 +106,22 @@ impl AgentHook for ToolsetHook {
                 }
             }
             EffectKind::ToolCall { name, args } if !self.0.is_reasoning(name) => {
-                let refusal = self
+                let id = wire_id(event.call_id);
+                let (dispatch, action) = match self
                     .run(context)
-                    .check_tool_call(Call::new(name, args).id(&wire_id(event.call_id)))
-                    .err();
-                lock(&Prompt::of(context).started)
-                    .insert(event.id, refusal.is_none().then(Instant::now));
-                refusal.map_or(DispatchAction::Proceed, |refusal| {
-                    DispatchAction::skip(refusal.content())
-                })
+                    .check_tool_call(Call::new(name, args).id(&id))
+                {
+                    Ok(()) => {
+                        let (name, arguments) = (name.clone(), args.clone());
+                        (
+                            Dispatch::Running { name, arguments, id, started: Instant::now() },
+                            DispatchAction::Proceed,
+                        )
+                    }
+                    Err(refusal) => (Dispatch::Refused, DispatchAction::skip(refusal.content())),
+                };
+                lock(&Prompt::of(context).dispatches).insert(event.id, dispatch);
+                action
             }
             _ => DispatchAction::Proceed,
         }
@@ -153,18 +138,17 @@ impl AgentHook for ToolsetHook {
             let result = tools::to_result(&self.reason(context, call).await);
             return OutcomeAction::replace(Ok(Outcome::ToolResult { result }));
         }
-        let started = lock(&Prompt::of(context).started).remove(&event.id);
-        if started != Some(None) {
-            let reply = match event.outcome {
-                Ok(_) => event.tool_result().map_or_else(|| Reply::error(""), tools::to_reply),
-                Err(report) => Reply::error(&report.message),
-            };
-            self.run(context).record_tool_call(
-                call,
-                reply,
-                started.flatten().map(|started| started.elapsed()),
-            );
-        }
+        let dispatch = lock(&Prompt::of(context).dispatches).remove(&event.id);
+        let took = match dispatch {
+            Some(Dispatch::Refused) => return OutcomeAction::Proceed,
+            Some(Dispatch::Running { started, .. }) => Some(started.elapsed()),
+            None => None,
+        };
+        let reply = match event.outcome {
+            Ok(_) => event.tool_result().map_or_else(|| Reply::error(""), tools::to_reply),
+            Err(report) => Reply::error(&report.message),
+        };
+        self.run(context).record_tool_call(call, reply, took);
         OutcomeAction::Proceed
     }
 

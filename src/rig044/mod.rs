@@ -21,6 +21,7 @@
 //! forbids tool calls. If the model still does not answer, the prompt fails; see [`stopped_by`].
 
 mod hook;
+mod prompt;
 mod request;
 mod stream;
 mod tools;

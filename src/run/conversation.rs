@@ -237,11 +237,7 @@ struct Running<'a> {
 impl Drop for Running<'_> {
     fn drop(&mut self) {
         if let Some(started) = self.started {
-            self.journal.record_call(
-                self.call,
-                Reply::error("The call was cancelled."),
-                Some(started.elapsed()),
-            );
+            self.journal.record_call(self.call, Reply::cancelled(), Some(started.elapsed()));
         }
     }
 }

@@ -50,6 +50,10 @@ impl Reply {
         Self::new(shorten(message, MAX_REFUSAL_CHARS), Outcome::Refused { reason })
     }
 
+    pub(crate) fn cancelled() -> Self {
+        Self::error("The call was cancelled.")
+    }
+
     pub(crate) fn not_an_object() -> Self {
         Self::refusal("invalid_json", "Call again with one whole JSON object as arguments.")
     }

@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 use futures::StreamExt;
 use reasoning_toolkit::{rig044::*, *};
 use rig_agent::{
@@ -11,6 +13,7 @@ use rig_core::{
     providers::registry::{ProviderConfig, ProviderId},
 };
 use serde_json::{Value, json};
+use tokio::sync::Notify;
 
 use super::scripted::*;
 use crate::support::*;
@@ -313,5 +316,31 @@ async fn the_users_own_hook_can_decline_a_call_before_or_after_the_toolsets() {
         rig.build().prompt("Hi").in_run(&run).await.unwrap();
         assert_eq!(kinds(&run.events()), ["user_message", "refusal", "answer"]);
         assert_has(json!(run.events()[1]), &["declined", "Not approved."]);
+    }
+}
+
+#[tokio::test]
+async fn a_call_in_flight_is_recorded_when_its_prompt_is_dropped() {
+    for stream in [false, true] {
+        let started = Arc::new(Notify::new());
+        let signal = started.clone();
+        let name = ToolName::new("wire").unwrap();
+        let endless = DynamicTool::new(name, "Native.", json!({ "type": "object" }), move |_| {
+            signal.notify_one();
+            Box::pin(std::future::pending())
+        });
+        let model = Model::playing([calls("wire", r#"{"sum":5}"#)]);
+        let tools = agent().build().unwrap();
+        let agent = builder("llamacpp", &model).dynamic_tool(endless).toolset(&tools).build();
+        let run = tools.start_run();
+        tokio::select! {
+            outcome = answer(agent.prompt("Hi").in_run(&run), stream) => panic!("{outcome:?}"),
+            () = started.notified() => {}
+        }
+        assert_eq!(kinds(&run.events()), ["user_message", "tool_call"]);
+        assert_has(
+            json!(run.events()[1]),
+            &["wire", "call_0", "sum", "cancelled", r#""is_error":true"#],
+        );
     }
 }
