@@ -1,11 +1,18 @@
 //! Recorded conversations, in Chat Completions or Anthropic form.
 
-use std::collections::{HashMap, VecDeque};
+use std::{
+    borrow::Cow,
+    collections::{HashMap, VecDeque},
+};
 
 use serde::{Deserialize, de::IgnoredAny};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::input::is_blank;
+
+/// Blocks of a message that leave a mark in its text.
+const ATTACHMENTS: &[&str] =
+    &["image", "image_url", "document", "file", "input_audio", "container_upload", "search_result"];
 
 #[derive(Deserialize)]
 #[serde(expecting = "a conversation: an object with `messages`")]
@@ -29,6 +36,13 @@ struct Message {
 }
 
 impl Message {
+    fn blocks(&self) -> Cow<'_, [Value]> {
+        match &self.content {
+            Value::Array(blocks) => blocks.into(),
+            other => vec![plain(other).into()].into(),
+        }
+    }
+
     fn is_in_another_form(&self) -> bool {
         let is_untyped = |block: &Value| block.is_object() && block["type"].is_null();
         self.content.as_array().is_some_and(|blocks| blocks.iter().any(is_untyped))
@@ -71,17 +85,6 @@ struct Timeline {
 
 impl Timeline {
     fn add(&mut self, message: &Message) -> Result<(), String> {
-        let blocks = |kind| {
-            message
-                .content
-                .as_array()
-                .into_iter()
-                .flatten()
-                .filter(move |block| block["type"] == kind)
-        };
-        let said = Some(text_of(&message.content))
-            .filter(|text| !is_blank(text))
-            .or_else(|| message.refusal.clone());
         match message.role.trim().to_ascii_lowercase().as_str() {
             "system" | "developer" => {}
             "user" | "assistant" if message.is_in_another_form() => {
@@ -89,33 +92,15 @@ impl Timeline {
             }
             "user" if message.content.is_null() => return Err("has no `content`".into()),
             "user" => {
-                for block in blocks("tool_result") {
-                    self.finish_call(
-                        &block["tool_use_id"],
-                        &block["content"],
-                        block["is_error"] == true,
-                    )?;
+                for block in message.blocks().iter().filter(|block| is_result(block)) {
+                    self.finish_block(block)?;
                 }
-                self.entries.extend(said.map(Entry::UserMessage));
+                self.say(Entry::UserMessage, text_of(&message.blocks()));
             }
             "tool" | "function" => {
                 self.finish_call(&message.tool_call_id, &message.content, false)?
             }
-            "assistant" => {
-                self.entries.extend(said.map(Entry::Answer));
-                self.turn_start = self.entries.len();
-                let chat = message
-                    .tool_calls
-                    .iter()
-                    .flatten()
-                    .map(|call| (&call["id"], &call["function"], "arguments"));
-                let legacy =
-                    message.function_call.iter().map(|call| (&Value::Null, call, "arguments"));
-                let anthropic = blocks("tool_use").map(|block| (&block["id"], block, "input"));
-                for (id, call, arguments) in chat.chain(legacy).chain(anthropic) {
-                    self.start_call(id, &call["name"], &call[arguments])?;
-                }
-            }
+            "assistant" => self.add_assistant(message)?,
             _ => {
                 return Err(
                     "has a role other than system, developer, user, assistant or tool".into()
@@ -123,6 +108,38 @@ impl Timeline {
             }
         }
         Ok(())
+    }
+
+    fn add_assistant(&mut self, message: &Message) -> Result<(), String> {
+        self.turn_start = self.entries.len();
+        // A tool that Anthropic runs has its call and its result amid the text of one message.
+        for blocks in message.blocks().split_inclusive(|block| is_call(block) || is_result(block)) {
+            self.say(Entry::Answer, text_of(blocks));
+            match blocks {
+                [.., call] if is_call(call) => {
+                    self.start_call(&call["id"], &call["name"], &call["input"])?
+                }
+                [.., result] if is_result(result) => self.finish_block(result)?,
+                _ => {}
+            }
+        }
+        self.say(Entry::Answer, message.refusal.clone().unwrap_or_default());
+        for call in message.tool_calls.iter().flatten() {
+            let (id, function, custom) = (&call["id"], &call["function"], &call["custom"]);
+            if custom.is_object() {
+                self.start_call(id, &custom["name"], &json!({ "input": custom["input"] }))?;
+            } else {
+                self.start_call(id, &function["name"], &function["arguments"])?;
+            }
+        }
+        if let Some(legacy) = &message.function_call {
+            self.start_call(&Value::Null, &legacy["name"], &legacy["arguments"])?;
+        }
+        Ok(())
+    }
+
+    fn say(&mut self, entry: fn(String) -> Entry, text: String) {
+        self.entries.extend((!is_blank(&text)).then(|| entry(text)));
     }
 
     fn start_call(&mut self, id: &Value, name: &Value, arguments: &Value) -> Result<(), String> {
@@ -145,31 +162,53 @@ impl Timeline {
         Ok(())
     }
 
+    fn finish_block(&mut self, block: &Value) -> Result<(), String> {
+        let content = &block["content"];
+        let is_error = block["is_error"] == true || kind(content).ends_with("tool_result_error");
+        self.finish_call(&block["tool_use_id"], content, is_error)
+    }
+
     fn finish_call(&mut self, id: &Value, content: &Value, is_error: bool) -> Result<(), String> {
         let position = self.waiting.get_mut(&plain(id)).and_then(VecDeque::pop_front);
         let Some(Entry::Call(call)) = position.and_then(|position| self.entries.get_mut(position))
         else {
             return Err("is the result of a call that was never made".into());
         };
-        let are_blocks = content.as_array().is_some_and(|items| items.iter().all(is_content_block));
-        call.result = if are_blocks { text_of(content) } else { plain(content) };
+        call.result = match content {
+            Value::Array(blocks) if blocks.iter().all(is_result_content) => text_of(blocks),
+            other => plain(other),
+        };
         call.is_error = is_error;
         Ok(())
     }
 }
 
-fn is_content_block(item: &Value) -> bool {
-    item["type"]
-        .as_str()
-        .is_some_and(|kind| ["text", "image", "image_url", "document"].contains(&kind))
+fn kind(block: &Value) -> &str {
+    block["type"].as_str().unwrap_or_default()
 }
 
-/// The words in a message's content, with a mark where there was a picture or a file.
-fn text_of(content: &Value) -> String {
-    let Value::Array(blocks) = content else { return plain(content) };
-    let texts = blocks.iter().filter_map(|block| match block["text"].as_str().or(block.as_str()) {
-        Some(text) => Some(text.to_owned()),
-        None => is_content_block(block).then(|| format!("[{}]", plain(&block["type"]))),
+/// Also `server_tool_use` and `mcp_tool_use`.
+fn is_call(block: &Value) -> bool {
+    kind(block).ends_with("tool_use")
+}
+
+fn is_result(block: &Value) -> bool {
+    kind(block).ends_with("tool_result")
+}
+
+/// Any other list in a result is the tool's data, such as entries of the type `file`.
+fn is_result_content(item: &Value) -> bool {
+    ["text", "image", "image_url", "document"].contains(&kind(item))
+}
+
+/// The words in the blocks, with a mark where there was a picture or a file.
+fn text_of(blocks: &[Value]) -> String {
+    let texts = blocks.iter().filter_map(|block| {
+        match block["text"].as_str().or(block["refusal"].as_str()) {
+            Some(text) => Some(text.to_owned()),
+            None if kind(block).is_empty() => Some(plain(block)),
+            None => ATTACHMENTS.contains(&kind(block)).then(|| format!("[{}]", kind(block))),
+        }
     });
     texts.collect::<Vec<_>>().join("\n")
 }

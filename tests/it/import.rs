@@ -106,3 +106,48 @@ fn a_models_refusal_is_its_answer() {
             .unwrap();
     assert_eq!(events[0].kind(), &EventKind::Answer("No.".into()));
 }
+
+fn imported(messages: Value) -> Vec<Value> {
+    let events = import(json!({ "messages": messages }).to_string()).unwrap();
+    events.iter().map(|event| json!(event)).collect()
+}
+
+#[test]
+fn tools_that_anthropic_runs_are_kept_in_their_place_in_the_message() {
+    let failure = json!({ "type": "web_search_tool_result_error", "error_code": "unavailable" });
+    let events = imported(json!([{ "role": "assistant", "content": [
+        { "type": "text", "text": "I will look." },
+        { "type": "mcp_tool_use", "id": "a", "name": "think", "input": { "thought": "Hm." } },
+        { "type": "mcp_tool_result", "tool_use_id": "a", "content": "Noted." },
+        { "type": "server_tool_use", "id": "b", "name": "web_search", "input": { "query": "q" } },
+        { "type": "web_search_tool_result", "tool_use_id": "b", "content": failure },
+        { "type": "text", "text": "The search is down." },
+    ] }]));
+    let kinds: Vec<_> = events.iter().map(|event| &event["kind"]).collect();
+    assert_eq!(kinds, ["answer", "step", "tool_call", "answer"]);
+    assert_eq!(
+        json!([
+            events[2]["tool_name"],
+            events[2]["result"],
+            events[2]["is_error"],
+            events[3]["text"]
+        ]),
+        json!(["web_search", failure.to_string(), true, "The search is down."])
+    );
+}
+
+#[test]
+fn custom_calls_attachments_and_refusal_parts_are_kept() {
+    let call =
+        json!({ "type": "custom", "id": "same", "custom": { "name": "sql", "input": "SELECT 1" } });
+    let events = imported(json!([
+        { "role": "user", "content": [{ "type": "input_audio" }, { "type": "file" }] },
+        { "role": "assistant", "tool_calls": [call] },
+        result("1"),
+        { "role": "assistant", "content": [{ "type": "refusal", "refusal": "No." }] },
+    ]));
+    assert_eq!(
+        json!([events[0]["text"], events[1]["arguments"], events[1]["result"], events[2]["text"]]),
+        json!(["[input_audio]\n[file]", r#"{"input":"SELECT 1"}"#, "1", "No."])
+    );
+}
