@@ -121,7 +121,7 @@ impl LineReader {
         Ok(Event {
             origin: Arc::new(origin),
             id: self.required("id")?,
-            time: self.take::<Timestamp>("time")?.map(SystemTime::from),
+            time: self.time()?,
             tool: self.take("tool_name")?,
             call_id: self.take("call_id")?,
             notes: self.take("notes")?.unwrap_or_default(),
@@ -163,6 +163,11 @@ impl LineReader {
 
     fn required<T: DeserializeOwned>(&mut self, key: &str) -> Result<T, String> {
         self.take(key)?.ok_or_else(|| format!("not a log event: `{key}` is missing"))
+    }
+
+    fn time(&mut self) -> Result<Option<SystemTime>, String> {
+        let time = self.take::<Timestamp>("time")?.map(SystemTime::try_from);
+        time.transpose().map_err(|error| format!("`time`: {error}"))
     }
 
     fn text(&mut self, key: &str) -> Result<String, String> {
