@@ -115,7 +115,8 @@ impl Journal {
         self.remember(event);
     }
 
-    #[inline]
+    // An event is large, and each call that is not inlined copies it.
+    #[inline(always)]
     fn remember(&self, event: Event) {
         if let Some(next_action) = event.step().and_then(Step::next_action) {
             *lock(&self.last_next_action) = Some(next_action);
@@ -125,6 +126,7 @@ impl Journal {
 }
 
 /// An event that has no time or notes yet.
+#[inline]
 pub(super) fn new_event(
     origin: &Arc<Origin>,
     id: u64,
@@ -146,6 +148,7 @@ pub(super) fn new_event(
     }
 }
 
+#[inline]
 pub(super) fn event_kind(call: Call<'_>, reply: &Reply, took: Option<Duration>) -> EventKind {
     match reply.outcome {
         Outcome::Step(ref step) => EventKind::Step(step.clone()),

@@ -30,8 +30,9 @@ impl Memory {
             return;
         }
         while self.events.len() >= self.max_events || self.bytes > self.max_bytes - bytes {
-            let Some(oldest) = self.events.pop_front() else { break };
+            let Some(oldest) = self.events.front() else { break };
             self.bytes -= oldest.bytes();
+            self.events.pop_front();
             self.dropped += 1;
         }
         self.bytes += bytes;
