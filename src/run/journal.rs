@@ -142,7 +142,7 @@ pub(super) fn new_event(
         id,
         time: None,
         tool: tool.map(str::to_owned),
-        call_id: call.and_then(|call| call.id).map(str::to_owned),
+        call_id: call.and_then(|call| call.id).map(Box::from),
         kind,
         notes: Vec::new(),
     }
@@ -152,16 +152,16 @@ pub(super) fn new_event(
 pub(super) fn event_kind(call: Call<'_>, reply: &Reply, took: Option<Duration>) -> EventKind {
     match reply.outcome {
         Outcome::Step(ref step) => EventKind::Step(step.clone()),
-        Outcome::Refused { reason } => EventKind::Refusal(Refusal {
-            reason: reason.into(),
-            message: reply.content().into(),
-            arguments: if reason == "too_large" { "" } else { call.arguments }.into(),
-        }),
-        Outcome::Success | Outcome::Failure => EventKind::ToolCall(ToolCall {
-            arguments: call.arguments.into(),
-            result: reply.content().into(),
-            is_error: reply.is_error(),
-            duration: took,
-        }),
+        Outcome::Refused { reason } => EventKind::Refusal(Refusal::new(
+            reason.into(),
+            reply.content().into(),
+            if reason == "too_large" { "" } else { call.arguments }.into(),
+        )),
+        Outcome::Success | Outcome::Failure => EventKind::ToolCall(ToolCall::new(
+            call.arguments.into(),
+            reply.content().into(),
+            reply.is_error(),
+            took,
+        )),
     }
 }

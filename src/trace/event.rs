@@ -1,14 +1,14 @@
 //! One thing that happened in a run.
 
-use std::{
-    borrow::Cow,
-    sync::Arc,
-    time::{Duration, SystemTime},
-};
+use std::{borrow::Cow, sync::Arc, time::SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use super::{signal::Signal, step::Step};
+use super::{
+    call::{Refusal, ToolCall},
+    signal::Signal,
+    step::Step,
+};
 
 /// One thing that happened in a run. As JSON it is a line of the log format.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,7 +17,7 @@ pub struct Event {
     pub(crate) id: u64,
     pub(crate) time: Option<SystemTime>,
     pub(crate) tool: Option<String>,
-    pub(crate) call_id: Option<String>,
+    pub(crate) call_id: Option<Box<str>>,
     pub(crate) kind: EventKind,
     pub(crate) notes: Vec<Note>,
 }
@@ -98,8 +98,8 @@ impl Event {
     pub(super) fn bytes(&self) -> usize {
         let texts = match &self.kind {
             EventKind::Step(step) => step.text_bytes(),
-            EventKind::ToolCall(call) => call.arguments.len() + call.result.len(),
-            EventKind::Refusal(refusal) => refusal.arguments.len() + refusal.message.len(),
+            EventKind::ToolCall(call) => call.arguments().len() + call.result().len(),
+            EventKind::Refusal(refusal) => refusal.arguments().len() + refusal.message().len(),
             EventKind::UserMessage(text) | EventKind::Answer(text) => text.len(),
             EventKind::Reminder(_) | EventKind::Signal(_) | EventKind::Unknown => 0,
         };
@@ -127,62 +127,6 @@ impl Origin {
     pub fn has_generated_run_id(&self) -> bool {
         let rest = self.run_id.strip_prefix(Self::GENERATED_PREFIX);
         rest.is_some_and(|rest| uuid::Uuid::try_parse(rest).is_ok())
-    }
-}
-
-/// A finished call to a tool that is not a reasoning tool.
-#[derive(Clone, Debug, PartialEq)]
-pub struct ToolCall {
-    pub(crate) arguments: String,
-    pub(crate) result: String,
-    pub(crate) is_error: bool,
-    pub(crate) duration: Option<Duration>,
-}
-
-impl ToolCall {
-    /// The arguments as the model sent them.
-    pub fn arguments(&self) -> &str {
-        &self.arguments
-    }
-
-    /// What went back to the model.
-    pub fn result(&self) -> &str {
-        &self.result
-    }
-
-    /// Whether the tool failed.
-    pub fn is_error(&self) -> bool {
-        self.is_error
-    }
-
-    /// How long the tool took, if that is known.
-    pub fn duration(&self) -> Option<Duration> {
-        self.duration
-    }
-}
-
-/// A call that was turned down.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Refusal {
-    pub(crate) reason: Cow<'static, str>,
-    pub(crate) message: String,
-    pub(crate) arguments: String,
-}
-
-impl Refusal {
-    /// A stable word for the cause, such as `cut_off` or `checkpoint`.
-    pub fn reason(&self) -> &str {
-        &self.reason
-    }
-
-    /// What the model was told.
-    pub fn message(&self) -> &str {
-        &self.message
-    }
-
-    /// The arguments as the model sent them. Empty if they were over the size limit.
-    pub fn arguments(&self) -> &str {
-        &self.arguments
     }
 }
 

@@ -44,13 +44,13 @@ impl Filter {
                     Detail::Full => redacted,
                 };
             }
-            EventKind::ToolCall(call) => texts.extend([&mut call.arguments, &mut call.result]),
+            EventKind::ToolCall(call) => texts.extend(call.texts_mut()),
             EventKind::Refusal(refusal) => {
                 // The name of a tool that does not exist is the model's text, not the host's.
-                if refusal.reason == "unknown_tool" {
+                if refusal.reason() == "unknown_tool" {
                     texts.extend(&mut event.tool);
                 }
-                texts.extend([&mut refusal.arguments, &mut refusal.message]);
+                texts.extend(refusal.texts_mut());
             }
             EventKind::UserMessage(text) | EventKind::Answer(text) => texts.push(text),
             EventKind::Reminder(_) | EventKind::Signal(_) | EventKind::Unknown => {}

@@ -14,7 +14,8 @@ use serde::{
 use serde_json::{Map, Value};
 
 use super::{
-    event::{Event, EventKind, Origin, Refusal, ToolCall},
+    call::{Refusal, ToolCall},
+    event::{Event, EventKind, Origin},
     step::{NextAction, StepKind},
 };
 
@@ -50,18 +51,18 @@ impl Serialize for Event {
         match &self.kind {
             EventKind::Step(step) => line.put("step", step)?,
             EventKind::ToolCall(call) => {
-                line.put_text("arguments", &call.arguments)?;
-                line.put_text("result", &call.result)?;
-                line.put("is_error", call.is_error)?;
+                line.put_text("arguments", call.arguments())?;
+                line.put_text("result", call.result())?;
+                line.put("is_error", call.is_error())?;
                 line.put_some(
                     "duration_ms",
-                    call.duration.map(|took| took.as_nanos() as f64 / 1e6),
+                    call.duration().map(|took| took.as_nanos() as f64 / 1e6),
                 )?;
             }
             EventKind::Refusal(refusal) => {
-                line.put("reason", &refusal.reason)?;
-                line.put_text("message", &refusal.message)?;
-                line.put_text("arguments", &refusal.arguments)?;
+                line.put("reason", refusal.reason())?;
+                line.put_text("message", refusal.message())?;
+                line.put_text("arguments", refusal.arguments())?;
             }
             EventKind::Reminder(signal) | EventKind::Signal(signal) => {
                 line.put("signal", signal)?
@@ -135,19 +136,18 @@ impl LineReader {
             || is_unknown::<NextAction>(step_field("next_action"));
         Ok(match self.required::<String>("kind")?.as_str() {
             "step" if !is_from_later_release => EventKind::Step(self.required("step")?),
-            "tool_call" => EventKind::ToolCall(ToolCall {
-                arguments: self.text("arguments")?,
-                result: self.text("result")?,
-                is_error: self.take("is_error")?.unwrap_or_default(),
-                duration: self
-                    .take::<f64>("duration_ms")?
+            "tool_call" => EventKind::ToolCall(ToolCall::new(
+                self.text("arguments")?,
+                self.text("result")?,
+                self.take("is_error")?.unwrap_or_default(),
+                self.take::<f64>("duration_ms")?
                     .map(|millis| Duration::from_nanos((millis * 1e6).round() as u64)),
-            }),
-            "refusal" => EventKind::Refusal(Refusal {
-                reason: self.required::<String>("reason")?.into(),
-                message: self.text("message")?,
-                arguments: self.text("arguments")?,
-            }),
+            )),
+            "refusal" => EventKind::Refusal(Refusal::new(
+                self.required::<String>("reason")?.into(),
+                self.text("message")?,
+                self.text("arguments")?,
+            )),
             "reminder" => self.variant("signal")?.map_or(EventKind::Unknown, EventKind::Reminder),
             "signal" => self.variant("signal")?.map_or(EventKind::Unknown, EventKind::Signal),
             "user_message" => EventKind::UserMessage(self.text("text")?),

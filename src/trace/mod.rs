@@ -1,5 +1,6 @@
 //! What a run leaves behind: steps, events, and the places that they go to.
 
+mod call;
 mod event;
 mod filter;
 mod line;
@@ -12,7 +13,8 @@ mod sink;
 mod spans;
 mod step;
 
-pub use event::{Event, EventKind, Note, Refusal, ToolCall};
+pub use call::{Refusal, ToolCall};
+pub use event::{Event, EventKind, Note};
 pub use filter::Detail;
 pub use log_file::LogFile;
 pub use log_reader::LogReader;

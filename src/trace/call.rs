@@ -1,0 +1,88 @@
+//! The record of a call that gave no step.
+//!
+//! Both kinds are boxed. That keeps every event small, and so quick to move and cheap to keep.
+
+use std::{borrow::Cow, time::Duration};
+
+/// A finished call to a tool that is not a reasoning tool.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ToolCall(Box<Finished>);
+
+#[derive(Clone, Debug, PartialEq)]
+struct Finished {
+    arguments: String,
+    result: String,
+    is_error: bool,
+    duration: Option<Duration>,
+}
+
+impl ToolCall {
+    pub(crate) fn new(
+        arguments: String,
+        result: String,
+        is_error: bool,
+        duration: Option<Duration>,
+    ) -> Self {
+        Self(Box::new(Finished { arguments, result, is_error, duration }))
+    }
+
+    pub(super) fn texts_mut(&mut self) -> [&mut String; 2] {
+        [&mut self.0.arguments, &mut self.0.result]
+    }
+
+    /// The arguments as the model sent them.
+    pub fn arguments(&self) -> &str {
+        &self.0.arguments
+    }
+
+    /// What went back to the model.
+    pub fn result(&self) -> &str {
+        &self.0.result
+    }
+
+    /// Whether the tool failed.
+    pub fn is_error(&self) -> bool {
+        self.0.is_error
+    }
+
+    /// How long the tool took, if that is known.
+    pub fn duration(&self) -> Option<Duration> {
+        self.0.duration
+    }
+}
+
+/// A call that was turned down.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Refusal(Box<Refused>);
+
+#[derive(Clone, Debug, PartialEq)]
+struct Refused {
+    reason: Cow<'static, str>,
+    message: String,
+    arguments: String,
+}
+
+impl Refusal {
+    pub(crate) fn new(reason: Cow<'static, str>, message: String, arguments: String) -> Self {
+        Self(Box::new(Refused { reason, message, arguments }))
+    }
+
+    pub(super) fn texts_mut(&mut self) -> [&mut String; 2] {
+        [&mut self.0.arguments, &mut self.0.message]
+    }
+
+    /// A stable word for the cause, such as `cut_off` or `checkpoint`.
+    pub fn reason(&self) -> &str {
+        &self.0.reason
+    }
+
+    /// What the model was told.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The arguments as the model sent them. Empty if they were over the size limit.
+    pub fn arguments(&self) -> &str {
+        &self.0.arguments
+    }
+}
