@@ -37,11 +37,11 @@ impl Filter {
         let mut texts: Vec<_> = event.notes.iter_mut().map(|note| &mut note.message).collect();
         match &mut event.kind {
             EventKind::Step(step) => {
-                let redacted = step.redacted(|text| self.redact(text));
+                let redacted = || step.redacted(|text| self.redact(text));
                 *step = match self.detail {
                     Detail::NoText => step.with_texts("", |_| None),
-                    Detail::Titles => step.with_texts(redacted.title(), |_| None),
-                    Detail::Full => redacted,
+                    Detail::Titles => step.with_texts(redacted().title(), |_| None),
+                    Detail::Full => redacted(),
                 };
             }
             EventKind::ToolCall(call) => texts.extend(call.texts_mut()),
