@@ -122,17 +122,13 @@ impl<'a> Turn<'a> {
         if !item["type"].is_string() {
             return;
         }
-        let state = position
-            .map(|position| std::mem::replace(&mut self.items[position].state, State::Done));
-        let announced = position
-            .map_or_else(|| item.clone(), |position| self.items[position].announced.clone());
-        if position.is_none() {
-            self.items.push(Item {
-                announced: item.clone(),
-                upstream_index: Value::Null,
-                state: State::Done,
-            });
-        }
+        let position = position.unwrap_or_else(|| {
+            let (announced, state) = (item.clone(), State::Held(Vec::new()));
+            self.items.push(Item { announced, upstream_index: Value::Null, state });
+            self.items.len() - 1
+        });
+        let state = std::mem::replace(&mut self.items[position].state, State::Done);
+
         if can_be_answered(&item)
             && let Some(step) = self.answer(&item).await
         {
@@ -143,10 +139,10 @@ impl<'a> Turn<'a> {
             item["type"] == "message" && !words(&item["content"]).trim().is_empty();
 
         let index = match state {
-            Some(State::Relayed(index)) => index,
-            _ => self.output.open_item(&announced).await,
+            State::Relayed(index) => index,
+            _ => self.output.open_item(&self.items[position].announced).await,
         };
-        if let Some(State::Held(events)) = state {
+        if let State::Held(events) = state {
             for event in events {
                 self.output.send(placed(event, index)).await;
             }
@@ -204,9 +200,10 @@ fn shares_id(first: &Value, second: &Value) -> bool {
 /// The event under the client's index, with the indexes that SDKs need and some servers leave out.
 fn placed(mut event: Value, index: usize) -> Value {
     event["output_index"] = index.into();
+    let kind = text(&event["type"]);
     let is_about_a_part = ["content_part", "output_text", "reasoning_text", "refusal"]
         .iter()
-        .any(|part| text(&event["type"]).contains(part));
+        .any(|part| kind.contains(part));
     if is_about_a_part && event["content_index"].is_null() {
         event["content_index"] = 0.into();
     }
