@@ -75,13 +75,21 @@ mod trace;
 
 mod tool;
 
-mod format;
+mod schema;
+
+mod provider;
 
 mod prompt;
 
 mod reasoning;
 
+mod toolset;
+
 mod run;
+
+mod config;
+
+mod import;
 
 #[cfg(feature = "mcp")]
 pub mod mcp;
@@ -109,17 +117,20 @@ mod manual {
 pub use async_trait::async_trait;
 pub use schemars;
 
+pub use config::Config;
 pub use error::{Error, ErrorKind, Result};
-pub use format::Format;
+pub use import::Import;
 pub use prompt::{Example, Examples, Template};
+pub use provider::Format;
 pub use reasoning::{
     ReasoningOptions, ReasoningTool, ReplyMode, ThinkToolOptions, ThinkWhen,
     create_reasoning_tools, create_think_tool,
 };
-pub use run::{Config, Guards, Import, Run, Toolset, ToolsetBuilder};
+pub use run::Run;
 pub use tool::{
     Call, CallContext, FunctionTool, Reply, Tool, ToolError, Toolkit, ToolkitBuilder, create_tool,
 };
+pub use toolset::{Guards, Toolset, ToolsetBuilder};
 #[cfg(feature = "tracing")]
 pub use trace::tracing_sink;
 pub use trace::{

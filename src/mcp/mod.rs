@@ -26,7 +26,7 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use self::{server::Server, transport::Lines};
 use crate::{
     error::{Error, ErrorKind, Result},
-    run::Toolset,
+    toolset::Toolset,
 };
 
 /// Lets arguments that are over their own limit still get a refusal that the model can read.

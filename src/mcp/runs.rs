@@ -2,10 +2,7 @@
 
 use std::{collections::VecDeque, sync::Mutex};
 
-use crate::{
-    run::{Run, Toolset},
-    trace::lock,
-};
+use crate::{run::Run, toolset::Toolset, trace::lock};
 
 const MAX_RUNS: usize = 128;
 

@@ -15,9 +15,9 @@ use serde_json::{Map, Value, json};
 use super::runs::Runs;
 use crate::{
     error::{Error, ErrorKind, Result},
-    format::Format,
-    run::Toolset,
+    provider::Format,
     tool::Reply,
+    toolset::Toolset,
 };
 
 const PROMPT_NAME: &str = "instructions";

@@ -19,8 +19,9 @@ use super::{
 };
 use crate::{
     input::is_blank,
-    run::{Run, Toolset},
+    run::Run,
     tool::{Call, Reply},
+    toolset::Toolset,
     trace::lock,
 };
 

@@ -34,10 +34,7 @@ use rig_agent::{
 
 use self::hook::{InRun, ToolsetHook};
 pub use self::stream::without_reasoning;
-use crate::{
-    run::{Run, Toolset},
-    trace::Signal,
-};
+use crate::{run::Run, toolset::Toolset, trace::Signal};
 
 /// rig's default is 1, which a single thought would use up.
 const MAX_TURNS: usize = 32;

@@ -6,8 +6,8 @@ use rig_core::{
 };
 
 use crate::{
-    run::Toolset,
     tool::{Turn, TurnCall},
+    toolset::Toolset,
 };
 
 /// Fails if a native tool has taken the name of one of the toolset's, which rig allows silently.

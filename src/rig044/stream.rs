@@ -9,7 +9,7 @@ use rig_core::{
     streaming::{Item, Part, StreamEvent},
 };
 
-use crate::run::Toolset;
+use crate::toolset::Toolset;
 
 /// Drops the reasoning tools' calls, argument fragments and results from a prompt's stream.
 ///

@@ -6,9 +6,10 @@ use rig_agent::tool::{DynamicTool, ToolExecutionError, ToolOutput, ToolResult};
 use rig_core::message::ToolName;
 
 use crate::{
-    format::{Format, parameters},
-    run::{Toolset, call_without_panic},
+    provider::{Format, parameters},
+    run::call_without_panic,
     tool::{CallContext, Outcome, Reply, Tool},
+    toolset::Toolset,
 };
 
 /// Marks an error as a refusal of the arguments, on its way through rig to the hook.

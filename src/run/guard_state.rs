@@ -7,9 +7,9 @@ use std::{
 
 use foldhash::{HashMap, quality::FixedState};
 
-use super::guards::Guards;
 use crate::{
     tool::Reply,
+    toolset::Guards,
     trace::{EventKind, Signal, Step},
 };
 

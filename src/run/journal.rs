@@ -10,9 +10,10 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use super::{guard_state::GuardState, toolset::Toolset};
+use super::guard_state::GuardState;
 use crate::{
     tool::{Call, Outcome, Reply, is_valid_name},
+    toolset::Toolset,
     trace::{
         Event, EventKind, Memory, NextAction, Note, Origin, Refusal, Sink, Step, ToolCall, lock,
     },
@@ -127,7 +128,7 @@ impl Journal {
 
 /// An event that has no time or notes yet.
 #[inline]
-pub(super) fn new_event(
+pub(crate) fn new_event(
     origin: &Arc<Origin>,
     id: u64,
     kind: EventKind,
@@ -149,7 +150,7 @@ pub(super) fn new_event(
 }
 
 #[inline]
-pub(super) fn event_kind(call: Call<'_>, reply: &Reply, took: Option<Duration>) -> EventKind {
+pub(crate) fn event_kind(call: Call<'_>, reply: &Reply, took: Option<Duration>) -> EventKind {
     match reply.outcome {
         Outcome::Step(ref step) => EventKind::Step(step.clone()),
         Outcome::Refused { reason } => EventKind::Refusal(Refusal::new(

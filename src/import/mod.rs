@@ -1,18 +1,18 @@
 //! Turns recorded conversations into events.
 
+mod transcript;
+
 use std::{io::Read, sync::Arc};
 
 use futures_util::FutureExt;
 
-use super::{
-    journal::{event_kind, new_event},
-    toolset::Toolset,
-    transcript::{Entry, RecordedCall, Transcript},
-};
+use self::transcript::{Entry, RecordedCall, Transcript};
 use crate::{
     error::Result,
     input::Records,
+    run::{event_kind, new_event},
     tool::{Call, CallContext, Reply},
+    toolset::Toolset,
     trace::{Event, EventKind, Origin},
 };
 
@@ -41,12 +41,19 @@ pub struct Import<'a> {
     run_prefix: String,
 }
 
-impl<'a> Import<'a> {
-    pub(super) fn new(
-        toolset: Toolset,
-        name: String,
+impl Toolset {
+    /// Reads recorded conversations from `source`, which errors will call `name`. See [`Import`].
+    pub fn import<'a>(
+        &self,
+        name: impl Into<String>,
         source: impl Read + Send + 'a,
-    ) -> Result<Self> {
+    ) -> Result<Import<'a>> {
+        Import::new(self.clone(), name.into(), source)
+    }
+}
+
+impl<'a> Import<'a> {
+    fn new(toolset: Toolset, name: String, source: impl Read + Send + 'a) -> Result<Self> {
         Ok(Self {
             toolset,
             records: Records::new(name, source)?,

@@ -10,7 +10,7 @@ use super::{
 
 type Keywords = Map<String, Value>;
 
-pub(super) fn restrict(schema: &mut Schema, dialect: Dialect) -> Result<(), String> {
+pub(crate) fn restrict(schema: &mut Schema, dialect: Dialect) -> Result<(), String> {
     visit(schema.ensure_object(), "arguments", dialect)
 }
 

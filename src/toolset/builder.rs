@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, fmt, io, sync::Arc};
 
-use super::{guards::Guards, toolset::Toolset};
+use super::{Toolset, guards::Guards};
 use crate::{
     error::{Error, ErrorKind, Result},
     tool::{Roster, Tool, Toolkit},
@@ -16,7 +16,7 @@ pub struct ToolsetBuilder {
     /// Each tool, with the name of its toolkit.
     tools: Vec<(Arc<dyn Tool>, Option<String>)>,
     toolkits: Vec<Toolkit>,
-    pub(super) settings: Settings,
+    pub(crate) settings: Settings,
 }
 
 #[derive(Clone)]

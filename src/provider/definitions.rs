@@ -5,9 +5,10 @@ use std::sync::Arc;
 use schemars::{Schema, transform::transform_subschemas};
 use serde_json::{Value, json};
 
-use super::{Format, dialect::Dialect, inline::inline, restrict::restrict, simplify::simplify};
+use super::Format;
 use crate::{
     error::{Error, ErrorKind, Result},
+    schema::{Dialect, inline, restrict, simplify},
     tool::Tool,
 };
 
@@ -43,7 +44,7 @@ fn adapt(mut schema: Schema, format: Format) -> Result<Schema, String> {
         return Err(format!("its arguments have `{keyword}` at the top; move that into a field"));
     }
     schema.ensure_object().entry("properties").or_insert_with(|| json!({}));
-    if let Some(dialect) = Dialect::of(format) {
+    if let Some(dialect) = dialect(format) {
         restrict(&mut schema, dialect)?;
     }
     Ok(schema)
@@ -130,5 +131,15 @@ impl ParameterCounts {
             self.unions += properties.values().filter(is_union).count();
         }
         transform_subschemas(&mut |inner: &mut Schema| self.add(inner), schema);
+    }
+}
+
+/// `None` for the formats that take any schema.
+fn dialect(format: Format) -> Option<Dialect> {
+    match format {
+        Format::OpenAiChatStrict | Format::OpenAiResponsesStrict => Some(Dialect::OpenAiStrict),
+        Format::AnthropicStrict => Some(Dialect::AnthropicStrict),
+        Format::Gemini => Some(Dialect::Gemini),
+        _ => None,
     }
 }

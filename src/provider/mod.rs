@@ -1,10 +1,6 @@
 //! Tool definitions and example turns in each provider's form.
 
 mod definitions;
-mod dialect;
-mod inline;
-mod restrict;
-mod simplify;
 mod turns;
 
 use std::{fmt, str::FromStr};

@@ -13,12 +13,12 @@ use serde::{
     },
 };
 
-use super::builder::ToolsetBuilder;
 use crate::{
     error::Result,
     input::{Document, Syntax},
     prompt::{Examples, Template},
     reasoning::{ReasoningOptions, ThinkToolOptions, create_reasoning_tools, create_think_tool},
+    toolset::ToolsetBuilder,
 };
 
 /// The settings of a whole toolset, from a JSON or TOML file.

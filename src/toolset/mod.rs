@@ -1,26 +1,25 @@
 //! Everything that one agent has.
 
-use std::{fmt, io::Read, sync::Arc};
+mod builder;
+mod guards;
+
+use std::{fmt, sync::Arc};
 
 use serde_json::Value;
 
-use super::{
-    builder::{Settings, ToolsetBuilder},
-    conversation::Run,
-    import::Import,
-};
+use self::builder::Settings;
+pub use self::{builder::ToolsetBuilder, guards::Guards};
 use crate::{
     error::Result,
-    format::{self, Format},
     input::is_blank,
+    provider::{self, Format},
     tool::{Tool, Toolkit, Turn},
-    trace::{Event, Origin},
 };
 
 /// Everything that one agent has: tools, instructions, guards and sinks.
 ///
 /// It never changes, is cheap to clone, and can be shared between threads. The state of a
-/// conversation lives in a [`Run`]. A lone [`Toolkit`] converts into one.
+/// conversation lives in a [`Run`](crate::Run). A lone [`Toolkit`] converts into one.
 ///
 /// ```
 /// use reasoning_toolkit::{Format, ReasoningOptions, Toolset, create_reasoning_tools};
@@ -51,11 +50,7 @@ impl Toolset {
         ToolsetBuilder::default()
     }
 
-    pub(super) fn new(
-        mut tools: Vec<Arc<dyn Tool>>,
-        toolkits: Vec<Toolkit>,
-        settings: Settings,
-    ) -> Self {
+    fn new(mut tools: Vec<Arc<dyn Tool>>, toolkits: Vec<Toolkit>, settings: Settings) -> Self {
         tools.sort_by_key(|tool| !tool.is_reasoning());
         Self(Arc::new(Parts { tools, toolkits, settings }))
     }
@@ -88,60 +83,13 @@ impl Toolset {
     /// It fails, naming the tool and the field, if `format` cannot express a schema. That never
     /// happens to the reasoning tools. The result is the same every time, so keep it.
     pub fn definitions(&self, format: Format) -> Result<Vec<Value>> {
-        format::definitions(self.tools(), format)
+        provider::definitions(self.tools(), format)
     }
 
     /// The messages that go between the system prompt and the user's first message. Empty unless
     /// [`few_shot_as_turns`](crate::ReasoningOptions::few_shot_as_turns) is on.
     pub fn few_shot_turns(&self, format: Format) -> Result<Vec<Value>> {
-        format::turns(&self.turns(), format)
-    }
-
-    /// Starts a conversation, under a new random id.
-    pub fn start_run(&self) -> Run {
-        self.start_run_with_id(Origin::generate_run_id())
-    }
-
-    /// Starts a conversation under an id of your own.
-    pub fn start_run_with_id(&self, id: impl Into<String>) -> Run {
-        Run::new(self.clone(), id.into())
-    }
-
-    /// Rebuilds the run `id`, guards included, so that another process can carry on with it.
-    ///
-    /// Events of other runs are passed over, and no event goes to a sink again. The guards can only
-    /// know what the events say, so give all of them. A repeat goes unnoticed if the earlier
-    /// thought was redacted or stored without its text.
-    ///
-    /// ```
-    /// use reasoning_toolkit::{Event, Toolset};
-    ///
-    /// let tools = Toolset::builder().build()?;
-    /// let run = tools.start_run_with_id("ticket-7");
-    /// run.record_user_message("Where is my order?");
-    /// let stored = serde_json::to_string(&run.events())?;
-    ///
-    /// let resumed = tools.resume_run("ticket-7", serde_json::from_str::<Vec<Event>>(&stored)?);
-    /// assert_eq!(resumed.events(), run.events());
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
-    pub fn resume_run(
-        &self,
-        id: impl Into<String>,
-        events: impl IntoIterator<Item = Event>,
-    ) -> Run {
-        let run = self.start_run_with_id(id);
-        run.restore(events);
-        run
-    }
-
-    /// Reads recorded conversations from `source`, which errors will call `name`. See [`Import`].
-    pub fn import<'a>(
-        &self,
-        name: impl Into<String>,
-        source: impl Read + Send + 'a,
-    ) -> Result<Import<'a>> {
-        Import::new(self.clone(), name.into(), source)
+        provider::turns(&self.turns(), format)
     }
 
     pub(crate) fn tool(&self, name: &str) -> Option<&dyn Tool> {
@@ -154,7 +102,7 @@ impl Toolset {
 
     #[cfg(feature = "mcp")]
     pub(crate) fn without_guards(&self) -> Self {
-        let settings = Settings { guards: super::Guards::off(), ..self.0.settings.clone() };
+        let settings = Settings { guards: Guards::off(), ..self.0.settings.clone() };
         Self::new(self.0.tools.clone(), self.0.toolkits.clone(), settings)
     }
 

@@ -2,10 +2,8 @@
 
 use serde_json::Value;
 
-use super::Format;
-
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Dialect {
+pub(crate) enum Dialect {
     OpenAiStrict,
     AnthropicStrict,
     Gemini,
@@ -21,17 +19,7 @@ pub(super) enum Fate {
 }
 
 impl Dialect {
-    /// `None` for the formats that take any schema.
-    pub fn of(format: Format) -> Option<Self> {
-        match format {
-            Format::OpenAiChatStrict | Format::OpenAiResponsesStrict => Some(Self::OpenAiStrict),
-            Format::AnthropicStrict => Some(Self::AnthropicStrict),
-            Format::Gemini => Some(Self::Gemini),
-            _ => None,
-        }
-    }
-
-    pub fn fate(self, keyword: &str, value: &Value) -> Fate {
+    pub(super) fn fate(self, keyword: &str, value: &Value) -> Fate {
         let sentence = match keyword {
             "type" | "description" | "properties" | "required" | "items" | "enum" | "anyOf" => {
                 return Fate::Keep;

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use super::inline::merge;
 
-pub(super) fn simplify(schema: &mut Schema) {
+pub(crate) fn simplify(schema: &mut Schema) {
     ReplaceConstValue::default().transform(schema);
     let steps: [fn(&mut Map<String, Value>); 4] =
         [unwrap_all_of, flatten_enum, relax_one_of, drop_noise];

@@ -30,12 +30,12 @@ use serde::Deserialize;
 #[must_use]
 pub struct Guards {
     #[serde(alias = "maxInARow")]
-    pub(super) max_in_a_row: usize,
+    pub(crate) max_in_a_row: usize,
     #[serde(alias = "detectRepeats")]
-    pub(super) detect_repeats: bool,
+    pub(crate) detect_repeats: bool,
     #[serde(alias = "maxSteps")]
-    pub(super) max_steps: Option<usize>,
-    pub(super) checkpoint: Vec<String>,
+    pub(crate) max_steps: Option<usize>,
+    pub(crate) checkpoint: Vec<String>,
 }
 
 impl Default for Guards {

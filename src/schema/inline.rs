@@ -10,7 +10,7 @@ const MAX_EXPANSIONS: usize = 10_000;
 const MAX_NESTED_EXPANSIONS: usize = 64;
 
 /// Leaves `$ref` and `$defs` only where a type contains itself.
-pub(super) fn inline(schema: &mut Schema) -> Result<(), String> {
+pub(crate) fn inline(schema: &mut Schema) -> Result<(), String> {
     let mut inliner = Inliner {
         root: schema.as_value().clone(),
         expanding: vec!["#".into()],
