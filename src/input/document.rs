@@ -4,7 +4,7 @@ use std::{fs::File, io::Read, path::Path};
 
 use serde::de::DeserializeOwned;
 
-use super::{decode::to_utf8, is_blank, json_error};
+use super::{BYTE_ORDER_MARK, decode::to_utf8, is_blank, json_error};
 use crate::error::{Error, ErrorKind, Result};
 
 const MAX_MEBIBYTES: u64 = 4;
@@ -93,8 +93,8 @@ fn read_text(path: &Path) -> Result<String> {
     if is_blank(text) {
         return Err(unreadable("the file is empty"));
     }
-    // Files that were joined end to end have a byte-order mark at the start of a line.
-    Ok(text.replace("\r\n", "\n").replace('\r', "\n").replace("\n\u{feff}", "\n"))
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    Ok(text.replace(&format!("\n{BYTE_ORDER_MARK}"), "\n"))
 }
 
 fn line_at(text: &[u8], offset: usize) -> usize {

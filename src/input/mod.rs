@@ -6,6 +6,7 @@ mod json_text;
 mod records;
 mod syntax_error;
 
+pub(crate) use decode::BYTE_ORDER_MARK;
 pub(crate) use document::{Document, Syntax};
 #[cfg(feature = "mcp")]
 pub(crate) use json_text::Scanner;

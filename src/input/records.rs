@@ -8,6 +8,7 @@ use std::{
 use serde::de::DeserializeOwned;
 
 use super::{
+    BYTE_ORDER_MARK,
     decode::{Utf8, to_utf8},
     json_error,
     json_text::Scanner,
@@ -121,7 +122,7 @@ impl Splitter {
 
         if self.record.is_empty() && !self.skipping {
             let is_separator = self.brackets.is_some() && matches!(byte, b'[' | b',' | b']');
-            let is_mark = matches!(byte, 0xEF | 0xBB | 0xBF);
+            let is_mark = BYTE_ORDER_MARK.as_bytes().contains(&byte);
             if byte.is_ascii_whitespace() || is_separator || is_mark {
                 return false;
             }

@@ -16,7 +16,7 @@ use tokio::{
     task::JoinHandle,
 };
 
-use crate::input::Scanner;
+use crate::input::{BYTE_ORDER_MARK, Scanner};
 
 const MAX_OUTLINE_BYTES: usize = 4096;
 const PARSE_ERROR: i32 = -32700;
@@ -135,7 +135,7 @@ impl Line {
     /// The message, or else the error to send back, if one is due.
     fn parse(&self, max_bytes: usize) -> Result<ClientJsonRpcMessage, Option<Value>> {
         let bytes =
-            self.bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.bytes).trim_ascii();
+            self.bytes.strip_prefix(BYTE_ORDER_MARK.as_bytes()).unwrap_or(&self.bytes).trim_ascii();
         let (code, message) = if self.bytes.len() > max_bytes {
             (INVALID_REQUEST, format!("The message is over {max_bytes} bytes."))
         } else {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     error::{Error, ErrorKind, Result},
-    input::Document,
+    input::{BYTE_ORDER_MARK, Document},
 };
 
 const MAX_KIBIBYTES: usize = 256;
@@ -103,7 +103,7 @@ fn registry() -> Handlebars<'static> {
 
 fn compile(registry: &mut Handlebars<'_>, name: &str, source: &str) -> Result<()> {
     check_bounds(source)?;
-    let source = source.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let source = source.trim_start_matches(BYTE_ORDER_MARK).replace("\r\n", "\n");
     registry.register_template_string(name, source).map_err(|error| {
         Error::new(ErrorKind::Template, error.reason().to_string())
             .at_line(error.pos().map(|(line, _)| line))

@@ -1,5 +1,6 @@
 //! Replaces `$ref` with what it points to, because several providers refuse or drop it.
 
+use percent_encoding::percent_decode_str;
 use schemars::{
     Schema,
     transform::{Transform, transform_subschemas},
@@ -64,8 +65,9 @@ impl Inliner {
             self.problem = Some("its references expand to too large a schema".into());
             return None;
         }
-        let target =
-            reference.strip_prefix('#').and_then(|path| self.root.pointer(&percent_decode(path)));
+        // A reference is a URI fragment, so schemars escapes a type name such as `Größe`.
+        let decoded = percent_decode_str(reference).decode_utf8_lossy();
+        let target = decoded.strip_prefix('#').and_then(|path| self.root.pointer(path));
         let Some(Ok(mut target)) = target.cloned().map(Schema::try_from) else {
             self.problem =
                 Some(format!("`$ref` points to {reference:?}, which is not in the schema"));
@@ -121,16 +123,4 @@ pub(super) fn merge(
         }
     }
     Some(merged)
-}
-
-/// A reference is a URI fragment, so schemars escapes a type name such as `Größe`.
-fn percent_decode(text: &str) -> String {
-    let mut pieces = text.split('%');
-    let mut bytes = Vec::from(pieces.next().unwrap_or_default());
-    for piece in pieces {
-        let (hex, rest) = piece.split_at_checked(2).unwrap_or(("", piece));
-        bytes.extend(u8::from_str_radix(hex, 16));
-        bytes.extend(rest.bytes());
-    }
-    String::from_utf8_lossy(&bytes).into_owned()
 }

@@ -8,7 +8,10 @@ use std::{
 };
 
 use super::{event::Event, memory::lock, sink::Sink};
-use crate::error::{Error, ErrorKind, Result};
+use crate::{
+    error::{Error, ErrorKind, Result},
+    input::BYTE_ORDER_MARK,
+};
 
 /// A [`Sink`] that appends each event to a file, as one line of JSON.
 ///
@@ -106,7 +109,7 @@ fn ends_mid_line(file: &mut File) -> io::Result<bool> {
 fn foreign_form(file: &mut File) -> io::Result<Option<&'static str>> {
     let mut start = Vec::new();
     file.take(4).read_to_end(&mut start)?;
-    Ok(match start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&start) {
+    Ok(match start.strip_prefix(BYTE_ORDER_MARK.as_bytes()).unwrap_or(&start) {
         [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [b'{', 0, ..] | [0, b'{', ..] => Some("UTF-16 text"),
         [b'[', ..] => Some("a JSON array"),
         _ => None,

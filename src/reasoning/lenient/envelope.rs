@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 
 use super::{Problem, fold};
 use crate::{
-    input::{is_blank, repair},
+    input::{BYTE_ORDER_MARK, is_blank, repair},
     trace::Note,
 };
 
@@ -53,7 +53,7 @@ fn find_value(
     known: &[String],
     notes: &mut Vec<Note>,
 ) -> Result<Box<RawValue>, Problem> {
-    let mut text = text.trim_start_matches('\u{feff}').trim();
+    let mut text = text.trim_start_matches(BYTE_ORDER_MARK).trim();
     if let Some(fenced) = text.strip_prefix("```") {
         notes.push(Note::new("code_fence", "the arguments were in a code fence"));
         let body = fenced.trim_start_matches(char::is_alphanumeric);
