@@ -235,14 +235,6 @@ impl ReasoningOptions {
         self
     }
 
-    /// The four flags as bits, if every other option has its default.
-    pub(super) fn flags_alone(&self) -> Option<usize> {
-        let &Self { add_instructions, add_few_shot, think, analyze, .. } = self;
-        let flags = [add_instructions, add_few_shot, think, analyze];
-        (*self == Self { add_instructions, add_few_shot, think, analyze, ..Self::default() })
-            .then(|| flags.into_iter().fold(0, |bits, flag| bits << 1 | usize::from(flag)))
-    }
-
     pub(super) fn replies(&self) -> Replies {
         Replies {
             mode: self.reply_mode,

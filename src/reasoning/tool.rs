@@ -101,7 +101,6 @@ fn read<A: Arguments>(arguments: &str, strict: bool) -> Reading {
     read_leniently::<A>(arguments, strict)
 }
 
-#[cold]
 fn read_leniently<A: Arguments>(arguments: &str, strict: bool) -> Reading {
     if nests_too_deeply(arguments) {
         return Err(Reply::too_deep());

@@ -1,7 +1,5 @@
 //! Puts the tools, the instructions and the examples together.
 
-use std::sync::OnceLock;
-
 use serde_json::json;
 
 use super::{
@@ -33,20 +31,6 @@ use crate::{
 /// # Ok::<(), reasoning_toolkit::Error>(())
 /// ```
 pub fn create_reasoning_tools(options: ReasoningOptions) -> Result<Toolkit> {
-    // Servers make a toolkit for each request, and most differ from the default in the flags alone.
-    static BY_FLAGS: [OnceLock<Toolkit>; 16] = [const { OnceLock::new() }; 16];
-
-    let Some(slot) = options.flags_alone().map(|flags| &BY_FLAGS[flags]) else {
-        return build(&options);
-    };
-    if let Some(toolkit) = slot.get() {
-        return Ok(toolkit.clone());
-    }
-    let toolkit = build(&options)?;
-    Ok(slot.get_or_init(|| toolkit).clone())
-}
-
-fn build(options: &ReasoningOptions) -> Result<Toolkit> {
     let mut toolkit = Toolkit::builder("reasoning_tools");
     if options.think {
         let description = options.think_description.as_deref().unwrap_or(think::DESCRIPTION);

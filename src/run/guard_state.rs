@@ -15,7 +15,6 @@ use crate::{
 
 const REMINDERS_IN_A_ROW: usize = 2;
 const REMEMBERED_THOUGHTS: usize = 1024;
-const KEPT_SCRATCH_BYTES: usize = 4096;
 
 #[derive(Clone, Copy)]
 pub(super) enum Verdict {
@@ -123,12 +122,11 @@ impl GuardState {
 struct RecentThoughts {
     counts: HashMap<u64, usize>,
     oldest_first: VecDeque<u64>,
-    scratch: Vec<u8>,
 }
 
 impl RecentThoughts {
     fn count(&mut self, step: &Step) -> usize {
-        let fingerprint = fingerprint(step, &mut self.scratch);
+        let fingerprint = fingerprint(step);
         match self.counts.entry(fingerprint) {
             Entry::Occupied(mut count) => {
                 *count.get_mut() += 1;
@@ -147,18 +145,12 @@ impl RecentThoughts {
 }
 
 /// A hash of the step's texts, blind to ASCII letter case and to the kind and amount of white space.
-fn fingerprint(step: &Step, folded: &mut Vec<u8>) -> u64 {
+fn fingerprint(step: &Step) -> u64 {
     let mut hasher = FixedState::default().build_hasher();
     for text in [step.thought(), step.result(), step.analysis()].into_iter().flatten() {
-        // Two passes without branches, which the compiler vectorises, beat one pass with them.
-        folded.extend(text.trim().bytes().map(|byte| byte.max(b' ').to_ascii_lowercase()));
-        let pairs = folded.iter().zip(folded.iter().skip(1));
-        if pairs.fold(false, |found, (first, second)| found | (*first.max(second) == b' ')) {
-            folded.dedup_by(|first, second| *first.max(second) == b' ');
-        }
-        folded.hash(&mut hasher);
-        folded.clear();
+        text.to_ascii_lowercase().split_ascii_whitespace().for_each(|word| word.hash(&mut hasher));
+        // No word is blank, so this marks where the text ends.
+        " ".hash(&mut hasher);
     }
-    folded.shrink_to(KEPT_SCRATCH_BYTES);
     hasher.finish()
 }

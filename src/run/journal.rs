@@ -116,8 +116,6 @@ impl Journal {
         self.remember(event);
     }
 
-    // An event is large, and each call that is not inlined copies it.
-    #[inline(always)]
     fn remember(&self, event: Event) {
         if let Some(next_action) = event.step().and_then(Step::next_action) {
             *lock(&self.last_next_action) = Some(next_action);
@@ -127,7 +125,6 @@ impl Journal {
 }
 
 /// An event that has no time or notes yet.
-#[inline]
 pub(crate) fn new_event(
     origin: &Arc<Origin>,
     id: u64,
@@ -149,7 +146,6 @@ pub(crate) fn new_event(
     }
 }
 
-#[inline]
 pub(crate) fn event_kind(call: Call<'_>, reply: &Reply, took: Option<Duration>) -> EventKind {
     match reply.outcome {
         Outcome::Step(ref step) => EventKind::Step(step.clone()),

@@ -1,6 +1,6 @@
 //! The record of a call that gave no step.
 //!
-//! Both kinds are boxed. That keeps every event small, and so quick to move and cheap to keep.
+//! Both kinds are boxed, which keeps every event small in a run's memory.
 
 use std::{borrow::Cow, time::Duration};
 

@@ -94,7 +94,6 @@ impl Event {
     }
 
     /// About how much memory the event takes.
-    #[inline]
     pub(super) fn bytes(&self) -> usize {
         let texts = match &self.kind {
             EventKind::Step(step) => step.text_bytes(),

@@ -21,7 +21,6 @@ impl Memory {
         Self { events: VecDeque::new(), bytes: 0, max_events, max_bytes, dropped: 0 }
     }
 
-    #[inline]
     pub fn push(&mut self, event: Event) {
         let bytes = event.bytes();
         // An event that can never fit must not push out all the others.
