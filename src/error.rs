@@ -1,6 +1,6 @@
 //! The crate's one error type.
 
-use std::{fmt, io};
+use std::{fmt, io, panic::AssertUnwindSafe};
 
 /// A `Result` whose error is [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -10,18 +10,21 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// A model's mistakes are never an `Error`. They become a [`Reply`](crate::Reply) that tells the
 /// model how to go on.
 ///
+/// The message says all that a person needs. Where another library found the fault, its error is
+/// the [`source`](std::error::Error::source).
+///
 /// ```
 /// use reasoning_toolkit::{ErrorKind, ReasoningOptions, create_reasoning_tools};
 ///
 /// let error = create_reasoning_tools(ReasoningOptions::default().think_name("2think")).unwrap_err();
 /// assert_eq!(error.kind(), ErrorKind::Tool);
 /// ```
-#[derive(thiserror::Error)]
-#[error("{place}{message}")]
 pub struct Error {
     kind: ErrorKind,
     place: Place,
     message: String,
+    /// Never changed once set, so a panic cannot leave it broken.
+    source: Option<AssertUnwindSafe<Box<dyn std::error::Error + Send + Sync>>>,
 }
 
 /// What an [`Error`] is about.
@@ -52,11 +55,19 @@ struct Place {
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, place: Place::default(), message: message.into() }
+        Self { kind, place: Place::default(), message: message.into(), source: None }
     }
 
-    pub(crate) fn io(error: &io::Error) -> Self {
-        Self::new(ErrorKind::Io, error.to_string())
+    pub(crate) fn io(error: io::Error) -> Self {
+        Self::new(ErrorKind::Io, error.to_string()).caused_by(error)
+    }
+
+    pub(crate) fn caused_by(
+        mut self,
+        cause: impl std::error::Error + Send + Sync + 'static,
+    ) -> Self {
+        self.source = Some(AssertUnwindSafe(Box::new(cause)));
+        self
     }
 
     pub(crate) fn in_file(mut self, file: impl fmt::Display) -> Self {
@@ -82,6 +93,18 @@ impl Error {
     /// The line of the mistake, counted from 1.
     pub fn line(&self) -> Option<usize> {
         self.place.line
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.place, self.message)
+    }
+}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(self.source.as_ref()?.0.as_ref())
     }
 }
 

@@ -49,7 +49,7 @@ impl Document {
 
     pub fn parse_json<T: DeserializeOwned>(&self) -> Result<T> {
         serde_json::from_str(&self.text)
-            .map_err(|error| json_error(&error, &self.text, 1).in_file(&self.name))
+            .map_err(|error| json_error(error, &self.text, 1).in_file(&self.name))
     }
 
     #[cfg(feature = "toml")]
@@ -60,7 +60,7 @@ impl Document {
             let hint =
                 text.and_then(super::syntax_error::stray_text).map(|hint| format!(" ({hint})"));
             let message = format!("{}{}", error.message(), hint.unwrap_or_default());
-            Error::new(ErrorKind::Parse, message).in_file(&self.name).at_line(line)
+            Error::new(ErrorKind::Parse, message).in_file(&self.name).at_line(line).caused_by(error)
         })
     }
 
@@ -77,7 +77,7 @@ fn read_text(path: &Path) -> Result<String> {
     File::open(path)
         .and_then(to_utf8)
         .and_then(|source| source.take(max_bytes + 1).read_to_end(&mut bytes))
-        .map_err(|error| Error::io(&error))?;
+        .map_err(Error::io)?;
 
     let unreadable = |message: &str| Error::new(ErrorKind::Parse, message);
     if bytes.len() as u64 > max_bytes {
@@ -89,6 +89,7 @@ fn read_text(path: &Path) -> Result<String> {
     let text = str::from_utf8(&bytes).map_err(|error| {
         unreadable("the text is not UTF-8; save it as UTF-8")
             .at_line(line_at(&bytes, error.valid_up_to()))
+            .caused_by(error)
     })?;
     if is_blank(text) {
         return Err(unreadable("the file is empty"));

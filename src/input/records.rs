@@ -27,7 +27,7 @@ pub(crate) struct Records<'a> {
 
 impl<'a> Records<'a> {
     pub fn new(name: String, source: impl Read + Send + 'a) -> Result<Self> {
-        let failed = |error| Error::io(&error).in_file(&name);
+        let failed = |error| Error::io(error).in_file(&name);
         let mut source = to_utf8(source).map_err(failed)?;
         let splitter = Splitter::new(source.fill_buf().map_err(failed)?);
         Ok(Self { name, source: Some(source), splitter })
@@ -40,7 +40,7 @@ impl<'a> Records<'a> {
             Ok(true) => self.parse_record(),
             Err(error) => {
                 self.source = None;
-                Err(Error::io(&error).at_line(self.splitter.line))
+                Err(Error::io(error).at_line(self.splitter.line))
             }
         };
         Some(parsed.map_err(|error| error.in_file(&self.name)))
@@ -78,7 +78,7 @@ impl<'a> Records<'a> {
             return Err(self.error("the text is not UTF-8; save it as UTF-8"));
         }
         serde_json::from_slice(record).map_err(|error| {
-            json_error(&error, &String::from_utf8_lossy(record), self.splitter.record_line)
+            json_error(error, &String::from_utf8_lossy(record), self.splitter.record_line)
         })
     }
 }

@@ -3,7 +3,7 @@
 use crate::error::{Error, ErrorKind};
 
 /// The error in the JSON `text`, which starts at `first_line` of its file.
-pub(crate) fn json_error(error: &serde_json::Error, text: &str, first_line: usize) -> Error {
+pub(crate) fn json_error(error: serde_json::Error, text: &str, first_line: usize) -> Error {
     let message = error.to_string();
     let position = format!(" at line {} column {}", error.line(), error.column());
     let message = message.strip_suffix(&position).unwrap_or(&message);
@@ -17,7 +17,7 @@ pub(crate) fn json_error(error: &serde_json::Error, text: &str, first_line: usiz
     } else {
         message.to_owned()
     };
-    Error::new(ErrorKind::Parse, message).at_line(first_line + lines_before)
+    Error::new(ErrorKind::Parse, message).at_line(first_line + lines_before).caused_by(error)
 }
 
 /// What copying from a chat or a web page leaves in a line.

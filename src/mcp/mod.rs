@@ -47,12 +47,13 @@ pub async fn serve(
 ) -> Result<()> {
     let tools = tools.into();
     let max_line_bytes = tools.settings().max_argument_bytes.saturating_add(SPARE_LINE_BYTES);
-    let failed = |error: &dyn std::error::Error| {
-        Error::new(ErrorKind::Io, format!("the MCP session failed: {error}"))
-    };
     match Server::new(tools)?.serve(Lines::new(input, output, max_line_bytes)).await {
-        Ok(running) => running.waiting().await.map(drop).map_err(|error| failed(&error)),
+        Ok(running) => running.waiting().await.map(drop).map_err(failed),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-        Err(error) => Err(failed(&error)),
+        Err(error) => Err(failed(error)),
     }
+}
+
+fn failed(error: impl std::error::Error + Send + Sync + 'static) -> Error {
+    Error::new(ErrorKind::Io, format!("the MCP session failed: {error}")).caused_by(error)
 }

@@ -52,7 +52,9 @@ impl Server {
                 _ => own_run_id.push(tool.name().to_owned()),
             }
             let listed = serde_json::from_value(definition);
-            tools.push(listed.map_err(|error| Error::new(ErrorKind::Format, error.to_string()))?);
+            tools.push(listed.map_err(|error| {
+                Error::new(ErrorKind::Format, error.to_string()).caused_by(error)
+            })?);
         }
         let instructions = Some(toolset.system_prompt("")).filter(|text| !text.is_empty());
         Ok(Self { tools, own_run_id, instructions, runs: Runs::new(toolset) })

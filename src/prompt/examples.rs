@@ -90,7 +90,7 @@ fn from_json(document: &Document) -> Result<Examples> {
             let parsed = serde_json::Deserializer::from_str(&document.text)
                 .into_iter::<Value>()
                 .find_map(Result::err);
-            json_error(&parsed.unwrap_or(skimmed), &document.text, 1)
+            json_error(parsed.unwrap_or(skimmed), &document.text, 1)
         })?;
         let items: Vec<&RawValue> =
             serde_json::from_str(value.get()).unwrap_or_else(|_| vec![value]);
@@ -101,7 +101,7 @@ fn from_json(document: &Document) -> Result<Examples> {
             counted_bytes = start;
 
             let example = serde_json::from_str(item.get())
-                .map_err(|error| json_error(&error, item.get(), line))?;
+                .map_err(|error| json_error(error, item.get(), line))?;
             validate(examples.len() + 1, &example).map_err(|error| error.at_line(line))?;
             examples.push(example);
         }

@@ -107,6 +107,7 @@ fn compile(registry: &mut Handlebars<'_>, name: &str, source: &str) -> Result<()
     registry.register_template_string(name, source).map_err(|error| {
         Error::new(ErrorKind::Template, error.reason().to_string())
             .at_line(error.pos().map(|(line, _)| line))
+            .caused_by(error)
     })
 }
 
@@ -117,7 +118,7 @@ fn render_error(error: RenderError) -> Error {
         }
         other => other.to_string(),
     };
-    Error::new(ErrorKind::Template, message).at_line(error.line_no)
+    Error::new(ErrorKind::Template, message).at_line(error.line_no).caused_by(error)
 }
 
 /// Handlebars recurses without limit, so deep nesting or a partial could overflow the stack.

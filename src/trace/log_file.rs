@@ -42,7 +42,7 @@ impl LogFile {
     /// Opens `path` for appending. On Unix, a new file is readable by its owner alone.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let failed = |error| Error::io(&error).in_file(path.display());
+        let failed = |error| Error::io(error).in_file(path.display());
         let is_regular = path.metadata().map_or(true, |metadata| metadata.is_file());
 
         let mut options = OpenOptions::new();

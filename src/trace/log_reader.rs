@@ -19,7 +19,7 @@ impl<'a> LogReader<'a> {
     /// Reads the file at `path`.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let name = path.as_ref().display().to_string();
-        let file = File::open(path).map_err(|error| Error::io(&error).in_file(&name))?;
+        let file = File::open(path).map_err(|error| Error::io(error).in_file(&name))?;
         Self::new(name, file)
     }
 

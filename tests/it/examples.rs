@@ -195,3 +195,13 @@ fn a_run_becomes_an_example_without_its_stumbles() {
     );
     assert_eq!(Example::from_events(&run.events()).unwrap(), expected.answer("Ho"));
 }
+
+#[test]
+fn an_error_keeps_its_cause() {
+    use std::error::Error as _;
+
+    let missing = Examples::from_file("missing.md").unwrap_err();
+    let cause = missing.source().unwrap().downcast_ref::<std::io::Error>().unwrap();
+    assert_eq!(cause.kind(), std::io::ErrorKind::NotFound);
+    assert!(load("a.json", "{]").unwrap_err().source().unwrap().is::<serde_json::Error>());
+}

@@ -62,7 +62,7 @@ fn main() -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            terminal::report("error", format_args!("{error:#}"));
+            terminal::report("error", with_causes(&error));
             ExitCode::FAILURE
         }
     }
@@ -94,4 +94,16 @@ fn block_on(mut runtime: Builder, work: impl Future<Output = Result<()>>) -> Res
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
     error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}
+
+/// The library's errors already say their cause, so the chain ends at one of them.
+fn with_causes(error: &anyhow::Error) -> String {
+    let mut messages = Vec::new();
+    for cause in error.chain() {
+        messages.push(cause.to_string());
+        if cause.is::<reasoning_toolkit::Error>() {
+            break;
+        }
+    }
+    messages.join(": ")
 }
