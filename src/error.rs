@@ -5,10 +5,10 @@ use std::{fmt, io, panic::AssertUnwindSafe};
 /// A `Result` whose error is [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Something that the host got wrong: an option, a file, a template or a tool's definition.
+/// A bad option, file, template or tool, or a provider's response that cannot be acted on.
 ///
-/// A model's mistakes are never an `Error`. They become a [`Reply`](crate::Reply) that tells the
-/// model how to go on.
+/// A mistake in a model's call is never an `Error`. It becomes a [`Reply`](crate::Reply) that tells
+/// the model how to go on.
 ///
 /// The message says all that a person needs. Where another library found the fault, its error is
 /// the [`source`](std::error::Error::source).
@@ -43,8 +43,16 @@ pub enum ErrorKind {
     Template,
     /// A few-shot example is incomplete.
     Example,
-    /// A provider's format cannot express what was asked for.
+    /// A provider's format cannot express what was asked for, or a response is not in it.
     Format,
+    /// The provider sent an error, or could not finish its response.
+    Provider,
+    /// The response was cut off, as at the limit of tokens.
+    Truncated,
+    /// The model or a content filter refused to respond.
+    Refused,
+    /// The response holds neither text nor a call.
+    Empty,
 }
 
 #[derive(Default)]

@@ -41,18 +41,18 @@
 //! | [`Run`] | One conversation's [`Event`]s and [`Guards`]. |
 //! | [`Sink`] | Where events also go: a callback, a [`LogFile`], or spans. |
 //!
-//! The crate has no model client and no agent loop. A loop of your own has four duties:
+//! The crate has no model client and no agent loop. A loop of your own has three duties:
 //!
 //! 1. Report each user message with [`Run::record_user_message`].
-//! 2. Pass each turn's calls to [`Run::call_all`].
-//! 3. Send every [`Reply::content`] back to the model, also on error.
-//! 4. On a [`Reply::signal`], force an answer or stop.
+//! 2. Pass each response to [`Run::respond`], and add the [`Turn::messages`] to the conversation.
+//! 3. End at a [`Turn::answer`]. On a [`Turn::signal`], stop or follow a [`SignalPolicy`].
 //!
 //! # Going further
 //!
 //! - [`ReasoningOptions`] switches tools off, renames them and changes the prompt.
 //! - [`Example`] and [`Examples`] teach the model your domain.
 //! - [`create_think_tool`] makes a think tool with one parameter and no prompt.
+//! - [`Run::with_state`] and [`create_tool_with_context`] tell a tool which tenant is calling.
 //! - [`LogReader`] and [`Toolset::resume_run`] bring stored runs back.
 //!
 //! # Features
@@ -121,14 +121,15 @@ pub use config::Config;
 pub use error::{Error, ErrorKind, Result};
 pub use import::Import;
 pub use prompt::{Example, Examples, Template};
-pub use provider::Format;
+pub use provider::{Format, ModelResponse};
 pub use reasoning::{
     ReasoningOptions, ReasoningTool, ReplyMode, ThinkToolOptions, ThinkWhen,
     create_reasoning_tools, create_think_tool,
 };
-pub use run::Run;
+pub use run::{Run, SignalPolicy, Turn};
 pub use tool::{
     Call, CallContext, FunctionTool, Reply, Tool, ToolError, Toolkit, ToolkitBuilder, create_tool,
+    create_tool_with_context,
 };
 pub use toolset::{Guards, Toolset, ToolsetBuilder};
 #[cfg(feature = "tracing")]

@@ -1,24 +1,26 @@
 //! Turns recorded conversations into events.
 
-mod transcript;
+mod timeline;
 
 use std::{io::Read, sync::Arc};
 
 use futures_util::FutureExt;
+use serde::Deserialize;
+use serde_json::Value;
 
-use self::transcript::{Entry, RecordedCall, Transcript};
+use self::timeline::Entry;
 use crate::{
     error::Result,
     input::Records,
     run::{event_kind, new_event},
-    tool::{Call, CallContext, Reply},
+    tool::{Call, CallContext, CallResult, Reply},
     toolset::Toolset,
     trace::{Event, EventKind, Origin},
 };
 
 /// Streams recorded conversations as events, one `Vec` for each conversation.
 ///
-/// The input is JSON Lines with `messages`, in Chat Completions or Anthropic form. Calls to the
+/// The input is JSON Lines with `messages`, in any provider's form. Calls to the
 /// toolset's reasoning tools become steps, and other calls keep their recorded results: no tool of
 /// yours runs, no guard fires and no sink is called. Events have no time, and a run's id is its
 /// position in the input, from 1. After a conversation that cannot be read, the next still can.
@@ -39,6 +41,13 @@ pub struct Import<'a> {
     records: Records<'a>,
     conversations: u64,
     run_prefix: String,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "a conversation: an object with `messages`")]
+struct Transcript {
+    #[serde(alias = "Messages")]
+    messages: Vec<Value>,
 }
 
 impl Toolset {
@@ -70,7 +79,8 @@ impl<'a> Import<'a> {
     }
 
     fn events(&self, transcript: Transcript) -> Result<Vec<Event>> {
-        let entries = transcript.into_entries().map_err(|problem| self.records.error(problem))?;
+        let entries = timeline::entries(&transcript.messages)
+            .map_err(|problem| self.records.error(problem))?;
         let agent_name = self.toolset.settings().agent_name.clone();
         let origin = Arc::new(Origin {
             run_id: format!("{}{}", self.run_prefix, self.conversations),
@@ -79,9 +89,9 @@ impl<'a> Import<'a> {
         let events = (1..).zip(entries).map(|(id, entry)| match entry {
             Entry::UserMessage(text) => new_event(&origin, id, EventKind::UserMessage(text), None),
             Entry::Answer(text) => new_event(&origin, id, EventKind::Answer(text), None),
-            Entry::Call(recorded) => {
-                let call = Call::new(&recorded.name, &recorded.arguments).id(&recorded.id);
-                let reply = self.reply(&recorded);
+            Entry::Call(call, result) => {
+                let call = call.as_call();
+                let reply = self.reply(call, result.as_ref());
                 let event = new_event(&origin, id, event_kind(call, &reply, None), Some(call));
                 Event { notes: reply.notes, ..event }
             }
@@ -89,14 +99,12 @@ impl<'a> Import<'a> {
         Ok(events.collect())
     }
 
-    fn reply(&self, call: &RecordedCall) -> Reply {
-        let reasoning = self.toolset.tool(&call.name).filter(|tool| tool.is_reasoning());
+    fn reply(&self, call: Call<'_>, result: Option<&CallResult>) -> Reply {
+        let reasoning = self.toolset.tool(call.name).filter(|tool| tool.is_reasoning());
         // Reasoning tools never wait, so one poll finishes them.
         let reread = reasoning
-            .and_then(|tool| tool.call(&call.arguments, &CallContext::default()).now_or_never());
-        reread.unwrap_or_else(|| {
-            if call.is_error { Reply::error(&call.result) } else { Reply::ok(&call.result) }
-        })
+            .and_then(|tool| tool.call(call.arguments, &CallContext::default()).now_or_never());
+        reread.unwrap_or_else(|| result.map_or_else(|| Reply::ok(""), Reply::from_result))
     }
 }
 

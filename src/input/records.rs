@@ -2,7 +2,7 @@
 
 use std::{
     fmt,
-    io::{self, Read},
+    io::{self, Cursor, Read},
 };
 
 use serde::de::DeserializeOwned;
@@ -17,6 +17,7 @@ use crate::error::{Error, ErrorKind, Result};
 
 const MAX_RECORD_MEBIBYTES: usize = 64;
 const MAX_RECORD_BYTES: usize = MAX_RECORD_MEBIBYTES << 20;
+const MAX_START_BYTES: u64 = 64 * 1024;
 
 pub(crate) struct Records<'a> {
     name: String,
@@ -29,8 +30,9 @@ impl<'a> Records<'a> {
     pub fn new(name: String, source: impl Read + Send + 'a) -> Result<Self> {
         let failed = |error| Error::io(error).in_file(&name);
         let mut source = to_utf8(source).map_err(failed)?;
-        let splitter = Splitter::new(source.fill_buf().map_err(failed)?);
-        Ok(Self { name, source: Some(source), splitter })
+        let start = read_start(&mut source).map_err(failed)?;
+        let splitter = Splitter::new(&start);
+        Ok(Self { name, source: Some(Box::new(Cursor::new(start).chain(source))), splitter })
     }
 
     /// The next record. After one that cannot be read, the following ones still can.
@@ -87,6 +89,20 @@ impl fmt::Debug for Records<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", self.name, self.splitter.line)
     }
+}
+
+/// Reads up to the second byte that is not white space, which tells the layout of the records.
+fn read_start(source: &mut Utf8<'_>) -> io::Result<Vec<u8>> {
+    let (mut start, mut visible) = (Vec::new(), 0);
+    for byte in source.take(MAX_START_BYTES).bytes() {
+        let byte = byte?;
+        start.push(byte);
+        visible += usize::from(!byte.is_ascii_whitespace());
+        if visible == 2 {
+            break;
+        }
+    }
+    Ok(start)
 }
 
 /// Finds where each record ends.

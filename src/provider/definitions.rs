@@ -1,11 +1,11 @@
-//! The envelope that each provider wants around a tool.
+//! A request's list of tools, with each schema fitted to the provider.
 
 use std::sync::Arc;
 
 use schemars::{Schema, transform::transform_subschemas};
 use serde_json::{Value, json};
 
-use super::Format;
+use super::{format::Format, gemini::Gemini, mcp};
 use crate::{
     error::{Error, ErrorKind, Result},
     schema::{Dialect, inline, restrict, simplify},
@@ -18,13 +18,16 @@ pub(crate) fn definitions(tools: &[Arc<dyn Tool>], format: Format) -> Result<Vec
     if format == Format::AnthropicStrict {
         check_anthropic_totals(&schemas)?;
     }
-    let listed =
-        tools.iter().zip(schemas).map(|(tool, schema)| envelope(tool.as_ref(), schema, format));
-    Ok(match format {
-        Format::Gemini if !tools.is_empty() => {
-            vec![json!({ "functionDeclarations": listed.collect::<Value>() })]
-        }
-        _ => listed.collect(),
+    let strict = matches!(dialect(format), Some(Dialect::OpenAiStrict | Dialect::AnthropicStrict));
+    let write = |(tool, schema): (&Arc<dyn Tool>, _)| match format.wire() {
+        Ok(wire) => wire.definition(tool.as_ref(), schema, strict),
+        Err(_) => mcp::definition(tool.as_ref(), schema),
+    };
+    let listed: Vec<_> = tools.iter().zip(schemas).map(write).collect();
+    Ok(if format == Format::Gemini && !tools.is_empty() {
+        vec![Gemini::declare(listed)]
+    } else {
+        listed
     })
 }
 
@@ -48,49 +51,6 @@ fn adapt(mut schema: Schema, format: Format) -> Result<Schema, String> {
         restrict(&mut schema, dialect)?;
     }
     Ok(schema)
-}
-
-fn envelope(tool: &dyn Tool, schema: Schema, format: Format) -> Value {
-    let (name, description) = (tool.name(), tool.description());
-    match format {
-        Format::OpenAiChat => json!({
-            "type": "function",
-            "function": { "name": name, "description": description, "parameters": schema },
-        }),
-        Format::OpenAiChatStrict => json!({
-            "type": "function",
-            "function": { "name": name, "description": description, "parameters": schema, "strict": true },
-        }),
-        // Responses takes a missing `strict` as true, and then fills optional fields with noise.
-        Format::OpenAiResponses | Format::OpenAiResponsesStrict => json!({
-            "type": "function",
-            "name": name,
-            "description": description,
-            "parameters": schema,
-            "strict": format == Format::OpenAiResponsesStrict,
-        }),
-        Format::Anthropic => {
-            json!({ "name": name, "description": description, "input_schema": schema })
-        }
-        Format::AnthropicStrict => {
-            json!({ "name": name, "description": description, "input_schema": schema, "strict": true })
-        }
-        // Gemini refuses an object without properties.
-        Format::Gemini if schema.get("properties") == Some(&json!({})) => {
-            json!({ "name": name, "description": description })
-        }
-        Format::Gemini => json!({ "name": name, "description": description, "parameters": schema }),
-        Format::Bedrock => json!({
-            "toolSpec": { "name": name, "description": description, "inputSchema": { "json": schema } },
-        }),
-        Format::Mcp if tool.is_reasoning() => json!({
-            "name": name,
-            "description": description,
-            "inputSchema": schema,
-            "annotations": { "readOnlyHint": true, "destructiveHint": false, "openWorldHint": false },
-        }),
-        Format::Mcp => json!({ "name": name, "description": description, "inputSchema": schema }),
-    }
 }
 
 /// Anthropic limits the strict tools of a request as a whole.

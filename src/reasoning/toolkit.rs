@@ -1,6 +1,6 @@
 //! Puts the tools, the instructions and the examples together.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{
     analyze::{self, Analyze},
@@ -12,7 +12,7 @@ use crate::{
     error::{Error, ErrorKind, Result},
     input::is_blank,
     prompt::{BuiltIn, Content, Example, ExampleStep, ExampleView, Examples, Variables},
-    tool::{CallContext, Toolkit, Turn, TurnCall},
+    tool::{CallContext, CallKind, CallResult, OwnedCall, Part, Toolkit},
     trace::{Step, StepKind},
 };
 
@@ -43,7 +43,7 @@ pub fn create_reasoning_tools(options: ReasoningOptions) -> Result<Toolkit> {
     if options.add_instructions && (options.think || options.analyze) {
         let examples = options.examples()?;
         toolkit = if options.few_shot_as_turns {
-            toolkit.instructions(options.prompt(None)?).turns(options.turns(examples)?)
+            toolkit.instructions(options.prompt(None)?).few_shot(options.few_shot(examples)?)
         } else {
             toolkit.instructions(options.prompt(examples)?)
         };
@@ -104,11 +104,11 @@ impl ReasoningOptions {
         Ok(tagged.join("\n\n"))
     }
 
-    fn turns(&self, examples: Option<&Content>) -> Result<Vec<Turn>> {
+    fn few_shot(&self, examples: Option<&Content>) -> Result<Vec<Part>> {
         match examples {
             None => Ok(Vec::new()),
             Some(Content::Typed(examples)) => {
-                Ok(examples.iter().flat_map(|example| self.example_turns(example)).collect())
+                Ok(examples.iter().flat_map(|example| self.example_parts(example)).collect())
             }
             Some(Content::Text(_)) => Err(Error::new(
                 ErrorKind::Options,
@@ -117,26 +117,29 @@ impl ReasoningOptions {
         }
     }
 
-    fn example_turns(&self, example: &Example) -> impl Iterator<Item = Turn> {
-        let steps = example.steps.iter().filter(|step| self.is_on(step)).filter_map(|step| {
-            Some(match step.clone() {
-                ExampleStep::UserMessage { text } => Turn::User(text),
-                ExampleStep::Answer { text } => Turn::Answer(text),
-                ExampleStep::ToolCall { tool_name: name, arguments, result } => {
+    fn example_parts(&self, example: &Example) -> Vec<Part> {
+        let mut parts = vec![Part::UserMessage(example.user.clone())];
+        for step in example.steps.iter().filter(|step| self.is_on(step)) {
+            match step {
+                ExampleStep::UserMessage { text } => parts.push(Part::UserMessage(text.clone())),
+                ExampleStep::Answer { text } => parts.push(Part::Answer(text.clone())),
+                ExampleStep::ToolCall { tool_name, arguments, result } => {
                     // Some providers refuse an empty result.
-                    let result = if is_blank(&result) { "(no output)".into() } else { result };
-                    Turn::Call(TurnCall { name, arguments, result })
+                    let result = if is_blank(result) { "(no output)" } else { result };
+                    parts.extend(call_with_result(tool_name, arguments, result));
                 }
-                reasoning => Turn::Call(self.reasoning_call(&reasoning.to_step()?)),
-            })
-        });
-        [Turn::User(example.user.clone())]
-            .into_iter()
-            .chain(steps)
-            .chain([Turn::Answer(example.answer.clone())])
+                reasoning => {
+                    parts.extend(
+                        reasoning.to_step().iter().flat_map(|step| self.reasoning_call(step)),
+                    );
+                }
+            }
+        }
+        parts.push(Part::Answer(example.answer.clone()));
+        parts
     }
 
-    fn reasoning_call(&self, step: &Step) -> TurnCall {
+    fn reasoning_call(&self, step: &Step) -> [Part; 2] {
         let mut arguments = json!(step);
         let is_think = step.kind() == StepKind::Think;
         if let Some(fields) = arguments.as_object_mut() {
@@ -145,10 +148,19 @@ impl ReasoningOptions {
                 fields.shift_remove("title");
             }
         }
-        TurnCall {
-            name: if is_think { &self.think_name } else { &self.analyze_name }.clone(),
-            arguments,
-            result: self.replies().content(step, &CallContext::default()).into_owned(),
-        }
+        let name = if is_think { &self.think_name } else { &self.analyze_name };
+        call_with_result(name, &arguments, &self.replies().content(step, &CallContext::default()))
     }
+}
+
+/// The toolset gives them their id, which must be the only one among all its toolkits.
+fn call_with_result(name: &str, arguments: &Value, result: &str) -> [Part; 2] {
+    let call = OwnedCall { id: String::new(), name: name.into(), arguments: arguments.to_string() };
+    let result = CallResult {
+        id: String::new(),
+        name: name.into(),
+        content: result.into(),
+        is_error: false,
+    };
+    [Part::Call(call, CallKind::Function), Part::Result(result)]
 }

@@ -1,6 +1,10 @@
 //! Follows each prompt of an agent, and keeps its run.
 
-use std::{sync::Arc, time::Instant};
+use std::{
+    mem::replace,
+    sync::{Arc, OnceLock},
+    time::Instant,
+};
 
 use rig_agent::agent::{
     AgentHook, CompletionCallAction, CompletionCallEvent, DispatchAction, DispatchEvent,
@@ -14,13 +18,14 @@ use rig_core::{
 };
 
 use super::{
-    prompt::{Dispatch, Prompt},
+    dispatches::{Dispatch, Dispatches},
+    prompt::Prompt,
     request, tools,
 };
 use crate::{
     input::is_blank,
     run::Run,
-    tool::{Call, Reply},
+    tool::{Call, OwnedCall, Reply},
     toolset::Toolset,
     trace::lock,
 };
@@ -30,36 +35,59 @@ pub(super) struct InRun(pub Run);
 
 impl AgentHook for InRun {
     async fn on_run_start(&self, context: &HookContext, _: RunStart<'_>) -> RunStartAction {
-        match context.scratchpad().get::<Arc<Prompt>>().map(|prompt| prompt.run.set(self.0.clone()))
-        {
-            Some(Ok(())) => RunStartAction::Continue,
-            _ => RunStartAction::stop("`in_run` needs an agent with a toolset, and takes one run"),
+        let prompt = Prompt::find(context).ok_or("`in_run` needs an agent with a toolset");
+        match prompt.and_then(|prompt| prompt.use_run(&self.0)) {
+            Ok(()) => RunStartAction::Continue,
+            Err(problem) => RunStartAction::stop(problem),
         }
     }
 }
 
-pub(super) struct ToolsetHook(pub Toolset);
+pub(super) struct ToolsetHook {
+    pub toolset: Toolset,
+    pub dispatches: Arc<Dispatches>,
+}
 
 impl ToolsetHook {
-    fn run(&self, context: &HookContext) -> Run {
-        Prompt::of(context).run.get_or_init(|| self.0.start_run()).clone()
+    fn prompt(&self, context: &HookContext) -> Arc<Prompt> {
+        Prompt::find(context).unwrap_or_else(|| Prompt::start(context, self.toolset.clone()))
     }
 
-    async fn reason(&self, context: &HookContext, call: Call<'_>) -> Reply {
-        let reply = self.run(context).call_one(call).await;
-        if let Some(signal) = reply.signal() {
-            Prompt::of(context).signal.get_or_init(|| (signal, context.turn()));
+    fn admit(&self, prompt: &Prompt, event: DispatchEvent<'_>, call: OwnedCall) -> DispatchAction {
+        if let Err(refusal) = prompt.run().check_tool_call(call.as_call()) {
+            prompt.note_signal(&refusal);
+            lock(&prompt.calls).insert(event.id, None);
+            return DispatchAction::skip(refusal.content());
         }
-        reply
+        let dispatch = Arc::new(Dispatch {
+            run: prompt.run().clone(),
+            call,
+            started: Instant::now(),
+            outer: event.context.and_then(|context| context.scope()),
+            reply: OnceLock::new(),
+        });
+        self.dispatches.insert(event.id, &dispatch);
+        lock(&prompt.calls).insert(event.id, Some(dispatch));
+        DispatchAction::Proceed
+    }
+
+    /// Records the text that stands beside a turn's calls, once.
+    fn record_remark(&self, context: &HookContext, content: &[AssistantContent]) {
+        let (prompt, text) = (self.prompt(context), model_text(content));
+        let is_new = replace(&mut *lock(&prompt.spoken_turn), context.turn()) != context.turn();
+        if is_new && !is_blank(&text) {
+            prompt.run().record_answer(text);
+        }
     }
 }
 
 impl AgentHook for ToolsetHook {
     async fn on_run_start(&self, context: &HookContext, _: RunStart<'_>) -> RunStartAction {
-        match context.scratchpad().insert(Arc::<Prompt>::default()) {
-            None => RunStartAction::Continue,
-            Some(_) => RunStartAction::stop("an agent takes one toolset; put all toolkits into it"),
+        if Prompt::find(context).is_some() {
+            return RunStartAction::stop("an agent takes one toolset; put all toolkits into it");
         }
+        Prompt::start(context, self.toolset.clone());
+        RunStartAction::Continue
     }
 
     async fn on_completion_call(
@@ -67,14 +95,20 @@ impl AgentHook for ToolsetHook {
         context: &HookContext,
         event: CompletionCallEvent<'_>,
     ) -> CompletionCallAction {
+        let prompt = self.prompt(context);
         if let Some(text) = user_text(event.prompt).filter(|_| event.turn == 1) {
-            self.run(context).record_user_message(text);
+            prompt.run().record_user_message(text);
         }
-        match Prompt::of(context).overdue_signal(context) {
-            Some(_) => {
-                CompletionCallAction::patch(RequestPatch::new().tool_choice(ToolChoice::None))
-            }
-            None => CompletionCallAction::Continue,
+        let mut policy = lock(&prompt.policy);
+        // Without a signal there is nothing new, as when another hook has a forced answer repeated.
+        if let Some(Err(signal)) =
+            lock(&prompt.signal).take().map(|signal| policy.go_on(Some(signal)))
+        {
+            CompletionCallAction::stop(signal.to_string())
+        } else if policy.must_answer() {
+            CompletionCallAction::patch(RequestPatch::new().tool_choice(ToolChoice::None))
+        } else {
+            CompletionCallAction::Continue
         }
     }
 
@@ -83,46 +117,32 @@ impl AgentHook for ToolsetHook {
         context: &HookContext,
         event: ModelTurnFinished<'_>,
     ) -> ModelTurnAction {
-        let is_answer = |content: &AssistantContent| match content {
-            AssistantContent::Text(text) => !is_blank(text.text()),
-            _ => false,
-        };
-        match Prompt::of(context).overdue_signal(context) {
-            Some(signal) if !event.content.iter().any(is_answer) => {
-                ModelTurnAction::stop(signal.to_string())
-            }
-            _ => ModelTurnAction::Continue,
+        if event.content.iter().any(|content| matches!(content, AssistantContent::ToolCall(_))) {
+            self.record_remark(context, event.content);
         }
+        if is_blank(&model_text(event.content))
+            && let Err(signal) = lock(&self.prompt(context).policy).go_on(None)
+        {
+            return ModelTurnAction::stop(signal.to_string());
+        }
+        ModelTurnAction::Continue
     }
 
     async fn on_dispatch(&self, context: &HookContext, event: DispatchEvent<'_>) -> DispatchAction {
         match event.kind {
             EffectKind::Completion { request, stream } => {
                 let mut request = request.clone();
-                match request::prepare(&mut request, &self.0) {
+                match request::prepare(&mut request, &self.toolset) {
                     Ok(()) => {
                         DispatchAction::patch(EffectKind::Completion { request, stream: *stream })
                     }
                     Err(problem) => DispatchAction::stop(problem),
                 }
             }
-            EffectKind::ToolCall { name, args } if !self.0.is_reasoning(name) => {
+            EffectKind::ToolCall { name, args } => {
                 let id = wire_id(event.call_id);
-                let (dispatch, action) = match self
-                    .run(context)
-                    .check_tool_call(Call::new(name, args).id(&id))
-                {
-                    Ok(()) => {
-                        let (name, arguments) = (name.clone(), args.clone());
-                        (
-                            Dispatch::Running { name, arguments, id, started: Instant::now() },
-                            DispatchAction::Proceed,
-                        )
-                    }
-                    Err(refusal) => (Dispatch::Refused, DispatchAction::skip(refusal.content())),
-                };
-                lock(&Prompt::of(context).dispatches).insert(event.id, dispatch);
-                action
+                let call = OwnedCall { id, name: name.clone(), arguments: args.clone() };
+                self.admit(&self.prompt(context), event, call)
             }
             _ => DispatchAction::Proceed,
         }
@@ -130,27 +150,36 @@ impl AgentHook for ToolsetHook {
 
     async fn on_outcome(&self, context: &HookContext, event: OutcomeEvent<'_>) -> OutcomeAction {
         let EffectKind::ToolCall { name, args } = event.kind else { return OutcomeAction::Proceed };
-        let id = wire_id(event.call_id);
-        let call = Call::new(name, args).id(&id);
-        let was_skipped = event.tool_result().is_some_and(|result| result.is_skipped());
-
-        if self.0.is_reasoning(name) && !was_skipped {
-            // It has no side effects, so it can run again, this time inside the run and its guards.
-            let result = tools::to_result(&self.reason(context, call).await);
-            return OutcomeAction::replace(Ok(Outcome::ToolResult { result }));
-        }
-        let dispatch = lock(&Prompt::of(context).dispatches).remove(&event.id);
-        let took = match dispatch {
-            Some(Dispatch::Refused) => return OutcomeAction::Proceed,
-            Some(Dispatch::Running { started, .. }) => Some(started.elapsed()),
-            None => None,
-        };
-        let reply = match event.outcome {
+        let prompt = self.prompt(context);
+        let dispatch = lock(&prompt.calls).get(&event.id).cloned();
+        let mut seen = match event.outcome {
             Ok(_) => event.tool_result().map_or_else(|| Reply::error(""), tools::to_reply),
             Err(report) => Reply::error(&report.message),
         };
-        self.run(context).record_tool_call(call, reply, took);
-        OutcomeAction::Proceed
+        let was_left = event.tool_result().is_some_and(tools::was_left_to_the_hook);
+        if let (true, Some(Some(dispatch)), Some(tool)) =
+            (was_left, &dispatch, self.toolset.tool(name))
+        {
+            seen = tools::call_in_run(tool, args, dispatch).await;
+        }
+        let dispatch = match lock(&prompt.calls).remove(&event.id) {
+            Some(None) => return OutcomeAction::Proceed,
+            known => known.flatten(),
+        };
+
+        // The tool's own reply says more, unless another hook has replaced the result.
+        let own = dispatch.as_ref().and_then(|dispatch| dispatch.reply.get());
+        let own = own.filter(|own| own.step().is_some() || own.content() == seen.content());
+        let reply = own.cloned().unwrap_or_else(|| seen.clone());
+        let (id, took) =
+            (wire_id(event.call_id), dispatch.map(|dispatch| dispatch.started.elapsed()));
+        let before_guards = reply.content().to_owned();
+        let reply = prompt.run().finish_call(Call::new(name, args).id(&id), reply, took);
+        prompt.note_signal(&reply);
+        if !was_left && reply.content() == before_guards {
+            return OutcomeAction::Proceed;
+        }
+        OutcomeAction::replace(Ok(Outcome::ToolResult { result: tools::to_result(&reply) }))
     }
 
     async fn on_invalid_tool_call(
@@ -158,32 +187,47 @@ impl AgentHook for ToolsetHook {
         context: &HookContext,
         event: &InvalidToolCallContext,
     ) -> Option<InvalidToolCallAction> {
-        if let Some(signal) = Prompt::of(context).overdue_signal(context) {
+        let prompt = self.prompt(context);
+        if let Err(signal) = lock(&prompt.policy).go_on(None) {
             return Some(InvalidToolCallAction::stop(signal.to_string()));
+        }
+        // rig reports no finished turn once one of its calls was invalid.
+        if let Some(Message::Assistant(message)) = event.chat_history.last() {
+            self.record_remark(context, &message.content);
         }
         let id = wire_id(event.tool_call_id.as_ref());
         let call = Call::new(&event.tool_name, event.args.as_deref().unwrap_or_default()).id(&id);
         let reply = match event.reason {
             InvalidToolCallReason::UnknownTool => {
-                self.run(context).refuse_unknown(call, &event.available_tools)
+                prompt.run().refuse_unknown(call, event.available_tools.iter().map(String::as_str))
             }
-            InvalidToolCallReason::MalformedArguments { .. } if self.0.is_reasoning(call.name) => {
-                self.reason(context, call).await
+            InvalidToolCallReason::MalformedArguments { .. }
+                if self.toolset.is_reasoning(call.name) =>
+            {
+                prompt.run().call_one(call).await
             }
             InvalidToolCallReason::MalformedArguments { .. } => {
-                self.run(context).record_tool_call(call, Reply::not_an_object(), None);
-                Reply::not_an_object()
+                prompt.run().finish_call(call, Reply::not_an_object(), None)
             }
             _ => return None,
         };
+        prompt.note_signal(&reply);
         Some(InvalidToolCallAction::skip(reply.content()))
     }
 
     async fn on_run_settled(&self, context: &HookContext, event: RunSettled<'_>) {
         if let SettledOutcome::Response(response) = event.outcome {
-            self.run(context).record_answer(response.output());
+            self.prompt(context).run().record_answer(response.output());
         }
     }
+}
+
+fn model_text(content: &[AssistantContent]) -> String {
+    let texts = content.iter().filter_map(|content| match content {
+        AssistantContent::Text(text) => Some(text.text()),
+        _ => None,
+    });
+    texts.collect()
 }
 
 fn wire_id(id: Option<&CallId>) -> String {

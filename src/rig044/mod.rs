@@ -20,11 +20,14 @@
 //! in [`host_tools`](crate::ToolsetBuilder::host_tools). On a guard's [`Signal`] the next request
 //! forbids tool calls. If the model still does not answer, the prompt fails; see [`stopped_by`].
 
+mod dispatches;
 mod hook;
 mod prompt;
 mod request;
 mod stream;
 mod tools;
+
+use std::sync::Arc;
 
 use rig_agent::{
     AgentBuilder, AgentRunner,
@@ -62,16 +65,17 @@ impl AgentBuilderExt for AgentBuilder<NoToolConfig> {
 
 impl AgentBuilderExt for AgentBuilder<WithBuilderTools> {
     fn toolset(self, tools: impl Into<Toolset>) -> Self {
-        let toolset = tools.into();
-        self.dynamic_tools(tools::for_rig(&toolset))
-            .add_hook(ToolsetHook(toolset))
+        let (toolset, dispatches) = (tools.into(), Arc::default());
+        self.dynamic_tools(tools::for_rig(&toolset, &dispatches))
+            .add_hook(ToolsetHook { toolset, dispatches })
             .default_max_turns(MAX_TURNS)
     }
 }
 
 /// Gives a rig prompt the method [`in_run`](Self::in_run).
 pub trait AgentRunnerExt: sealed::Sealed {
-    /// Records this prompt in `run`, which must come from the agent's toolset.
+    /// Records this prompt in `run`, whose [state](Run::with_state) the toolset's tools then see.
+    /// The prompt fails if the run comes from another toolset than the agent's.
     ///
     /// Read its steps afterwards, or watch them with [`Run::add_sink`]. The prompts of one
     /// conversation can share a run, one after another.

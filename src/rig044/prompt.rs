@@ -3,59 +3,69 @@
 use std::{
     collections::HashMap,
     sync::{Arc, Mutex, OnceLock},
-    time::Instant,
 };
 
 use rig_agent::agent::HookContext;
 use rig_core::effect::EffectId;
 
+use super::dispatches::Dispatch;
 use crate::{
-    run::Run,
-    tool::{Call, Reply},
+    run::{Run, SignalPolicy},
+    tool::Reply,
+    toolset::Toolset,
     trace::{Signal, lock},
 };
 
 /// It lives in the prompt's scratchpad, and is dropped with the prompt.
-#[derive(Default)]
 pub(super) struct Prompt {
-    pub run: OnceLock<Run>,
-    /// The first signal, and the turn in which it came.
-    pub signal: OnceLock<(Signal, usize)>,
-    /// The calls to other tools that have no outcome yet.
-    pub dispatches: Mutex<HashMap<EffectId, Dispatch>>,
-}
-
-pub(super) enum Dispatch {
-    /// A guard said no, and has recorded that.
-    Refused,
-    Running {
-        name: String,
-        arguments: String,
-        id: String,
-        started: Instant,
-    },
+    toolset: Toolset,
+    run: OnceLock<Run>,
+    pub policy: Mutex<SignalPolicy>,
+    /// The first signal of the turn that is under way.
+    pub signal: Mutex<Option<Signal>>,
+    /// The last turn whose text was recorded.
+    pub spoken_turn: Mutex<usize>,
+    /// The calls that have no outcome yet. `None` is one that a guard refused, and has recorded.
+    pub calls: Mutex<HashMap<EffectId, Option<Arc<Dispatch>>>>,
 }
 
 impl Prompt {
-    pub fn of(context: &HookContext) -> Arc<Self> {
-        context.scratchpad().get().unwrap_or_default()
+    pub fn find(context: &HookContext) -> Option<Arc<Self>> {
+        context.scratchpad().get()
     }
 
-    /// The signal of an earlier turn, which this turn must answer.
-    pub fn overdue_signal(&self, context: &HookContext) -> Option<Signal> {
-        self.signal.get().filter(|(_, turn)| *turn < context.turn()).map(|(signal, _)| *signal)
+    pub fn start(context: &HookContext, toolset: Toolset) -> Arc<Self> {
+        let (run, policy, signal, spoken_turn, calls) = Default::default();
+        let prompt = Arc::new(Self { toolset, run, policy, signal, spoken_turn, calls });
+        context.scratchpad().insert(prompt.clone());
+        prompt
+    }
+
+    pub fn run(&self) -> &Run {
+        self.run.get_or_init(|| self.toolset.start_run())
+    }
+
+    pub fn use_run(&self, run: &Run) -> Result<(), &'static str> {
+        // The run would bring its own guards and sinks, in place of the agent's.
+        if !run.toolset().is_same(&self.toolset) {
+            return Err("`in_run` was given a run of another toolset than the agent's");
+        }
+        self.run.set(run.clone()).map_err(|_| "`in_run` takes one run for a prompt")
+    }
+
+    pub fn note_signal(&self, reply: &Reply) {
+        let mut signal = lock(&self.signal);
+        *signal = signal.or(reply.signal());
     }
 }
 
 // No hook runs for a call that is dropped before it ends, and its tool may already have acted.
 impl Drop for Prompt {
     fn drop(&mut self) {
-        let Some(run) = self.run.get() else { return };
-        for dispatch in lock(&self.dispatches).values() {
-            if let Dispatch::Running { name, arguments, id, started } = dispatch {
-                let call = Call::new(name, arguments).id(id);
-                run.record_tool_call(call, Reply::cancelled(), Some(started.elapsed()));
-            }
+        for dispatch in lock(&self.calls).values().flatten() {
+            let reply = dispatch.reply.get().cloned().unwrap_or_else(Reply::cancelled);
+            let took = Some(dispatch.started.elapsed());
+            dispatch.run.record_tool_call(dispatch.call.as_call(), reply, took);
         }
     }
 }

@@ -5,10 +5,7 @@ use rig_core::{
     message::{AssistantContent, AssistantMessage, CallId, Message, ToolName},
 };
 
-use crate::{
-    tool::{Turn, TurnCall},
-    toolset::Toolset,
-};
+use crate::{tool::Part, toolset::Toolset};
 
 /// Fails if a native tool has taken the name of one of the toolset's, which rig allows silently.
 pub(super) fn prepare(request: &mut CompletionRequest, toolset: &Toolset) -> Result<(), String> {
@@ -35,23 +32,23 @@ pub(super) fn prepare(request: &mut CompletionRequest, toolset: &Toolset) -> Res
     }
     let start =
         messages.iter().take_while(|message| matches!(message, Message::System { .. })).count();
-    let turns = toolset.turns().into_iter().enumerate();
-    messages.splice(start..start, turns.flat_map(|(position, turn)| to_messages(turn, position)));
+    messages.splice(start..start, toolset.few_shot().into_iter().filter_map(to_message));
     Ok(())
 }
 
-fn to_messages(turn: Turn, position: usize) -> Vec<Message> {
-    match turn {
-        Turn::User(text) => vec![Message::user(text)],
-        Turn::Answer(text) => vec![Message::assistant(text)],
-        Turn::Call(TurnCall { name, arguments, result }) => {
-            let Ok(name) = ToolName::new(name) else { return Vec::new() };
-            let id = TurnCall::id_at(position);
-            let call = AssistantContent::tool_call(&id, name.clone(), arguments);
-            vec![
-                Message::Assistant(AssistantMessage::new(vec![call])),
-                Message::tool_result(CallId::from_wire(id), name, result),
-            ]
+fn to_message(part: Part) -> Option<Message> {
+    Some(match part {
+        Part::UserMessage(text) => Message::user(text),
+        Part::Answer(text) | Part::Commentary(text) => Message::assistant(text),
+        Part::Call(call, _) => {
+            let arguments = serde_json::from_str(&call.arguments).ok()?;
+            let call =
+                AssistantContent::tool_call(&call.id, ToolName::new(call.name).ok()?, arguments);
+            Message::Assistant(AssistantMessage::new(vec![call]))
         }
-    }
+        Part::Result(result) => {
+            let name = ToolName::new(result.name).ok()?;
+            Message::tool_result(CallId::from_wire(result.id), name, result.content)
+        }
+    })
 }

@@ -1,12 +1,14 @@
 //! The one way into a run's record: guards, then sinks, then memory.
 
 use std::{
+    collections::VecDeque,
     io,
     panic::{AssertUnwindSafe, catch_unwind},
     sync::{
-        Arc, Mutex,
+        Arc, Mutex, MutexGuard,
         atomic::{AtomicU64, Ordering},
     },
+    thread::{self, ThreadId},
     time::{Duration, SystemTime},
 };
 
@@ -15,26 +17,31 @@ use crate::{
     tool::{Call, Outcome, Reply, is_valid_name},
     toolset::Toolset,
     trace::{
-        Event, EventKind, Memory, NextAction, Note, Origin, Refusal, Sink, Step, ToolCall, lock,
+        Event, EventKind, Memory, NextAction, Note, Origin, Reason, Refusal, Sink, Step, ToolCall,
+        lock,
     },
 };
 
+/// No lock but `delivery` is held while a sink runs, so a sink can use the run as anyone can.
 pub(super) struct Journal {
     pub toolset: Toolset,
     pub origin: Arc<Origin>,
-    /// Held while an event is recorded, which keeps events in order.
-    writer: Mutex<Writer>,
-    /// Apart from `writer`, so that a sink can read the run.
+    ledger: Mutex<Ledger>,
+    /// Held while events go to the sinks, which keeps them in order.
+    delivery: Mutex<()>,
+    own_sinks: Mutex<Vec<Arc<dyn Sink>>>,
     pub memory: Mutex<Memory>,
     pub last_next_action: Mutex<Option<NextAction>>,
     pub sink_errors: AtomicU64,
 }
 
 #[derive(Default)]
-struct Writer {
+struct Ledger {
     last_id: u64,
     guards: GuardState,
-    own_sinks: Vec<Box<dyn Sink>>,
+    undelivered: VecDeque<Event>,
+    /// The thread that is inside a sink.
+    deliverer: Option<ThreadId>,
 }
 
 impl Journal {
@@ -42,7 +49,9 @@ impl Journal {
         let settings = toolset.settings();
         Self {
             origin: Arc::new(Origin { run_id, agent_name: settings.agent_name.clone() }),
-            writer: Mutex::default(),
+            ledger: Mutex::default(),
+            delivery: Mutex::default(),
+            own_sinks: Mutex::default(),
             memory: Mutex::new(Memory::new(settings.max_run_events, settings.max_run_bytes)),
             last_next_action: Mutex::default(),
             sink_errors: AtomicU64::new(0),
@@ -50,70 +59,101 @@ impl Journal {
         }
     }
 
-    pub fn add_sink(&self, sink: Box<dyn Sink>) {
-        lock(&self.writer).own_sinks.push(sink);
+    pub fn add_sink(&self, sink: Arc<dyn Sink>) {
+        lock(&self.own_sinks).push(sink);
     }
 
     pub fn has_reasoned_since_result(&self) -> bool {
-        lock(&self.writer).guards.has_reasoned_since_result()
+        lock(&self.ledger).guards.has_reasoned_since_result()
     }
 
     /// Records a call, and returns its reply as the guards leave it.
-    pub fn record_call(&self, call: Call<'_>, mut reply: Reply, took: Option<Duration>) -> Reply {
-        let guards = &self.toolset.settings().guards;
-        let mut writer = lock(&self.writer);
-        if reply.step().is_some() && writer.guards.is_budget_spent(guards) {
-            reply = Reply::refusal("budget_spent", "The step was not taken.");
+    pub fn record_call(
+        &self,
+        mut call: Call<'_>,
+        mut reply: Reply,
+        took: Option<Duration>,
+    ) -> Reply {
+        let settings = self.toolset.settings();
+        let guards = &settings.guards;
+        let is_refused = matches!(reply.outcome, Outcome::Refused(_));
+        if is_refused && call.arguments.len() > settings.max_argument_bytes {
+            call.arguments = "";
+        }
+        let mut ledger = lock(&self.ledger);
+        if reply.step().is_some() && ledger.guards.is_budget_spent(guards) {
+            reply = Reply::refusal(Reason::BudgetSpent, "The step was not taken.");
         }
         let kind = event_kind(call, &reply, took);
         let is_reasoning = reply.step().is_some() || self.toolset.is_reasoning(call.name);
-        let verdict = writer.guards.observe(guards, &kind, is_reasoning);
-        self.append(&mut writer, kind, Some(call), reply.notes.clone());
+        let verdict = ledger.guards.observe(guards, &kind, is_reasoning);
+        self.append(&mut ledger, kind, Some(call), reply.notes.clone());
         if let Some(verdict) = verdict {
-            self.append(&mut writer, verdict.apply(&mut reply), Some(call), Vec::new());
+            self.append(&mut ledger, verdict.apply(&mut reply), Some(call), Vec::new());
         }
+        self.deliver(ledger);
         reply
     }
 
     pub fn record_message(&self, kind: EventKind) {
-        let mut writer = lock(&self.writer);
-        writer.guards.observe(&self.toolset.settings().guards, &kind, false);
-        self.append(&mut writer, kind, None, Vec::new());
+        let mut ledger = lock(&self.ledger);
+        ledger.guards.observe(&self.toolset.settings().guards, &kind, false);
+        self.append(&mut ledger, kind, None, Vec::new());
+        self.deliver(ledger);
     }
 
     pub fn restore(&self, event: Event) {
         let is_reasoning = event.tool_name().is_some_and(|name| self.toolset.is_reasoning(name));
-        let mut writer = lock(&self.writer);
-        writer.guards.observe(&self.toolset.settings().guards, event.kind(), is_reasoning);
-        writer.last_id = writer.last_id.max(event.id());
+        let mut ledger = lock(&self.ledger);
+        ledger.guards.observe(&self.toolset.settings().guards, event.kind(), is_reasoning);
+        ledger.last_id = ledger.last_id.max(event.id());
         self.remember(event);
     }
 
     fn append(
         &self,
-        writer: &mut Writer,
+        ledger: &mut Ledger,
         kind: EventKind,
         call: Option<Call<'_>>,
         notes: Vec<Note>,
     ) {
-        writer.last_id = writer.last_id.saturating_add(1);
-        let mut event = new_event(&self.origin, writer.last_id, kind, call);
+        ledger.last_id = ledger.last_id.saturating_add(1);
+        let mut event = new_event(&self.origin, ledger.last_id, kind, call);
         event.time = Some(SystemTime::now());
         event.notes = notes;
+        ledger.undelivered.push_back(event);
+    }
 
-        let settings = self.toolset.settings();
-        let sinks =
-            settings.sinks.iter().map(Arc::as_ref).chain(writer.own_sinks.iter().map(Box::as_ref));
-        for sink in sinks {
-            let recorded = catch_unwind(AssertUnwindSafe(|| sink.record(&event)));
-            if let Err(error) =
-                recorded.unwrap_or_else(|_| Err(io::Error::other("a sink panicked")))
-            {
-                self.sink_errors.fetch_add(1, Ordering::Relaxed);
-                (settings.on_sink_error)(&error);
-            }
+    /// Returns when all events so far have reached the sinks, unless a sink is the caller.
+    fn deliver(&self, ledger: MutexGuard<'_, Ledger>) {
+        let this_thread = thread::current().id();
+        if ledger.deliverer == Some(this_thread) {
+            return;
         }
-        self.remember(event);
+        drop(ledger);
+        let _in_order = lock(&self.delivery);
+        let next_event = || {
+            let mut ledger = lock(&self.ledger);
+            ledger.deliverer = (!ledger.undelivered.is_empty()).then_some(this_thread);
+            ledger.undelivered.pop_front()
+        };
+        while let Some(event) = next_event() {
+            let own_sinks = lock(&self.own_sinks).clone();
+            for sink in self.toolset.settings().sinks.iter().chain(&own_sinks) {
+                self.send(sink.as_ref(), &event);
+            }
+            self.remember(event);
+        }
+    }
+
+    fn send(&self, sink: &dyn Sink, event: &Event) {
+        let recorded = catch_unwind(AssertUnwindSafe(|| sink.record(event)));
+        if let Err(error) = recorded.unwrap_or_else(|_| Err(io::Error::other("a sink panicked"))) {
+            self.sink_errors.fetch_add(1, Ordering::Relaxed);
+            // If the report panics too, there is nobody left to tell.
+            let _ =
+                catch_unwind(AssertUnwindSafe(|| (self.toolset.settings().on_sink_error)(&error)));
+        }
     }
 
     fn remember(&self, event: Event) {
@@ -133,7 +173,7 @@ pub(crate) fn new_event(
 ) -> Event {
     // A model can put any amount of anything into the name of a tool that does not exist.
     let is_unknown =
-        matches!(&kind, EventKind::Refusal(refusal) if refusal.reason() == "unknown_tool");
+        matches!(&kind, EventKind::Refusal(refusal) if refusal.is(Reason::UnknownTool));
     let tool = call.map(|call| call.name).filter(|name| !is_unknown || is_valid_name(name));
     Event {
         origin: origin.clone(),
@@ -147,18 +187,18 @@ pub(crate) fn new_event(
 }
 
 pub(crate) fn event_kind(call: Call<'_>, reply: &Reply, took: Option<Duration>) -> EventKind {
-    match reply.outcome {
-        Outcome::Step(ref step) => EventKind::Step(step.clone()),
-        Outcome::Refused { reason } => EventKind::Refusal(Refusal::new(
-            reason.into(),
+    let finished = |cause: &str| {
+        let (arguments, result) = (call.arguments.into(), reply.content().into());
+        EventKind::ToolCall(ToolCall::new(arguments, result, reply.is_error(), took, cause.into()))
+    };
+    match &reply.outcome {
+        Outcome::Step(step) => EventKind::Step(step.clone()),
+        Outcome::Refused(reason) => EventKind::Refusal(Refusal::new(
+            reason.clone(),
             reply.content().into(),
-            if reason == "too_large" { "" } else { call.arguments }.into(),
-        )),
-        Outcome::Success | Outcome::Failure => EventKind::ToolCall(ToolCall::new(
             call.arguments.into(),
-            reply.content().into(),
-            reply.is_error(),
-            took,
         )),
+        Outcome::Success => finished(""),
+        Outcome::Failure { cause } => finished(cause),
     }
 }

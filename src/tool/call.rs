@@ -1,7 +1,8 @@
 //! A model's request to run a tool, and what the tool may know about it.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
+use super::State;
 use crate::trace::{Memory, Origin, Step, lock};
 
 /// One tool call, as a provider delivered it.
@@ -24,6 +25,35 @@ impl<'a> Call<'a> {
         self.id = Some(id).filter(|id| !id.is_empty());
         self
     }
+
+    /// The tool's name, as the model wrote it.
+    pub fn name(&self) -> &'a str {
+        self.name
+    }
+
+    /// The arguments as text, which may not be valid JSON.
+    pub fn arguments(&self) -> &'a str {
+        self.arguments
+    }
+
+    /// The provider's id for the call, if it gave one.
+    pub fn call_id(&self) -> Option<&'a str> {
+        self.id
+    }
+}
+
+/// A [`Call`] that owns its text. An empty id is none.
+#[derive(Clone, Debug)]
+pub(crate) struct OwnedCall {
+    pub id: String,
+    pub name: String,
+    pub arguments: String,
+}
+
+impl OwnedCall {
+    pub fn as_call(&self) -> Call<'_> {
+        Call::new(&self.name, &self.arguments).id(&self.id)
+    }
 }
 
 /// What a [`Tool`](crate::Tool) may know about the run that calls it.
@@ -34,6 +64,7 @@ pub struct CallContext<'a> {
     pub(crate) origin: Option<&'a Origin>,
     pub(crate) call_id: Option<&'a str>,
     pub(crate) memory: Option<&'a Mutex<Memory>>,
+    pub(crate) state: Option<&'a State>,
 }
 
 impl CallContext<'_> {
@@ -50,6 +81,11 @@ impl CallContext<'_> {
     /// The provider's id for this call.
     pub fn call_id(&self) -> Option<&str> {
         self.call_id
+    }
+
+    /// The value of this type that the host gave the run [`with_state`](crate::Run::with_state).
+    pub fn state<T: Send + Sync + 'static>(&self) -> Option<Arc<T>> {
+        self.state?.get()
     }
 
     /// Up to `count` of the run's steps, newest first.

@@ -8,9 +8,14 @@ use schemars::{JsonSchema, Schema};
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{CallContext, Reply, Tool};
-use crate::input::{is_blank, shorten};
+use crate::{
+    input::{is_blank, shorten},
+    trace::Reason,
+};
 
-/// Why a tool failed. Its message goes to the model. `?` and `"text".into()` both make one.
+/// Why a tool failed. `?` and `"text".into()` both make one.
+///
+/// Its message goes to the model. Its chain of sources goes to the log alone.
 pub type ToolError = Box<dyn std::error::Error + Send + Sync>;
 
 /// Makes a tool from an async closure over a typed argument struct.
@@ -48,8 +53,44 @@ where
     Output: Serialize,
     Work: Future<Output = Result<Output, ToolError>> + Send + 'static,
 {
-    let start = move |arguments: &str| {
-        let work = function(parse(arguments)?);
+    create_tool_with_context(name, description, move |arguments, _| function(arguments))
+}
+
+/// Like [`create_tool`], for a closure that also takes the [`CallContext`].
+///
+/// Take what you need from the context before the `async` block, which cannot borrow it.
+///
+/// ```
+/// use reasoning_toolkit::{Toolset, create_tool_with_context};
+/// # futures::executor::block_on(async {
+///
+/// struct Tenant(&'static str);
+///
+/// #[derive(serde::Deserialize, schemars::JsonSchema)]
+/// struct Nothing {}
+///
+/// let shop_name = create_tool_with_context("shop_name", "Names the shop.", |_: Nothing, context| {
+///     let tenant = context.state::<Tenant>();
+///     async move { Ok(tenant.ok_or("there is no tenant")?.0) }
+/// });
+/// let tools = Toolset::builder().tool(shop_name).build()?;
+///
+/// let run = tools.start_run().with_state(Tenant("Kettle & Co"));
+/// assert_eq!(run.call("shop_name", "{}").await.content(), "Kettle & Co");
+/// # Ok::<(), reasoning_toolkit::Error>(()) }).unwrap();
+/// ```
+pub fn create_tool_with_context<Arguments, Output, Work>(
+    name: impl Into<String>,
+    description: impl Into<String>,
+    function: impl Fn(Arguments, &CallContext<'_>) -> Work + Send + Sync + 'static,
+) -> FunctionTool
+where
+    Arguments: DeserializeOwned + JsonSchema,
+    Output: Serialize,
+    Work: Future<Output = Result<Output, ToolError>> + Send + 'static,
+{
+    let start = move |arguments: &str, context: &CallContext<'_>| {
+        let work = function(parse(arguments)?, context);
         Ok(async move { to_content(&work.await?) }.boxed())
     };
     FunctionTool {
@@ -69,7 +110,7 @@ pub struct FunctionTool {
 }
 
 /// Parses the arguments and starts the work.
-type Start = dyn Fn(&str) -> Result<Running, Reply> + Send + Sync;
+type Start = dyn Fn(&str, &CallContext<'_>) -> Result<Running, Reply> + Send + Sync;
 type Running = BoxFuture<'static, Result<String, ToolError>>;
 
 #[async_trait]
@@ -86,14 +127,14 @@ impl Tool for FunctionTool {
         self.schema.clone()
     }
 
-    async fn call(&self, arguments: &str, _: &CallContext<'_>) -> Reply {
+    async fn call(&self, arguments: &str, context: &CallContext<'_>) -> Reply {
         // Some servers send nothing at all for a call without arguments.
         let arguments = if is_blank(arguments) { "{}" } else { arguments };
         // serde would also fill a struct from an array, by position.
         if !arguments.trim_start().starts_with('{') {
             return Reply::not_an_object();
         }
-        match (self.start)(arguments) {
+        match (self.start)(arguments, context) {
             Ok(running) => running.await.map_or_else(|error| failure(&error), Reply::ok),
             Err(refusal) => refusal,
         }
@@ -119,13 +160,17 @@ fn to_content(output: &impl Serialize) -> Result<String, ToolError> {
 }
 
 fn failure(error: &ToolError) -> Reply {
-    Reply::error(format!("The tool failed: {error}"))
+    let reply = Reply::error(format!("The tool failed: {error}"));
+    match error.source() {
+        Some(cause) => reply.caused_by(cause),
+        None => reply,
+    }
 }
 
 fn refusal(error: &serde_json::Error, place: &str) -> Reply {
     if error.is_eof() {
         return Reply::refusal(
-            "cut_off",
+            Reason::CutOff,
             "The arguments were cut off. Call again with all of them.",
         );
     }
@@ -138,7 +183,7 @@ fn refusal(error: &serde_json::Error, place: &str) -> Reply {
         }
         None => cause,
     };
-    let reason = if error.is_data() { "invalid_value" } else { "invalid_json" };
+    let reason = if error.is_data() { Reason::InvalidValue } else { Reason::InvalidJson };
     let cause = shorten(&cause, 105);
     Reply::refusal(
         reason,

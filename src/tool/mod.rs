@@ -2,10 +2,11 @@
 
 mod call;
 mod function;
+mod part;
 mod reply;
 mod roster;
+mod state;
 mod toolkit;
-mod turn;
 
 use std::sync::Arc;
 
@@ -13,18 +14,20 @@ use async_trait::async_trait;
 use schemars::Schema;
 
 pub use call::{Call, CallContext};
-pub use function::{FunctionTool, ToolError, create_tool};
+pub use function::{FunctionTool, ToolError, create_tool, create_tool_with_context};
 pub use reply::Reply;
 pub use toolkit::{Toolkit, ToolkitBuilder};
 
+pub(crate) use call::OwnedCall;
+pub(crate) use part::{CallKind, CallResult, Part};
 pub(crate) use reply::{MAX_REFUSAL_CHARS, Outcome};
 pub(crate) use roster::{Roster, check_reasoning_name, is_valid_name};
-pub(crate) use turn::{Turn, TurnCall};
+pub(crate) use state::State;
 
 /// Something that a model can call.
 ///
 /// [`create_tool`] makes one from a closure. Implement the trait when the tool has a schema that is
-/// only known at run time, or a use for the [`CallContext`].
+/// only known at run time.
 ///
 /// ```
 /// use reasoning_toolkit::{CallContext, Reply, Tool, async_trait};

@@ -1,14 +1,17 @@
 //! What a call gives back.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, error::Error, iter::successors};
 
+use super::CallResult;
 use crate::{
     input::{MAX_DEPTH, shorten},
-    trace::{Note, Signal, Step},
+    trace::{Note, Reason, Signal, Step},
 };
 
 /// Leaves room for a guard's reminder, with the two together under 300 characters.
 pub(crate) const MAX_REFUSAL_CHARS: usize = 220;
+/// A chain of errors can be a circle.
+const MAX_CAUSES: usize = 32;
 
 /// What a call gives back. Send its [`content`](Self::content) to the model, also on error.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,8 +26,8 @@ pub struct Reply {
 pub(crate) enum Outcome {
     Step(Step),
     Success,
-    Failure,
-    Refused { reason: &'static str },
+    Failure { cause: String },
+    Refused(Reason),
 }
 
 impl Reply {
@@ -39,15 +42,40 @@ impl Reply {
 
     /// The tool failed, and `content` tells the model why.
     pub fn error(content: impl Into<String>) -> Self {
-        Self::new(content.into(), Outcome::Failure)
+        Self::new(content.into(), Outcome::Failure { cause: String::new() })
+    }
+
+    /// Records `cause` and its sources with a failure, for the operator. The model never sees them.
+    ///
+    /// ```
+    /// # use reasoning_toolkit::Reply;
+    /// let cause = std::io::Error::other("db-3 refused the connection");
+    /// let reply = Reply::error("Orders cannot be read now.").caused_by(&cause);
+    /// assert_eq!(reply.content(), "Orders cannot be read now.");
+    /// ```
+    #[must_use]
+    pub fn caused_by(self, cause: &dyn Error) -> Self {
+        let chain = successors(Some(cause), |&cause| cause.source()).take(MAX_CAUSES);
+        self.with_cause(chain.map(ToString::to_string).collect::<Vec<_>>().join(": "))
+    }
+
+    pub(crate) fn with_cause(mut self, text: String) -> Self {
+        if let Outcome::Failure { cause } = &mut self.outcome {
+            *cause = text;
+        }
+        self
+    }
+
+    pub(crate) fn from_result(result: &CallResult) -> Self {
+        if result.is_error { Self::error(&result.content) } else { Self::ok(&result.content) }
     }
 
     pub(crate) fn for_step(content: Cow<'static, str>, step: Step, notes: Vec<Note>) -> Self {
         Self { notes, ..Self::new(content, Outcome::Step(step)) }
     }
 
-    pub(crate) fn refusal(reason: &'static str, message: &str) -> Self {
-        Self::new(shorten(message, MAX_REFUSAL_CHARS), Outcome::Refused { reason })
+    pub(crate) fn refusal(reason: Reason, message: &str) -> Self {
+        Self::new(shorten(message, MAX_REFUSAL_CHARS), Outcome::Refused(reason))
     }
 
     pub(crate) fn cancelled() -> Self {
@@ -55,14 +83,14 @@ impl Reply {
     }
 
     pub(crate) fn not_an_object() -> Self {
-        Self::refusal("invalid_json", "Call again with one whole JSON object as arguments.")
+        Self::refusal(Reason::InvalidJson, "Call again with one whole JSON object as arguments.")
     }
 
     pub(crate) fn too_deep() -> Self {
         let message = format!(
             "The arguments nest deeper than {MAX_DEPTH} levels. Call again with flat ones."
         );
-        Self::refusal("too_deep", &message)
+        Self::refusal(Reason::TooDeep, &message)
     }
 
     /// The text for the model.
@@ -72,7 +100,7 @@ impl Reply {
 
     /// Whether the call failed or was refused.
     pub fn is_error(&self) -> bool {
-        matches!(self.outcome, Outcome::Failure | Outcome::Refused { .. })
+        matches!(self.outcome, Outcome::Failure { .. } | Outcome::Refused(_))
     }
 
     /// The step, if a reasoning tool took the call.

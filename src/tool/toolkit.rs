@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Roster, Tool, Turn};
+use super::{Part, Roster, Tool};
 use crate::{error::Result, input::is_blank};
 
 /// Named tools with shared instructions. Cloning is cheap.
@@ -35,7 +35,7 @@ impl Toolkit {
             tools: Vec::new(),
             instructions: String::new(),
             add_instructions: true,
-            turns: Vec::new(),
+            few_shot: Vec::new(),
         }
     }
 
@@ -54,8 +54,8 @@ impl Toolkit {
         Some(self.0.instructions.as_str()).filter(|text| self.0.add_instructions && !is_blank(text))
     }
 
-    pub(crate) fn turns(&self) -> &[Turn] {
-        &self.0.turns
+    pub(crate) fn few_shot(&self) -> &[Part] {
+        &self.0.few_shot
     }
 }
 
@@ -67,7 +67,8 @@ pub struct ToolkitBuilder {
     tools: Vec<Arc<dyn Tool>>,
     instructions: String,
     add_instructions: bool,
-    turns: Vec<Turn>,
+    /// The examples that go before the conversation as messages.
+    few_shot: Vec<Part>,
 }
 
 impl ToolkitBuilder {
@@ -89,8 +90,8 @@ impl ToolkitBuilder {
         self
     }
 
-    pub(crate) fn turns(mut self, turns: Vec<Turn>) -> Self {
-        self.turns = turns;
+    pub(crate) fn few_shot(mut self, parts: Vec<Part>) -> Self {
+        self.few_shot = parts;
         self
     }
 

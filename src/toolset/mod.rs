@@ -13,7 +13,7 @@ use crate::{
     error::Result,
     input::is_blank,
     provider::{self, Format},
-    tool::{Tool, Toolkit, Turn},
+    tool::{Part, Tool, Toolkit},
 };
 
 /// Everything that one agent has: tools, instructions, guards and sinks.
@@ -89,15 +89,34 @@ impl Toolset {
     /// The messages that go between the system prompt and the user's first message. Empty unless
     /// [`few_shot_as_turns`](crate::ReasoningOptions::few_shot_as_turns) is on.
     pub fn few_shot_turns(&self, format: Format) -> Result<Vec<Value>> {
-        provider::turns(&self.turns(), format)
+        provider::few_shot_messages(self.few_shot(), format)
     }
 
     pub(crate) fn tool(&self, name: &str) -> Option<&dyn Tool> {
         self.tools().iter().map(Arc::as_ref).find(|tool| tool.name() == name)
     }
 
-    pub(crate) fn turns(&self) -> Vec<Turn> {
-        self.0.toolkits.iter().flat_map(Toolkit::turns).cloned().collect()
+    /// The examples of all toolkits, with an id for each call and its result.
+    pub(crate) fn few_shot(&self) -> Vec<Part> {
+        let mut parts: Vec<_> =
+            self.0.toolkits.iter().flat_map(Toolkit::few_shot).cloned().collect();
+        let mut position = 0;
+        for part in &mut parts {
+            // Nine letters and digits, which is the strictest rule among providers (Mistral's).
+            let id = |position: usize| format!("shot{position:05}");
+            match part {
+                Part::Call(call, _) => call.id = id(position),
+                Part::Result(result) => result.id = id(position),
+                _ => {}
+            }
+            position += usize::from(!matches!(part, Part::Call(..)));
+        }
+        parts
+    }
+
+    #[cfg(feature = "rig044")]
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
     }
 
     #[cfg(feature = "mcp")]

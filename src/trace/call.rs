@@ -2,7 +2,9 @@
 //!
 //! Both kinds are boxed, which keeps every event small in a run's memory.
 
-use std::{borrow::Cow, time::Duration};
+use std::time::Duration;
+
+use super::reason::Reason;
 
 /// A finished call to a tool that is not a reasoning tool.
 #[derive(Clone, Debug, PartialEq)]
@@ -14,6 +16,7 @@ struct Finished {
     result: String,
     is_error: bool,
     duration: Option<Duration>,
+    cause: String,
 }
 
 impl ToolCall {
@@ -22,12 +25,13 @@ impl ToolCall {
         result: String,
         is_error: bool,
         duration: Option<Duration>,
+        cause: String,
     ) -> Self {
-        Self(Box::new(Finished { arguments, result, is_error, duration }))
+        Self(Box::new(Finished { arguments, result, is_error, duration, cause }))
     }
 
-    pub(super) fn texts_mut(&mut self) -> [&mut String; 2] {
-        [&mut self.0.arguments, &mut self.0.result]
+    pub(super) fn texts_mut(&mut self) -> [&mut String; 3] {
+        [&mut self.0.arguments, &mut self.0.result, &mut self.0.cause]
     }
 
     /// The arguments as the model sent them.
@@ -45,6 +49,12 @@ impl ToolCall {
         self.0.is_error
     }
 
+    /// What lay behind a failure: the sources of the tool's error, or the message of its panic.
+    /// The model did not see it.
+    pub fn cause(&self) -> Option<&str> {
+        Some(self.0.cause.as_str()).filter(|cause| !cause.is_empty())
+    }
+
     /// How long the tool took, if that is known.
     pub fn duration(&self) -> Option<Duration> {
         self.0.duration
@@ -57,13 +67,13 @@ pub struct Refusal(Box<Refused>);
 
 #[derive(Clone, Debug, PartialEq)]
 struct Refused {
-    reason: Cow<'static, str>,
+    reason: Reason,
     message: String,
     arguments: String,
 }
 
 impl Refusal {
-    pub(crate) fn new(reason: Cow<'static, str>, message: String, arguments: String) -> Self {
+    pub(crate) fn new(reason: Reason, message: String, arguments: String) -> Self {
         Self(Box::new(Refused { reason, message, arguments }))
     }
 
@@ -73,7 +83,11 @@ impl Refusal {
 
     /// A stable word for the cause, such as `cut_off` or `checkpoint`.
     pub fn reason(&self) -> &str {
-        &self.0.reason
+        self.0.reason.name()
+    }
+
+    pub(crate) fn is(&self, reason: Reason) -> bool {
+        self.0.reason == reason
     }
 
     /// What the model was told.

@@ -97,7 +97,9 @@ impl Event {
     pub(super) fn bytes(&self) -> usize {
         let texts = match &self.kind {
             EventKind::Step(step) => step.text_bytes(),
-            EventKind::ToolCall(call) => call.arguments().len() + call.result().len(),
+            EventKind::ToolCall(call) => {
+                call.arguments().len() + call.result().len() + call.cause().map_or(0, str::len)
+            }
             EventKind::Refusal(refusal) => refusal.arguments().len() + refusal.message().len(),
             EventKind::UserMessage(text) | EventKind::Answer(text) => text.len(),
             EventKind::Reminder(_) | EventKind::Signal(_) | EventKind::Unknown => 0,

@@ -4,7 +4,10 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
-use super::event::{Event, EventKind};
+use super::{
+    event::{Event, EventKind},
+    reason::Reason,
+};
 
 /// How much text a [`Sink`](crate::Sink) sees. Kinds, tool names, ids, times, `next_action` and
 /// confidence are there at every level.
@@ -47,7 +50,7 @@ impl Filter {
             EventKind::ToolCall(call) => texts.extend(call.texts_mut()),
             EventKind::Refusal(refusal) => {
                 // The name of a tool that does not exist is the model's text, not the host's.
-                if refusal.reason() == "unknown_tool" {
+                if refusal.is(Reason::UnknownTool) {
                     texts.extend(&mut event.tool);
                 }
                 texts.extend(refusal.texts_mut());

@@ -54,6 +54,7 @@ impl Serialize for Event {
                 line.put_text("arguments", call.arguments())?;
                 line.put_text("result", call.result())?;
                 line.put("is_error", call.is_error())?;
+                line.put_some("cause", call.cause())?;
                 line.put_some(
                     "duration_ms",
                     call.duration().map(|took| took.as_nanos() as f64 / 1e6),
@@ -142,9 +143,10 @@ impl LineReader {
                 self.take("is_error")?.unwrap_or_default(),
                 self.take::<f64>("duration_ms")?
                     .map(|millis| Duration::from_nanos((millis * 1e6).round() as u64)),
+                self.text("cause")?,
             )),
             "refusal" => EventKind::Refusal(Refusal::new(
-                self.required::<String>("reason")?.into(),
+                self.required("reason")?,
                 self.text("message")?,
                 self.text("arguments")?,
             )),

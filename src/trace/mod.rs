@@ -7,6 +7,7 @@ mod line;
 mod log_file;
 mod log_reader;
 mod memory;
+mod reason;
 mod signal;
 mod sink;
 #[cfg(feature = "tracing")]
@@ -26,3 +27,4 @@ pub use step::{NextAction, Step, StepKind};
 
 pub(crate) use event::Origin;
 pub(crate) use memory::{Memory, lock};
+pub(crate) use reason::Reason;

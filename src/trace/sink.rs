@@ -10,8 +10,8 @@ use super::{
 /// Somewhere that a run's events also go. Any `Fn(&Event)` is one.
 ///
 /// A sink sees each event of a run in order, before the call's reply is returned. It runs on the
-/// caller's thread, so hand slow work to a channel. It may read the run, but recording into the
-/// same run from a sink would wait for ever.
+/// caller's thread, so hand slow work to a channel. It may use the run, which
+/// [`Run::watch`](crate::Run::watch) hands it. What it records there reaches the sinks next.
 ///
 /// ```
 /// use reasoning_toolkit::{Detail, Event, Sink, Toolset};

@@ -45,6 +45,7 @@ fn report(event: &Event) {
             span.record("gen_ai.tool.call.arguments", non_empty(call.arguments()));
             if call.is_error() {
                 span.record("error.type", "tool_error").record("otel.status_code", "error");
+                span.record("reasoning_toolkit.cause", call.cause());
             } else {
                 span.record("gen_ai.tool.call.result", non_empty(call.result()));
             }
@@ -82,6 +83,7 @@ fn call_span(event: &Event) -> tracing::Span {
         "error.type" = Empty,
         reasoning_toolkit.run_id = event.run_id(),
         reasoning_toolkit.duration_ms = Empty,
+        reasoning_toolkit.cause = Empty,
         reasoning_toolkit.step.kind = Empty,
         reasoning_toolkit.step.title = Empty,
         reasoning_toolkit.step.next_action = Empty,

@@ -18,6 +18,8 @@ def run(command, **env):
         ("agent", "Noted. Next: final_answer."),
         ("custom_examples", "order_id B42"),
         ("analyze_off", "Alternate thinking and acting"),
+        ("two_tenants", "Kettle & Co: It holds one kettle."),
+        ("two_tenants", "Fern Hill: It holds two spades."),
         ("replay", "2 thoughts in 2 runs, 2 with their text unchanged"),
     ],
 )

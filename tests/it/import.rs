@@ -83,10 +83,13 @@ fn a_conversation_that_cannot_be_read_is_named() {
     let cases = [
         (json!({ "turns": [] }), "`messages`"),
         (json!({ "messages": [{ "role": "user", "Content": "Hi" }] }), "no `content`"),
-        (json!({ "messages": [{ "role": "assistant", "parts": [{ "text": "Hi" }] }] }), "neither"),
+        (
+            json!({ "messages": [{ "role": "assistant", "parts": [{ "type": "text" }] }] }),
+            "no provider's form",
+        ),
         (
             json!({ "messages": [{ "role": "assistant", "content": [{ "toolUse": {} }] }] }),
-            "neither",
+            "without a name",
         ),
         (
             json!({ "messages": [result("lost")] }),

@@ -15,8 +15,11 @@ mod plain_tool;
 mod privacy;
 mod prompt;
 mod properties;
+mod recorded_responses;
 mod recording;
 mod replies;
+mod respond;
+mod state;
 mod templates;
 
 #[cfg(feature = "mcp")]

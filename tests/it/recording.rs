@@ -62,3 +62,69 @@ fn threads_that_share_a_run_give_sinks_its_events_in_order() {
     assert!(seen.events().iter().map(Event::id).eq(1..=400));
     assert_eq!(seen.events(), run.events());
 }
+
+#[test]
+fn a_panic_in_the_report_of_a_failed_sink_stays_inside() {
+    let failing = agent().sink(|_: &Event| panic!("on purpose"));
+    let run = start(failing.on_sink_error(|_| panic!("on purpose too")));
+    assert!(think(&run, "a").step().is_some() && think(&run, "b").step().is_some());
+    assert_eq!((run.sink_errors(), run.steps().len()), (2, 2));
+}
+
+#[test]
+fn a_sink_may_add_sinks_check_a_checkpoint_and_record() {
+    let (seen, added) = (Collector::default(), Collector::default());
+    let run = start(agent().guards(Guards::default().checkpoint(["refund"])).sink(seen.sink()));
+    let later = added.clone();
+    run.watch(move |run, event| {
+        if event.id() == 1 {
+            run.add_sink(later.sink());
+            assert!(run.check_tool_call(Call::new("refund", "{}")).is_err());
+            run.record_answer("Ho");
+        }
+    });
+    run.record_user_message("Hi");
+    assert_eq!(kinds(&seen.events()), ["user_message", "refusal", "answer"]);
+    assert_eq!((&added.events()[..], run.sink_errors()), (&seen.events()[1..], 0));
+}
+
+#[test]
+fn a_watched_run_is_freed_when_it_is_dropped() {
+    let run = start(agent()).with_state(7_u8);
+    let state = std::sync::Arc::downgrade(&run.state::<u8>().unwrap());
+    run.watch(|run, _| assert!(run.state::<u8>().is_some()));
+    think(&run, "a");
+    assert_eq!(run.sink_errors(), 0);
+    drop(run);
+    assert!(state.upgrade().is_none());
+}
+
+#[test]
+fn causes_and_panics_reach_the_operator_under_the_privacy_rules_and_never_the_model() {
+    #[derive(Debug, thiserror::Error)]
+    #[error("orders cannot be read")]
+    struct Outer(#[source] std::io::Error);
+
+    let failing = create_tool("failing", "Fails.", |order: Order| async move {
+        assert!(order.id > 0, "db-{} is gone", 3);
+        Err::<(), _>(Outer(std::io::Error::other("db-3 refused")).into())
+    });
+    let [redacted, silent] = [Collector::default(), Collector::default()];
+    let redacting = redacted.sink().redact(|text| text.replace("db-3", "HOST"));
+    let run =
+        start(agent().tool(failing).sink(redacting).sink(silent.sink().detail(Detail::Titles)));
+    for id in [1, 0] {
+        assert!(!call(&run, "failing", serde_json::json!({ "id": id })).content().contains("db-3"));
+    }
+    let causes = |events: Vec<Event>| {
+        let stored: Vec<Event> = serde_json::from_value(serde_json::json!(events)).unwrap();
+        let cause = |event: &Event| match event.kind() {
+            EventKind::ToolCall(call) => call.cause().map(str::to_owned),
+            _ => None,
+        };
+        stored.iter().filter_map(cause).collect::<Vec<_>>()
+    };
+    assert_eq!(causes(run.events()), ["db-3 refused", "panic: db-3 is gone"]);
+    assert_eq!(causes(redacted.events()), ["HOST refused", "panic: HOST is gone"]);
+    assert!(causes(silent.events()).is_empty());
+}

@@ -5,7 +5,7 @@
 use std::{env, error::Error};
 
 use reasoning_toolkit::{
-    Call, Format, ReasoningOptions, Toolset, create_reasoning_tools, create_tool,
+    Format, ReasoningOptions, SignalPolicy, Toolset, create_reasoning_tools, create_tool,
 };
 use serde_json::{Value, json};
 
@@ -32,39 +32,20 @@ async fn main() -> Result<(), Box<dyn Error>> {
         json!({ "role": "system", "content": tools.system_prompt("You are a support agent.") }),
         json!({ "role": "user", "content": question }),
     ];
-    let (client, mut signal) = (async_openai::Client::new(), None);
+    let (client, mut policy) = (async_openai::Client::new(), SignalPolicy::default());
     for _ in 0..20 {
-        let choice = if signal.is_some() { "none" } else { "auto" };
+        let choice = if policy.must_answer() { "none" } else { "auto" };
         let request = json!({
             "model": model, "messages": messages, "tools": definitions, "tool_choice": choice,
         });
         let response: Value = client.chat().create_byot(request).await?;
-        let message = &response["choices"][0]["message"];
-
-        let Some(requested) = message["tool_calls"].as_array().filter(|calls| !calls.is_empty())
-        else {
-            run.record_answer(text(&message["content"]));
-            println!("{}\n({} steps)", text(&message["content"]), run.steps().len());
+        let turn = run.respond(Format::OpenAiChat, &response).await?;
+        if let Some(answer) = turn.answer() {
+            println!("{answer}\n({} steps)", run.steps().len());
             return Ok(());
-        };
-        if let Some(signal) = signal {
-            return Err(format!("stopped: {signal}").into());
         }
-        let calls = requested.iter().map(|call| {
-            Call::new(text(&call["function"]["name"]), text(&call["function"]["arguments"]))
-                .id(text(&call["id"]))
-        });
-        messages.push(message.clone());
-        for (call, reply) in requested.iter().zip(run.call_all(calls).await) {
-            messages.push(
-                json!({ "role": "tool", "tool_call_id": call["id"], "content": reply.content() }),
-            );
-            signal = signal.or(reply.signal());
-        }
+        messages.extend_from_slice(turn.messages());
+        policy.go_on(turn.signal())?;
     }
     Err("there was no answer after 20 turns".into())
-}
-
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
 }

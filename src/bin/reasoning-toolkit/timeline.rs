@@ -15,7 +15,8 @@ pub fn describe(event: &Event, colour: bool) -> String {
             let took = call.duration().map(|took| format!("{took:.1?}"));
             let facts = [took, call.is_error().then(|| "failed".into())];
             let style = if call.is_error() { style.red() } else { style.cyan() };
-            let body = vec![call.arguments().into(), labelled("→", call.result())];
+            let cause = labelled("cause:", call.cause().unwrap_or_default());
+            let body = vec![call.arguments().into(), labelled("→", call.result()), cause];
             (style, tool, joined(facts), body)
         }
         EventKind::Refusal(refusal) => {

@@ -9,6 +9,8 @@ mod values;
 
 pub(super) use fields::Fields;
 
+use crate::trace::Reason;
+
 /// Why arguments cannot be read. None of these repeats the input.
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Problem {
@@ -27,12 +29,14 @@ pub(super) enum Problem {
 }
 
 impl Problem {
-    pub fn reason(&self) -> &'static str {
+    pub fn reason(&self) -> Reason {
         match self {
-            Self::CutOff => "cut_off",
-            Self::NotJson => "invalid_json",
-            Self::Missing(_) => "missing_text",
-            Self::Conflicting(_) | Self::UnclearNextAction | Self::NotToSchema => "invalid_value",
+            Self::CutOff => Reason::CutOff,
+            Self::NotJson => Reason::InvalidJson,
+            Self::Missing(_) => Reason::MissingText,
+            Self::Conflicting(_) | Self::UnclearNextAction | Self::NotToSchema => {
+                Reason::InvalidValue
+            }
         }
     }
 }

@@ -6,6 +6,7 @@ mod gateway;
 mod log;
 mod real_model;
 mod rig;
+mod rig_state;
 mod run;
 
 use std::{

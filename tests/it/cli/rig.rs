@@ -19,10 +19,10 @@ use super::scripted::*;
 use crate::support::*;
 
 /// Chat Completions and Anthropic, each without and with streaming.
-const WIRES: [(&str, bool); 4] =
+pub const WIRES: [(&str, bool); 4] =
     [("llamacpp", false), ("llamacpp", true), ("anthropic", false), ("anthropic", true)];
 
-fn builder(provider: &str, model: &Model) -> AgentBuilder {
+pub fn builder(provider: &str, model: &Model) -> AgentBuilder {
     let config = ProviderId::resolve(provider).unwrap().config("key").unwrap();
     let builder = match config.with_base_url(&model.url) {
         ProviderConfig::OpenAi(config) => AgentBuilder::new(config.client().chat("m")),
@@ -39,7 +39,7 @@ fn native(name: &str) -> DynamicTool {
     })
 }
 
-async fn answer(prompt: rig_agent::AgentRunner, stream: bool) -> Result<String, PromptError> {
+pub async fn answer(prompt: rig_agent::AgentRunner, stream: bool) -> Result<String, PromptError> {
     if !stream {
         return Ok(prompt.await?.output());
     }
@@ -288,6 +288,10 @@ async fn mistakes_in_the_set_up_are_errors() {
         rig().build().prompt("Hi").in_run(&tools.start_run()).await.unwrap_err(),
         &["in_run"],
     );
+    let foreign = toolset(options()).start_run();
+    let agent = rig().toolset(&tools).build();
+    assert_has(agent.prompt("Hi").in_run(&foreign).await.unwrap_err(), &["another toolset"]);
+    assert!(foreign.events().is_empty());
 }
 
 #[tokio::test]
@@ -342,5 +346,24 @@ async fn a_call_in_flight_is_recorded_when_its_prompt_is_dropped() {
             json!(run.events()[1]),
             &["wire", "call_0", "sum", "cancelled", r#""is_error":true"#],
         );
+    }
+}
+
+#[tokio::test]
+async fn text_beside_a_call_is_recorded_once_and_before_it() {
+    for (provider, stream) in WIRES {
+        for (name, arguments) in [("lookup", r#"{"id":7}"#), ("lookup", "{id"), ("ponder", "{}")] {
+            let model = Model::playing([
+                Move::Both("Wait.".into(), vec![(name, arguments.into())]),
+                says("Done."),
+            ]);
+            let tools = agent().build().unwrap();
+            let (agent, run) =
+                (builder(provider, &model).toolset(&tools).build(), tools.start_run());
+            answer(agent.prompt("Hi").in_run(&run), stream).await.unwrap();
+            let texts: Value =
+                run.events().iter().map(|event| json!(event)["text"].take()).collect();
+            assert_eq!(texts, json!(["Hi", "Wait.", null, "Done."]), "{provider} {stream} {name}");
+        }
     }
 }

@@ -15,6 +15,8 @@ pub enum Move {
     /// Names and raw arguments. Every turn uses the same call ids, as some servers do.
     Calls(Vec<(&'static str, String)>),
     Say(String),
+    /// Text beside calls.
+    Both(String, Vec<(&'static str, String)>),
     Raw(u16, Vec<(&'static str, String)>, Value),
 }
 
@@ -84,6 +86,7 @@ fn respond(path: &str, next: Move, wants_stream: bool) -> Response {
     let (text, calls) = match next {
         Move::Say(text) => (Some(text), Vec::new()),
         Move::Calls(calls) => (None, calls),
+        Move::Both(text, calls) => (Some(text), calls),
         Move::Raw(status, headers, body) => {
             let headers: HeaderMap = headers
                 .into_iter()

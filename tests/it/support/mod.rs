@@ -131,3 +131,16 @@ pub fn as_people_save_records(lines: &str) -> Vec<Vec<u8>> {
 pub fn read_log(path: impl AsRef<std::path::Path>) -> Vec<Event> {
     LogReader::open(path).unwrap().map(Result::unwrap).collect()
 }
+
+pub struct Tenant(pub String);
+
+/// A tool that names its run's tenant, after it has let other tasks run.
+pub fn tenant_tool() -> FunctionTool {
+    create_tool_with_context("tenant", "Names the tenant.", |_: serde_json::Map<_, _>, context| {
+        let tenant = context.state::<Tenant>();
+        async move {
+            tokio::task::yield_now().await;
+            Ok(tenant.ok_or("there is no tenant")?.0.clone())
+        }
+    })
+}

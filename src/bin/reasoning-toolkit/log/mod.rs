@@ -36,7 +36,7 @@ enum Command {
     Stats(stats::Args),
     /// Print one self-contained page for reading the runs
     Html(html::Args),
-    /// Print a log made from conversations in Chat Completions or Anthropic form
+    /// Print a log made from conversations in any provider's form
     Import(import::Args),
     /// Print a run as a few-shot example, for --examples
     Example(example::Args),

@@ -1,7 +1,7 @@
 //! Asks the upstream again and again, until there is something for the client.
 
 use axum::{http::HeaderMap, response::sse::Event};
-use reasoning_toolkit::{Run, Toolset};
+use reasoning_toolkit::{Run, SignalPolicy, Toolset};
 use reqwest::Response;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
@@ -9,8 +9,8 @@ use tokio::sync::mpsc;
 use super::{
     Gateway,
     error::{ApiError, Result},
-    fields::{list, words},
-    history, hosted,
+    fields::list,
+    history, hosted, items,
     output::Output,
     request::{UpstreamRequest, take_input},
     turn::Turn,
@@ -28,7 +28,7 @@ pub struct Conversation {
 }
 
 impl Conversation {
-    pub async fn new(
+    pub fn new(
         gateway: &Gateway,
         upstream: Upstream,
         headers: HeaderMap,
@@ -39,7 +39,7 @@ impl Conversation {
         let output = Output::new(run.id(), &body);
         let input = take_input(&mut body)?;
         let request = UpstreamRequest::new(body, &input, &tools)?;
-        history::replay(&run, &input, gateway.log.clone()).await;
+        history::replay(&run, &input, gateway.log.clone());
         Ok(Self { upstream, headers, request, tools, run, output, max_turns: gateway.max_turns })
     }
 
@@ -49,33 +49,32 @@ impl Conversation {
 
     /// Carries on from the upstream's `reply` to the first request, and returns the whole response.
     pub async fn finish(&mut self, mut reply: Response) -> Result<Value> {
-        // Why this turn must answer, if it must.
-        let mut ultimatum: Option<String> = None;
-        for turn in 1_u32.. {
+        let mut policy = SignalPolicy::default();
+        for turn in 1..=self.max_turns {
             let start = self.output.items().len();
             let outcome = Turn::new(&self.run, &self.tools, &mut self.output).relay(reply).await?;
             let items = &self.output.items()[start..];
-            let messages = items.iter().filter(|item| item["type"] == "message");
-            messages.for_each(|message| self.run.record_answer(words(&message["content"])));
-
-            if outcome.has_client_call || outcome.was_cut_short {
+            let has_client_call = items::read(items).is_some_and(|read| read.calls().len() > 0);
+            let had_to_answer = policy.must_answer() || turn == self.max_turns;
+            let is_over = if had_to_answer { outcome.has_text } else { !outcome.has_steps };
+            if is_over || has_client_call || outcome.was_cut_short {
                 break;
             }
-            match ultimatum {
-                Some(cause) if !outcome.has_text => return Err(ApiError::no_answer(&cause)),
-                None if outcome.has_steps => self.request.go_on_after(items, &self.tools),
-                _ => break,
+            policy
+                .go_on(outcome.signal)
+                .map_err(|signal| ApiError::no_answer(&signal.to_string()))?;
+            if turn == self.max_turns {
+                return Err(ApiError::no_answer(&format!("the limit of {turn} turns was reached")));
             }
+
+            self.request.go_on_after(items, &self.tools);
             if !self.request.deduct_output_tokens(self.output.output_tokens()) {
                 let details = json!({ "reason": "max_output_tokens" });
                 self.output
                     .update(&json!({ "status": "incomplete", "incomplete_details": details }));
                 break;
             }
-            let out_of_turns = (turn + 1 >= self.max_turns.into())
-                .then(|| format!("the limit of {} turns was reached", self.max_turns));
-            ultimatum = outcome.signal.map(|signal| signal.to_string()).or(out_of_turns);
-            if ultimatum.is_some() {
+            if policy.must_answer() || turn + 1 == self.max_turns {
                 self.request.force_answer();
             }
             reply = self.ask().await?;

@@ -3,12 +3,12 @@
 //! The client keeps the conversation. It sees a call that the gateway answered as one finished
 //! `mcp_call` item, and the upstream sees the same as a function call and its output.
 
-use reasoning_toolkit::{Reply, Run, Sink};
-use serde_json::{Value, json};
+use reasoning_toolkit::{Call, Reply, Run, Sink};
+use serde_json::Value;
 
 use super::{
-    fields::{text, words},
-    tool_use::{OpenCalls, ToolUse, is_call},
+    fields::text,
+    items::{self, is_from_model},
 };
 
 const SERVER_LABEL: &str = "reasoning_toolkit";
@@ -20,8 +20,8 @@ pub fn is_step(item: &Value) -> bool {
 }
 
 /// Keeps the call's other fields, such as its ids, because some upstreams want them back verbatim.
-pub fn to_step(mut call: Value, reply: &Reply) -> Value {
-    call["arguments"] = ToolUse::of(&call).arguments.into();
+pub fn to_step(mut call: Value, made: Call<'_>, reply: &Reply) -> Value {
+    call["arguments"] = made.arguments().into();
     call["type"] = "mcp_call".into();
     call["server_label"] = SERVER_LABEL.into();
     call["output"] = reply.content().into();
@@ -47,23 +47,15 @@ pub fn for_upstream(item: &Value) -> Vec<Value> {
     if text(&call["call_id"]).is_empty() {
         call["call_id"] = item["id"].clone();
     }
-    let arguments = serde_json::from_str(&text(&item["arguments"])).unwrap_or(Value::Null);
-    let (kind, key, value) = if was_custom(item) {
-        ("custom_tool_call", "input", text(&arguments["input"]))
-    } else if arguments.is_object() {
-        ("function_call", "arguments", text(&item["arguments"]))
+    if was_custom(item) {
+        let arguments: Value = serde_json::from_str(&text(&item["arguments"])).unwrap_or_default();
+        (call["type"], call["input"]) =
+            ("custom_tool_call".into(), text(&arguments["input"]).into());
     } else {
-        // Some servers refuse every later request once a call with broken arguments is in the history.
-        ("function_call", "arguments", json!({ "input": item["arguments"] }).to_string())
-    };
-    call["type"] = kind.into();
-    call[key] = value.into();
-    let output = json!({
-        "type": format!("{kind}_output"),
-        "call_id": call["call_id"],
-        "output": text(&item["output"]),
-    });
-    vec![call, output]
+        (call["type"], call["arguments"]) = ("function_call".into(), item["arguments"].clone());
+    }
+    let replies = [Reply::ok(text(&item["output"]))];
+    items::read(&[call]).and_then(|call| call.messages(&replies).ok()).unwrap_or_default()
 }
 
 /// A typed SDK drops `input` too, but keeps the id, whose prefix OpenAI checks against the type.
@@ -73,26 +65,10 @@ fn was_custom(step: &Value) -> bool {
 
 /// Takes `run` through the conversation so far, so that its guards count across requests. Only
 /// what came after the model's last item is new, and goes to the `log`.
-pub async fn replay(run: &Run, input: &[Value], log: Option<impl Sink>) {
-    let is_from_model = |item: &Value| item["role"] == "assistant" || is_call(item);
+pub fn replay(run: &Run, input: &[Value], log: Option<impl Sink>) {
     let (old, new) =
         input.split_at(input.iter().rposition(is_from_model).map_or(0, |last| last + 1));
-    let mut open_calls = OpenCalls::default();
-    for item in old {
-        replay_item(run, item, &mut open_calls).await;
-    }
+    old.iter().for_each(|item| items::record(run, item));
     log.into_iter().for_each(|log| run.add_sink(log));
-    for item in new {
-        replay_item(run, item, &mut open_calls).await;
-    }
-}
-
-async fn replay_item(run: &Run, item: &Value, open_calls: &mut OpenCalls) {
-    if is_step(item) {
-        run.call(&text(&item["name"]), &text(&item["arguments"])).await;
-    } else if item["role"] == "user" {
-        run.record_user_message(words(&item["content"]));
-    } else {
-        open_calls.observe(run, item);
-    }
+    new.iter().for_each(|item| items::record(run, item));
 }

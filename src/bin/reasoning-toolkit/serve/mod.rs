@@ -6,10 +6,10 @@ mod events;
 mod fields;
 mod history;
 mod hosted;
+mod items;
 mod output;
 mod request;
 mod routes;
-mod tool_use;
 mod turn;
 mod upstream;
 

@@ -71,7 +71,7 @@ async fn create_response(
     }
 
     let wants_stream = body["stream"] == true;
-    let mut conversation = Conversation::new(&gateway, upstream.clone(), headers, body).await?;
+    let mut conversation = Conversation::new(&gateway, upstream.clone(), headers, body)?;
     // Asked before a stream starts, so that a refusal such as a 429 keeps its status.
     let reply = conversation.ask().await?;
     if !wants_stream {

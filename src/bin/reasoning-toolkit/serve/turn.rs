@@ -9,14 +9,13 @@ use super::{
     events,
     fields::{list, text, words},
     history,
+    items::{self, can_be_answered},
     output::Output,
-    tool_use::{OpenCalls, ToolUse, can_be_answered},
 };
 
 #[derive(Default)]
 pub struct Outcome {
     pub has_steps: bool,
-    pub has_client_call: bool,
     pub has_text: bool,
     /// The upstream ended the turn as incomplete or failed.
     pub was_cut_short: bool,
@@ -43,14 +42,13 @@ pub struct Turn<'a> {
     tools: &'a Toolset,
     output: &'a mut Output,
     items: Vec<Item>,
-    open_calls: OpenCalls,
     outcome: Outcome,
 }
 
 impl<'a> Turn<'a> {
     pub fn new(run: &'a Run, tools: &'a Toolset, output: &'a mut Output) -> Self {
-        let (items, open_calls, outcome) = Default::default();
-        Self { run, tools, output, items, open_calls, outcome }
+        let (items, outcome) = Default::default();
+        Self { run, tools, output, items, outcome }
     }
 
     pub async fn relay(mut self, response: reqwest::Response) -> Result<Outcome> {
@@ -134,7 +132,10 @@ impl<'a> Turn<'a> {
         {
             return self.output.add_step(step).await;
         }
-        self.open_calls.observe(self.run, &item);
+        // The client's calls are recorded when their outputs come back.
+        if !can_be_answered(&item) {
+            items::record(self.run, &item);
+        }
         self.outcome.has_text |=
             item["type"] == "message" && !words(&item["content"]).trim().is_empty();
 
@@ -152,16 +153,16 @@ impl<'a> Turn<'a> {
 
     /// The step for a reasoning call, or for a client's call that a checkpoint holds back.
     async fn answer(&mut self, item: &Value) -> Option<Value> {
-        let tool_use = ToolUse::of(item);
-        let call = tool_use.call();
-        let reply = if self.tools.is_reasoning(&tool_use.name) && item["namespace"].is_null() {
+        let response = items::read(std::slice::from_ref(item))?;
+        let call = response.calls().next()?;
+        let reply = if self.tools.is_reasoning(call.name()) && item["namespace"].is_null() {
             self.run.call_all([call]).await.pop()?
         } else {
             self.run.check_tool_call(call).err()?
         };
         self.outcome.has_steps = true;
         self.outcome.signal = self.outcome.signal.or(reply.signal());
-        Some(history::to_step(item.clone(), &reply))
+        Some(history::to_step(item.clone(), call, &reply))
     }
 
     /// Takes in the items that only the closing response holds, which without a stream is all of them.
@@ -181,7 +182,6 @@ impl<'a> Turn<'a> {
         }
         self.output.update(response);
         self.output.add_usage(&response["usage"]);
-        self.outcome.has_client_call = !self.open_calls.is_empty();
         self.outcome.was_cut_short =
             response["status"] == "incomplete" || response["status"] == "failed";
         self.outcome

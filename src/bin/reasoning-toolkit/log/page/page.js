@@ -5,7 +5,7 @@
  *   analysis?: string, next_action?: string, confidence?: number }} Step
  * @typedef {{ run_id: string, kind: string, time?: string, agent_name?: string, tool_name?: string,
  *   step?: Step, arguments?: string, result?: string, is_error?: boolean, duration_ms?: number,
- *   reason?: string, message?: string, signal?: string, text?: string,
+ *   reason?: string, message?: string, signal?: string, text?: string, cause?: string,
  *   notes?: { kind: string, message?: string }[] }} LogEvent
  * @typedef {{ id: string, events: LogEvent[] }} Run
  * @typedef {Node | string | false | undefined} Child
@@ -57,7 +57,7 @@ function marked(tag, className, text) {
 /** @param {LogEvent} event */
 function matches(event) {
   const { step, run_id, tool_name, text, result, message, reason, signal } = event;
-  const texts = [run_id, tool_name, text, event.arguments, result, message, reason, signal];
+  const texts = [run_id, tool_name, text, event.arguments, result, message, reason, signal, event.cause];
   texts.push(step?.title, step?.thought, step?.action, step?.result, step?.analysis);
   return texts.some((text) => text && query?.test(text));
 }
@@ -160,6 +160,7 @@ function drawEvent(event) {
     marked("p", "text", step?.thought ?? step?.analysis ?? event.text ?? event.message),
     marked("p", "soft", step?.action && `Next: ${step.action}`),
     drawExchange(event),
+    marked("p", "soft", event.cause && `Cause: ${event.cause}`),
     ...(event.notes ?? []).map((note) => element("p", "soft", `Note: ${note.message ?? note.kind}`)),
   );
   return element("li", event.is_error ? `${kind} failed` : kind, head, body);

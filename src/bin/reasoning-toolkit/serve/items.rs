@@ -1,0 +1,24 @@
+//! Hands items of the Responses API to the library, which knows their shapes.
+
+use reasoning_toolkit::{Format, ModelResponse, Run};
+use serde_json::{Value, json};
+
+/// The items as one response. `None` if they hold neither text nor a call that waits for its output.
+pub fn read(items: &[Value]) -> Option<ModelResponse> {
+    ModelResponse::read(Format::OpenAiResponses, &json!({ "output": items })).ok()
+}
+
+pub fn record(run: &Run, item: &Value) {
+    // An item that cannot be read is passed on all the same, for its receiver to judge.
+    let _ = run.replay(Format::OpenAiResponses, std::slice::from_ref(item));
+}
+
+/// Whether the gateway can answer the call in its tool's place, as the output is plain text.
+pub fn can_be_answered(item: &Value) -> bool {
+    item["type"] == "function_call" || item["type"] == "custom_tool_call"
+}
+
+pub fn is_from_model(item: &Value) -> bool {
+    let kind = item["type"].as_str().unwrap_or_default();
+    item["role"] == "assistant" || kind.ends_with("_call") || kind == "mcp_approval_request"
+}

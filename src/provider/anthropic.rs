@@ -1,0 +1,113 @@
+//! Anthropic's Messages API.
+
+use schemars::Schema;
+use serde_json::{Value, json};
+
+use super::{
+    fields::{block_text, blocks, kind, list, list_mut, plain, result_text},
+    mend::{Ids, mend_object, never_blank, to_object},
+    wire::{Ending, Speaker, Wire},
+};
+use crate::tool::{CallKind, CallResult, OwnedCall, Part, Tool};
+
+pub(super) struct Anthropic;
+
+impl Wire for Anthropic {
+    fn definition(&self, tool: &dyn Tool, schema: Schema, strict: bool) -> Value {
+        let mut definition = json!({ "name": tool.name(), "description": tool.description(), "input_schema": schema });
+        if strict {
+            definition["strict"] = true.into();
+        }
+        definition
+    }
+
+    fn recognizes(&self, message: &Value) -> bool {
+        let is_about_tools = |block| is_call(block) || is_result(block);
+        Speaker::of(message).is_ok() && list(&message["content"]).iter().any(is_about_tools)
+    }
+
+    fn read_message(&self, message: &Value) -> Result<Vec<Part>, &'static str> {
+        let Some(speaker) = Speaker::of(message)? else { return Ok(Vec::new()) };
+        Ok(speaker.claim(blocks(&message["content"]).iter().filter_map(read_block).collect()))
+    }
+
+    fn read_response(&self, response: &Value) -> Option<(Vec<Value>, Ending)> {
+        let content = response.get("content").filter(|content| content.is_array())?;
+        let reason = plain(&response["stop_reason"]);
+        let ending = match reason.as_str() {
+            "max_tokens" | "model_context_window_exceeded" => Ending::Truncated(reason),
+            "refusal" => {
+                let category = response["stop_details"]["category"].as_str();
+                Ending::Refused(category.map_or(reason, str::to_owned))
+            }
+            "schema_enforcement_failed" => Ending::Failed(reason),
+            "pause_turn" | "compaction" => Ending::Paused,
+            _ => Ending::Done,
+        };
+        Some((vec![json!({ "role": "assistant", "content": content })], ending))
+    }
+
+    fn mend(&self, message: &mut Value, ids: &mut Ids) {
+        for call in
+            list_mut(message, "content").iter_mut().filter(|block| kind(block) == "tool_use")
+        {
+            ids.mend(&mut call["id"]);
+            mend_object(&mut call["input"]);
+        }
+    }
+
+    fn write_text(&self, speaker: Speaker, text: &str) -> Value {
+        json!({ "role": speaker.role(), "content": text })
+    }
+
+    fn write_call(&self, call: &OwnedCall) -> Value {
+        let input = to_object(&call.arguments);
+        json!({ "role": "assistant", "content": [
+            { "type": "tool_use", "id": call.id, "name": call.name, "input": input },
+        ] })
+    }
+
+    fn write_results(&self, results: &[(CallResult, CallKind)]) -> Vec<Value> {
+        let write = |(result, _): &(CallResult, _)| {
+            let content = never_blank(&result.content);
+            let mut block =
+                json!({ "type": "tool_result", "tool_use_id": result.id, "content": content });
+            if result.is_error {
+                block["is_error"] = true.into();
+            }
+            block
+        };
+        vec![json!({ "role": "user", "content": results.iter().map(write).collect::<Value>() })]
+    }
+}
+
+fn read_block(block: &Value) -> Option<Part> {
+    if is_call(block) {
+        let call = OwnedCall {
+            id: plain(&block["id"]),
+            name: plain(&block["name"]),
+            arguments: plain(&block["input"]),
+        };
+        let is_ours = kind(block) == "tool_use";
+        Some(Part::Call(call, if is_ours { CallKind::Function } else { CallKind::Hosted }))
+    } else if is_result(block) {
+        let content = &block["content"];
+        Some(Part::Result(CallResult {
+            id: plain(&block["tool_use_id"]),
+            name: kind(block).strip_suffix("_tool_result").unwrap_or_default().into(),
+            content: result_text(content),
+            is_error: block["is_error"] == true || kind(content).ends_with("tool_result_error"),
+        }))
+    } else {
+        block_text(block).map(Part::Answer)
+    }
+}
+
+/// Also `server_tool_use` and `mcp_tool_use`, which Anthropic runs.
+fn is_call(block: &Value) -> bool {
+    kind(block).ends_with("tool_use")
+}
+
+fn is_result(block: &Value) -> bool {
+    kind(block).ends_with("tool_result")
+}

@@ -1,0 +1,124 @@
+//! Bedrock's Converse API.
+
+use schemars::Schema;
+use serde_json::{Value, json};
+
+use super::{
+    fields::{list, list_mut, plain},
+    mend::{Ids, mend_object, never_blank, to_object},
+    wire::{Ending, Speaker, Wire},
+};
+use crate::tool::{CallKind, CallResult, OwnedCall, Part, Tool};
+
+/// A block has no `type`, and is told by its one key.
+const BLOCK_KEYS: &[&str] = &["text", "toolUse", "toolResult", "reasoningContent"];
+const ATTACHMENTS: &[&str] = &["image", "document", "video", "audio", "searchResult"];
+
+pub(super) struct Bedrock;
+
+impl Wire for Bedrock {
+    fn definition(&self, tool: &dyn Tool, schema: Schema, _strict: bool) -> Value {
+        json!({ "toolSpec": {
+            "name": tool.name(),
+            "description": tool.description(),
+            "inputSchema": { "json": schema },
+        } })
+    }
+
+    fn recognizes(&self, message: &Value) -> bool {
+        let is_ours = |block: &Value| {
+            let mut keys = BLOCK_KEYS.iter().chain(ATTACHMENTS);
+            block["type"].is_null() && keys.any(|key| block.get(key).is_some())
+        };
+        Speaker::of(message).is_ok() && list(&message["content"]).iter().any(is_ours)
+    }
+
+    fn read_message(&self, message: &Value) -> Result<Vec<Part>, &'static str> {
+        let Some(speaker) = Speaker::of(message)? else { return Ok(Vec::new()) };
+        Ok(speaker.claim(list(&message["content"]).iter().filter_map(read_block).collect()))
+    }
+
+    fn read_response(&self, response: &Value) -> Option<(Vec<Value>, Ending)> {
+        let mut message =
+            response["output"].get("message").filter(|message| message.is_object())?.clone();
+        message["role"] = "assistant".into();
+        let reason = plain(&response["stopReason"]);
+        let ending = match reason.as_str() {
+            "max_tokens" | "model_context_window_exceeded" => Ending::Truncated(reason),
+            "guardrail_intervened" | "content_filtered" | "refusal" => Ending::Refused(reason),
+            "malformed_tool_use" | "malformed_model_output" => Ending::Failed(reason),
+            _ => Ending::Done,
+        };
+        Some((vec![message], ending))
+    }
+
+    fn mend(&self, message: &mut Value, ids: &mut Ids) {
+        let calls =
+            list_mut(message, "content").iter_mut().filter_map(|block| block.get_mut("toolUse"));
+        for call in calls.filter(|call| call.is_object() && !is_hosted(call)) {
+            ids.mend(&mut call["toolUseId"]);
+            mend_object(&mut call["input"]);
+        }
+    }
+
+    fn write_text(&self, speaker: Speaker, text: &str) -> Value {
+        json!({ "role": speaker.role(), "content": [{ "text": text }] })
+    }
+
+    fn write_call(&self, call: &OwnedCall) -> Value {
+        let input = to_object(&call.arguments);
+        json!({ "role": "assistant", "content": [
+            { "toolUse": { "toolUseId": call.id, "name": call.name, "input": input } },
+        ] })
+    }
+
+    fn write_results(&self, results: &[(CallResult, CallKind)]) -> Vec<Value> {
+        let write = |(result, _): &(CallResult, _)| {
+            let text = never_blank(&result.content);
+            let mut block = json!({ "toolUseId": result.id, "content": [{ "text": text }] });
+            // Not every model takes a status, so a success has none.
+            if result.is_error {
+                block["status"] = "error".into();
+            }
+            json!({ "toolResult": block })
+        };
+        vec![json!({ "role": "user", "content": results.iter().map(write).collect::<Value>() })]
+    }
+
+    fn joining_key(&self) -> Option<&'static str> {
+        Some("content")
+    }
+}
+
+fn read_block(block: &Value) -> Option<Part> {
+    let (call, result) = (&block["toolUse"], &block["toolResult"]);
+    if call.is_object() {
+        let kind = if is_hosted(call) { CallKind::Hosted } else { CallKind::Function };
+        let (id, name) = (plain(&call["toolUseId"]), plain(&call["name"]));
+        Some(Part::Call(OwnedCall { id, name, arguments: plain(&call["input"]) }, kind))
+    } else if result.is_object() {
+        let texts: Vec<_> = list(&result["content"]).iter().filter_map(block_text).collect();
+        Some(Part::Result(CallResult {
+            id: plain(&result["toolUseId"]),
+            name: String::new(),
+            content: texts.join("\n"),
+            is_error: result["status"] == "error",
+        }))
+    } else {
+        block_text(block).map(Part::Answer)
+    }
+}
+
+fn block_text(block: &Value) -> Option<String> {
+    let cited = || {
+        let pieces = block["citationsContent"]["content"].as_array()?;
+        Some(pieces.iter().map(|piece| plain(&piece["text"])).collect())
+    };
+    let mark =
+        || ATTACHMENTS.iter().find(|key| block.get(key).is_some()).map(|key| format!("[{key}]"));
+    block.get("text").or(block.get("json")).map(plain).or_else(cited).or_else(mark)
+}
+
+fn is_hosted(call: &Value) -> bool {
+    call["type"] == "server_tool_use"
+}

@@ -1,0 +1,124 @@
+//! OpenAI's Chat Completions, which most other servers also speak.
+
+use schemars::Schema;
+use serde_json::{Value, json};
+
+use super::{
+    fields::{block_text, blocks, list, list_mut, plain, result_text},
+    mend::{Ids, mend_text},
+    wire::{Ending, Speaker, Wire, role},
+};
+use crate::tool::{CallKind, CallResult, OwnedCall, Part, Tool};
+
+pub(super) struct Chat;
+
+impl Wire for Chat {
+    fn definition(&self, tool: &dyn Tool, schema: Schema, strict: bool) -> Value {
+        let mut function =
+            json!({ "name": tool.name(), "description": tool.description(), "parameters": schema });
+        if strict {
+            function["strict"] = true.into();
+        }
+        json!({ "type": "function", "function": function })
+    }
+
+    fn recognizes(&self, message: &Value) -> bool {
+        message["role"].is_string()
+    }
+
+    fn read_message(&self, message: &Value) -> Result<Vec<Part>, &'static str> {
+        let content = &message["content"];
+        if matches!(role(message).as_str(), "tool" | "function") {
+            return Ok(vec![Part::Result(CallResult {
+                id: plain(&message["tool_call_id"]),
+                name: plain(&message["name"]),
+                content: result_text(content),
+                is_error: false,
+            })]);
+        }
+        let Some(speaker) = Speaker::of(message)? else { return Ok(Vec::new()) };
+        if speaker == Speaker::User && content.is_null() {
+            return Err("has no `content`");
+        }
+        let texts = blocks(content).iter().filter_map(block_text).chain(refusal(message));
+        let calls = list(&message["tool_calls"]).iter().map(read_call);
+        let legacy = Some(&message["function_call"]).filter(|call| has_name(call));
+        let legacy = legacy.map(|call| read_call(&json!({ "function": call })));
+        Ok(speaker.claim(texts.map(Part::Answer).chain(calls).chain(legacy).collect()))
+    }
+
+    fn read_response(&self, response: &Value) -> Option<(Vec<Value>, Ending)> {
+        let Some(choice) = response["choices"].as_array()?.first() else {
+            return Some((Vec::new(), Ending::Done));
+        };
+        let mut message = choice.get("message").filter(|message| message.is_object())?.clone();
+        message["role"] = "assistant".into();
+        let reason = plain(&choice["finish_reason"]);
+        let ending = match (reason.as_str(), refusal(&message)) {
+            (_, Some(refusal)) => Ending::Refused(refusal),
+            ("length" | "model_length", _) => Ending::Truncated(reason),
+            ("content_filter", _) => Ending::Refused(reason),
+            ("error" | "abort" | "insufficient_system_resource", _) => {
+                Ending::Failed(choice["error"]["message"].as_str().map_or(reason, str::to_owned))
+            }
+            _ => Ending::Done,
+        };
+        Some((vec![message], ending))
+    }
+
+    fn mend(&self, message: &mut Value, ids: &mut Ids) {
+        for call in list_mut(message, "tool_calls").iter_mut().filter(|call| call.is_object()) {
+            ids.mend(&mut call["id"]);
+            if call["function"].is_object() && !has_name(&call["custom"]) {
+                call["type"] = "function".into();
+                mend_text(&mut call["function"]["arguments"]);
+            }
+        }
+        // Several servers send an empty list, and OpenAI refuses one.
+        if message["tool_calls"] == json!([])
+            && let Some(fields) = message.as_object_mut()
+        {
+            fields.shift_remove("tool_calls");
+        }
+    }
+
+    fn write_text(&self, speaker: Speaker, text: &str) -> Value {
+        json!({ "role": speaker.role(), "content": text })
+    }
+
+    fn write_call(&self, call: &OwnedCall) -> Value {
+        json!({ "role": "assistant", "content": null, "tool_calls": [{
+            "id": call.id,
+            "type": "function",
+            "function": { "name": call.name, "arguments": call.arguments },
+        }] })
+    }
+
+    fn write_results(&self, results: &[(CallResult, CallKind)]) -> Vec<Value> {
+        let write = |(CallResult { id, name, content, .. }, _): &_| match id.as_str() {
+            // Only the older `function_call` has no id.
+            "" => json!({ "role": "function", "name": name, "content": content }),
+            id => json!({ "role": "tool", "tool_call_id": id, "content": content }),
+        };
+        results.iter().map(write).collect()
+    }
+}
+
+fn read_call(call: &Value) -> Part {
+    let (id, function, custom) = (plain(&call["id"]), &call["function"], &call["custom"]);
+    let (name, arguments, kind) = if has_name(custom) {
+        (&custom["name"], json!({ "input": custom["input"] }).to_string(), CallKind::FreeText)
+    } else {
+        (&function["name"], plain(&function["arguments"]), CallKind::Function)
+    };
+    Part::Call(OwnedCall { id, name: plain(name), arguments }, kind)
+}
+
+/// Some servers fill every field that is not in use with empty strings.
+fn has_name(call: &Value) -> bool {
+    call["name"].as_str().is_some_and(|name| !name.is_empty())
+}
+
+fn refusal(message: &Value) -> Option<String> {
+    Some(plain(&message["refusal"])).filter(|text| !text.is_empty())
+}

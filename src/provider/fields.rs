@@ -1,0 +1,67 @@
+//! Reads values whose form differs from server to server.
+
+use serde_json::Value;
+
+/// Blocks that leave a mark in the text where they stood.
+const ATTACHMENTS: &[&str] = &[
+    "image",
+    "image_url",
+    "input_image",
+    "document",
+    "file",
+    "input_file",
+    "input_audio",
+    "container_upload",
+    "search_result",
+];
+
+/// A list as it is, and nothing for anything else.
+pub(super) fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+pub(super) fn list_mut<'a>(value: &'a mut Value, key: &str) -> &'a mut [Value] {
+    value.get_mut(key).and_then(Value::as_array_mut).map_or(&mut [], Vec::as_mut_slice)
+}
+
+/// A string as it is, nothing for null, and anything else as JSON.
+pub(super) fn plain(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Null => String::new(),
+        other => other.to_string(),
+    }
+}
+
+pub(super) fn kind(block: &Value) -> &str {
+    block["type"].as_str().unwrap_or_default()
+}
+
+/// The blocks of a message's `content`, which can also be one string.
+pub(super) fn blocks(content: &Value) -> &[Value] {
+    match content {
+        Value::Array(blocks) => blocks,
+        Value::Null => &[],
+        lone => std::slice::from_ref(lone),
+    }
+}
+
+/// A block's words, or a mark such as `[image]`.
+pub(super) fn block_text(block: &Value) -> Option<String> {
+    match block["text"].as_str().or(block["refusal"].as_str()) {
+        Some(text) => Some(text.to_owned()),
+        None if kind(block).is_empty() => Some(plain(block)),
+        None => ATTACHMENTS.contains(&kind(block)).then(|| format!("[{}]", kind(block))),
+    }
+}
+
+/// A tool's result. Any other list than one of content blocks is the tool's own data.
+pub(super) fn result_text(content: &Value) -> String {
+    let is_content = |block| ["text", "image", "image_url", "document"].contains(&kind(block));
+    match content {
+        Value::Array(blocks) if blocks.iter().all(is_content) => {
+            blocks.iter().filter_map(block_text).collect::<Vec<_>>().join("\n")
+        }
+        other => plain(other),
+    }
+}

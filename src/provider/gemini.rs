@@ -1,0 +1,151 @@
+//! Gemini's `generateContent`.
+
+use schemars::Schema;
+use serde_json::{Value, json};
+
+use super::{
+    fields::{list, plain},
+    mend::{Ids, to_object},
+    wire::{Ending, Speaker, Wire, role},
+};
+use crate::tool::{CallKind, CallResult, OwnedCall, Part, Tool};
+
+const REFUSALS: &[&str] = &["SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII"];
+
+pub(super) struct Gemini;
+
+impl Gemini {
+    /// All of a request's functions make one entry of its `tools`.
+    pub fn declare(definitions: Vec<Value>) -> Value {
+        json!({ "functionDeclarations": definitions })
+    }
+}
+
+impl Wire for Gemini {
+    fn definition(&self, tool: &dyn Tool, schema: Schema, _strict: bool) -> Value {
+        let mut definition = json!({ "name": tool.name(), "description": tool.description() });
+        // Gemini refuses an object without properties.
+        if schema.get("properties") != Some(&json!({})) {
+            definition["parameters"] = json!(schema);
+        }
+        definition
+    }
+
+    fn recognizes(&self, message: &Value) -> bool {
+        let is_untyped = |part: &Value| part.is_object() && part["type"].is_null();
+        message["content"].is_null()
+            && message["parts"].as_array().is_some_and(|parts| parts.iter().all(is_untyped))
+    }
+
+    fn read_message(&self, message: &Value) -> Result<Vec<Part>, &'static str> {
+        let speaker = match role(message).as_str() {
+            "model" => Some(Speaker::Model),
+            "" | "function" | "tool" => Some(Speaker::User),
+            _ => Speaker::of(message)?,
+        };
+        let parts = list(&message["parts"]).iter().filter_map(read_part).collect();
+        Ok(speaker.map(|speaker| speaker.claim(parts)).unwrap_or_default())
+    }
+
+    fn read_response(&self, response: &Value) -> Option<(Vec<Value>, Ending)> {
+        if let Some(reason) = field(field(response, "promptFeedback"), "blockReason").as_str() {
+            return Some((Vec::new(), Ending::Refused(reason.into())));
+        }
+        if !response["candidates"].is_array() && !field(response, "usageMetadata").is_object() {
+            return None;
+        }
+        let candidate = &response["candidates"][0];
+        let reason = plain(field(candidate, "finishReason"));
+        let ending = match reason.as_str() {
+            "" | "STOP" | "FINISH_REASON_UNSPECIFIED" => Ending::Done,
+            "MAX_TOKENS" => Ending::Truncated(reason),
+            _ if REFUSALS.iter().any(|refusal| reason.ends_with(refusal)) => {
+                Ending::Refused(reason)
+            }
+            _ => Ending::Failed(reason),
+        };
+        let mut messages = Vec::new();
+        if candidate["content"].is_object() {
+            let mut message = candidate["content"].clone();
+            message["role"] = "model".into();
+            messages.push(message);
+        }
+        Some((messages, ending))
+    }
+
+    // Results go by their order, and the arguments are always an object.
+    fn mend(&self, _: &mut Value, _: &mut Ids) {}
+
+    fn write_text(&self, speaker: Speaker, text: &str) -> Value {
+        let role = if speaker == Speaker::Model { "model" } else { "user" };
+        json!({ "role": role, "parts": [{ "text": text }] })
+    }
+
+    fn write_call(&self, call: &OwnedCall) -> Value {
+        let call = json!({ "name": call.name, "args": to_object(&call.arguments) });
+        json!({ "role": "model", "parts": [{ "functionCall": call }] })
+    }
+
+    fn write_results(&self, results: &[(CallResult, CallKind)]) -> Vec<Value> {
+        let write = |(result, _): &(CallResult, _)| {
+            let key = if result.is_error { "error" } else { "output" };
+            let mut response = json!({ "name": result.name, "response": { key: result.content } });
+            if !result.id.is_empty() {
+                response["id"] = result.id.as_str().into();
+            }
+            json!({ "functionResponse": response })
+        };
+        vec![json!({ "role": "user", "parts": results.iter().map(write).collect::<Value>() })]
+    }
+
+    fn joining_key(&self) -> Option<&'static str> {
+        Some("parts")
+    }
+}
+
+fn read_part(part: &Value) -> Option<Part> {
+    let get = |key| Some(field(part, key)).filter(|value| !value.is_null());
+    let call = |from: &Value, name: String, arguments: &Value, kind| {
+        Part::Call(OwnedCall { id: plain(&from["id"]), name, arguments: plain(arguments) }, kind)
+    };
+    let result = |from: &Value, (content, is_error)| {
+        let (id, name) = (plain(&from["id"]), plain(&from["name"]));
+        Part::Result(CallResult { id, name, content, is_error })
+    };
+    Some(if let Some(made) = get("functionCall") {
+        call(made, plain(&made["name"]), &made["args"], CallKind::Function)
+    } else if let Some(made) = get("toolCall") {
+        call(made, plain(field(made, "toolType")), &made["args"], CallKind::Hosted)
+    } else if let Some(code) = get("executableCode") {
+        call(code, "code_execution".into(), code, CallKind::Hosted)
+    } else if let Some(given) = get("functionResponse").or(get("toolResponse")) {
+        result(given, read_result(&given["response"]))
+    } else if let Some(given) = get("codeExecutionResult") {
+        result(given, (plain(&given["output"]), given["outcome"] != "OUTCOME_OK"))
+    } else if part["thought"] == true {
+        return None;
+    } else if get("inlineData").or(get("fileData")).is_some() {
+        Part::Answer("[file]".into())
+    } else {
+        Part::Answer(plain(get("text")?))
+    })
+}
+
+/// The content, and whether it is an error. A lone `output` or `error` is only the envelope.
+fn read_result(response: &Value) -> (String, bool) {
+    let is_lone = response.as_object().is_some_and(|fields| fields.len() == 1);
+    let inner = response.get("output").or(response.get("error")).filter(|_| is_lone);
+    (plain(inner.unwrap_or(response)), !response["error"].is_null())
+}
+
+/// The API takes every key in camelCase or in snake_case, and Google's SDKs write both.
+fn field<'a>(value: &'a Value, camel_case: &str) -> &'a Value {
+    value.get(camel_case).unwrap_or_else(|| {
+        let mut snake_case = String::new();
+        for letter in camel_case.chars() {
+            snake_case.extend(letter.is_ascii_uppercase().then_some('_'));
+            snake_case.push(letter.to_ascii_lowercase());
+        }
+        &value[snake_case]
+    })
+}

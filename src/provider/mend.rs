@@ -1,0 +1,52 @@
+//! Makes a model's calls fit to be sent back.
+
+use std::collections::HashSet;
+
+use serde_json::{Value, json};
+
+use super::fields::plain;
+use crate::input::is_blank;
+
+/// The ids of one response's calls.
+#[derive(Default)]
+pub(super) struct Ids(HashSet<String>);
+
+impl Ids {
+    /// Replaces an id that is missing, empty or taken, since no result could name its call.
+    pub fn mend(&mut self, id: &mut Value) {
+        if !id.as_str().is_some_and(|id| !id.is_empty() && self.0.insert(id.to_owned())) {
+            // Nine letters and digits, which is the strictest rule among providers (Mistral's).
+            *id = uuid::Uuid::new_v4().simple().to_string()[..9].into();
+        }
+    }
+}
+
+/// For forms that hold arguments as an object. What is none is kept under the key `input`.
+///
+/// Some servers refuse every later request once broken arguments are in the history.
+pub(super) fn mend_object(arguments: &mut Value) {
+    if !arguments.is_object() {
+        *arguments = to_object(&plain(arguments));
+    }
+}
+
+/// The same for forms that hold arguments as JSON text.
+pub(super) fn mend_text(arguments: &mut Value) {
+    if arguments.as_str().and_then(parse_object).is_none() {
+        *arguments = to_object(&plain(arguments)).to_string().into();
+    }
+}
+
+pub(super) fn to_object(arguments: &str) -> Value {
+    let wrapped = || if is_blank(arguments) { json!({}) } else { json!({ "input": arguments }) };
+    parse_object(arguments).unwrap_or_else(wrapped)
+}
+
+fn parse_object(text: &str) -> Option<Value> {
+    serde_json::from_str(text).ok().map(Value::Object)
+}
+
+/// For providers that refuse an empty result.
+pub(super) fn never_blank(content: &str) -> &str {
+    if is_blank(content) { "(no output)" } else { content }
+}

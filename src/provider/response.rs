@@ -1,0 +1,213 @@
+//! A model's whole response, and the messages that go back.
+
+use std::collections::HashSet;
+
+use serde_json::Value;
+
+use super::{fields::plain, format::Format, lookup::read_message, mend::Ids, wire::Ending};
+use crate::{
+    error::{Error, ErrorKind, Result},
+    input::shorten,
+    tool::{Call, CallKind, CallResult, OwnedCall, Part, Reply},
+};
+
+const MAX_QUOTED_CHARS: usize = 400;
+
+/// A provider's whole response, read. It is for a host that runs some tools itself.
+///
+/// [`Run::respond`](crate::Run::respond) does all of this in one call.
+///
+/// ```
+/// use reasoning_toolkit::{Format, ModelResponse, Reply, Toolset};
+/// use serde_json::json;
+/// # futures::executor::block_on(async {
+/// # let run = Toolset::builder().build()?.start_run();
+///
+/// let body = json!({ "content": [{ "type": "tool_use", "id": "a", "name": "pay", "input": {} }] });
+/// let response = ModelResponse::read(Format::Anthropic, &body)?;
+/// run.record_response(&response);
+///
+/// let mut replies = Vec::new();
+/// for call in response.calls() {
+///     if call.name() != "pay" {
+///         replies.extend(run.call_all([call]).await);
+///     } else if let Err(refusal) = run.check_tool_call(call) {
+///         replies.push(refusal);
+///     } else {
+///         let reply = Reply::ok("Paid.");
+///         run.record_tool_call(call, reply.clone(), None);
+///         replies.push(reply);
+///     }
+/// }
+/// assert_eq!(response.messages(&replies)?[1]["content"][0]["content"], "Paid.");
+/// # Ok::<(), reasoning_toolkit::Error>(()) }).unwrap();
+/// ```
+#[derive(Clone, Debug)]
+pub struct ModelResponse {
+    format: Format,
+    /// The model's messages, as they go back.
+    messages: Vec<Value>,
+    /// The calls that wait for the host, as the model made them.
+    calls: Vec<(OwnedCall, CallKind)>,
+    /// The id of each of them in `messages`.
+    sent_ids: Vec<String>,
+    /// The model's text, and the tools that the provider ran.
+    pub(crate) finished: Vec<Part>,
+    answer: Option<String>,
+}
+
+impl ModelResponse {
+    /// Reads the body of a response that was not streamed. Of several choices it takes the first.
+    ///
+    /// It fails as [`Run::respond`](crate::Run::respond) does.
+    pub fn read(format: Format, response: &Value) -> Result<Self> {
+        let (mut messages, is_done) = open(format, response)?;
+        let (calls, finished) = sort_parts(format, &messages)?;
+
+        let (wire, mut ids) = (format.wire()?, Ids::default());
+        messages.iter_mut().for_each(|message| wire.mend(message, &mut ids));
+        let sent_ids =
+            sort_parts(format, &messages)?.0.into_iter().map(|(call, _)| call.id).collect();
+
+        let has_commentary = finished.iter().any(|part| matches!(part, Part::Commentary(_)));
+        let answer = answer_in(&finished).filter(|_| is_done && calls.is_empty());
+        if is_done && calls.is_empty() && answer.is_none() && !has_commentary {
+            return Err(Error::new(ErrorKind::Empty, "the model gave neither text nor a call"));
+        }
+        Ok(Self { format, messages, calls, sent_ids, finished, answer })
+    }
+
+    /// The calls that wait for a reply, in order. Tools that the provider ran are not among them.
+    pub fn calls(&self) -> impl ExactSizeIterator<Item = Call<'_>> {
+        self.calls.iter().map(|(call, _)| call.as_call())
+    }
+
+    /// The model's text, if it made no call and is done.
+    pub fn answer(&self) -> Option<&str> {
+        self.answer.as_deref()
+    }
+
+    /// What to add to the conversation: the model's own messages, and then the `replies`.
+    ///
+    /// It fails unless there is one reply for each of the [`calls`](Self::calls), or if one of
+    /// them is to a tool whose result is not text, such as the `shell` of the Responses API.
+    pub fn messages(&self, replies: &[Reply]) -> Result<Vec<Value>> {
+        self.check_answerable()?;
+        if replies.len() != self.calls.len() {
+            let message = format!(
+                "each call needs one reply; there are {} calls and {} replies",
+                self.calls.len(),
+                replies.len()
+            );
+            return Err(Error::new(ErrorKind::Format, message));
+        }
+        let mut results = Vec::new();
+        for (((call, kind), id), reply) in self.calls.iter().zip(&self.sent_ids).zip(replies) {
+            let (id, name, content) = (id.clone(), call.name.clone(), reply.content().into());
+            results.push((CallResult { id, name, content, is_error: reply.is_error() }, *kind));
+        }
+        let mut messages = self.messages.clone();
+        if !results.is_empty() {
+            messages.extend(self.format.wire()?.write_results(&results));
+        }
+        Ok(messages)
+    }
+
+    pub(crate) fn check_answerable(&self) -> Result<()> {
+        let Some((call, _)) = self.calls.iter().find(|(_, kind)| *kind == CallKind::BuiltIn) else {
+            return Ok(());
+        };
+        let message = format!(
+            "the model called the built-in tool {}, whose result only the host can write",
+            quoted(&call.name)
+        );
+        Err(Error::new(ErrorKind::Format, message))
+    }
+}
+
+/// The model's messages and whether it is done, unless the response cannot be acted on.
+fn open(format: Format, response: &Value) -> Result<(Vec<Value>, bool)> {
+    let opened = format.wire()?.read_response(response);
+    let (kind, what, said) = match (error_in(response, opened.is_some()), opened) {
+        (Some(said), _) => (ErrorKind::Provider, "the provider sent an error", said),
+        (None, None) => return Err(in_another_form(format, response)),
+        (None, Some((messages, ending))) => match ending {
+            Ending::Done => return Ok((messages, true)),
+            Ending::Paused => return Ok((messages, false)),
+            Ending::Truncated(said) => {
+                (ErrorKind::Truncated, "the response was cut off at a limit", said)
+            }
+            Ending::Refused(said) => (ErrorKind::Refused, "the model or a filter refused", said),
+            Ending::Failed(said) => (ErrorKind::Provider, "the response was not finished", said),
+        },
+    };
+    Err(Error::new(kind, format!("{what}: {}", quoted(&said))))
+}
+
+/// Proxies pass on errors in any provider's shape, so all are read under every format.
+fn error_in(response: &Value, is_in_form: bool) -> Option<String> {
+    let body = response.get(0).unwrap_or(response);
+    let error = &body["error"];
+    let said = match error["message"].as_str() {
+        Some(message) => message.to_owned(),
+        None if is_in_form => return None,
+        None => {
+            let places = [error, &body["message"], &body["Message"], &body["detail"]];
+            places.into_iter().find_map(Value::as_str).map_or_else(|| plain(error), str::to_owned)
+        }
+    };
+    Some(said).filter(|said| !said.is_empty())
+}
+
+fn in_another_form(format: Format, response: &Value) -> Error {
+    let message = match Format::of_response(response) {
+        Some(other) => format!("the response is in the format {other}, and not {format}"),
+        None => {
+            let keys: Vec<_> =
+                response.as_object().into_iter().flatten().map(|(key, _)| key.as_str()).collect();
+            let keys = quoted(&keys.join(", "));
+            format!("this is no whole response in the format {format}; its keys are {keys}")
+        }
+    };
+    Error::new(ErrorKind::Format, message)
+}
+
+type Sorted = (Vec<(OwnedCall, CallKind)>, Vec<Part>);
+
+/// The calls that wait for the host, and all other parts.
+fn sort_parts(format: Format, messages: &[Value]) -> Result<Sorted> {
+    let mut parts = Vec::new();
+    for (number, message) in (1..).zip(messages) {
+        parts.extend(read_message(format, number, message)?);
+    }
+    let mut answered = HashSet::new();
+    let (mut calls, mut finished) = Sorted::default();
+    for part in Part::join_texts(parts, "").into_iter().rev() {
+        if let Part::Result(result) = &part {
+            answered.insert(result.id.clone());
+        }
+        match part {
+            Part::Call(call, kind) if !answered.remove(&call.id) && kind != CallKind::Hosted => {
+                calls.push((call, kind));
+            }
+            other => finished.push(other),
+        }
+    }
+    calls.reverse();
+    finished.reverse();
+    Ok((calls, finished))
+}
+
+/// Texts stand apart where a tool of the provider's ran between them.
+fn answer_in(parts: &[Part]) -> Option<String> {
+    let texts = parts.iter().filter_map(|part| match part {
+        Part::Answer(text) => Some(text.as_str()),
+        _ => None,
+    });
+    Some(texts.collect::<Vec<_>>().join("\n\n")).filter(|text| !text.is_empty())
+}
+
+/// A provider's words, short and with any control characters spelt out.
+fn quoted(text: &str) -> String {
+    format!("{:?}", shorten(text.trim(), MAX_QUOTED_CHARS))
+}

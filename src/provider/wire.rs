@@ -1,0 +1,93 @@
+//! What each provider's file knows.
+
+use schemars::Schema;
+use serde_json::Value;
+
+use super::mend::Ids;
+use crate::tool::{CallKind, CallResult, OwnedCall, Part, Tool};
+
+pub(super) trait Wire {
+    /// One tool, as an entry of the request's list.
+    fn definition(&self, tool: &dyn Tool, schema: Schema, strict: bool) -> Value;
+
+    /// Whether a message of unknown origin shows signs of this form.
+    fn recognizes(&self, message: &Value) -> bool;
+
+    /// A problem ends a sentence that starts with "message 3".
+    fn read_message(&self, message: &Value) -> Result<Vec<Part>, &'static str>;
+
+    /// The model's messages, and why it stopped. `None` if the response is in another form.
+    fn read_response(&self, response: &Value) -> Option<(Vec<Value>, Ending)>;
+
+    /// Changes in a message of the model's what a server would not take back, and nothing else.
+    fn mend(&self, message: &mut Value, ids: &mut Ids);
+
+    fn write_text(&self, speaker: Speaker, text: &str) -> Value;
+
+    fn write_call(&self, call: &OwnedCall) -> Value;
+
+    /// The messages that answer the calls of one turn.
+    fn write_results(&self, results: &[(CallResult, CallKind)]) -> Vec<Value>;
+
+    /// Where the roles must take turns, the key of the list by which two messages are joined.
+    fn joining_key(&self) -> Option<&'static str> {
+        None
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Speaker {
+    User,
+    Model,
+}
+
+impl Speaker {
+    pub fn role(self) -> &'static str {
+        match self {
+            Self::User => "user",
+            Self::Model => "assistant",
+        }
+    }
+
+    /// `None` for the system prompt, which is no part of a run.
+    pub fn of(message: &Value) -> Result<Option<Self>, &'static str> {
+        match role(message).as_str() {
+            "system" | "developer" => Ok(None),
+            "user" => Ok(Some(Self::User)),
+            "assistant" => Ok(Some(Self::Model)),
+            _ => Err("has a role other than system, developer, user, assistant or tool"),
+        }
+    }
+
+    /// The parts of a message that were read as the model's, as this speaker's.
+    ///
+    /// A user's texts make one message, which follows any results.
+    pub fn claim(self, parts: Vec<Part>) -> Vec<Part> {
+        if self == Self::Model {
+            return parts;
+        }
+        let (mut texts, mut others) = (Vec::new(), Vec::new());
+        for part in parts {
+            match part {
+                Part::Answer(text) => texts.push(text),
+                other => others.push(other),
+            }
+        }
+        others.push(Part::UserMessage(texts.join("\n")));
+        others
+    }
+}
+
+pub(super) fn role(message: &Value) -> String {
+    message["role"].as_str().unwrap_or_default().trim().to_ascii_lowercase()
+}
+
+/// Why the model stopped. Each text is the provider's own word on it.
+pub(super) enum Ending {
+    Done,
+    /// The provider's own tools are still at work. The same conversation must be sent again.
+    Paused,
+    Truncated(String),
+    Refused(String),
+    Failed(String),
+}

@@ -1,0 +1,202 @@
+//! The way from a call to its reply.
+
+use std::{
+    any::Any,
+    panic::AssertUnwindSafe,
+    time::{Duration, Instant},
+};
+
+use futures_util::{FutureExt, TryFutureExt, future::join_all};
+
+use super::{Run, journal::Journal};
+use crate::{
+    input::nests_too_deeply,
+    tool::{Call, CallContext, MAX_REFUSAL_CHARS, Reply, Tool},
+    trace::Reason,
+};
+
+impl Run {
+    /// Runs one call from the model, and records it. `arguments` is the provider's raw text.
+    ///
+    /// It cannot fail: bad arguments, an unknown tool, an error and a panic all give a reply that
+    /// the model can act on. A call that you cancel, as with a time-out, is recorded as failed.
+    pub async fn call(&self, name: &str, arguments: &str) -> Reply {
+        self.call_one(Call::new(name, arguments)).await
+    }
+
+    pub(crate) async fn call_one(&self, call: Call<'_>) -> Reply {
+        match self.admit(call) {
+            Ok(tool) => self.execute(tool, call).await,
+            Err(refusal) => refusal,
+        }
+    }
+
+    /// Runs the calls of one turn concurrently. The replies come back in the calls' order.
+    ///
+    /// First the calls are checked in order, and reasoning calls are recorded on the way. So a
+    /// thought passes a checkpoint for the calls after it, but has seen no result of this turn.
+    /// Then the other tools run, and each is recorded as it ends.
+    ///
+    /// ```
+    /// # use reasoning_toolkit::*;
+    /// # futures::executor::block_on(async {
+    /// # let run = Toolset::from(create_reasoning_tools(ReasoningOptions::default())?).start_run();
+    /// let calls = [
+    ///     Call::new("think", r#"{"title":"Plan","thought":"Ask for the weather."}"#).id("call_1"),
+    ///     Call::new("get_weather", "{}").id("call_2"),
+    /// ];
+    /// let replies = run.call_all(calls).await;
+    /// assert_eq!(replies[1].content(), "There is no such tool. Call one of: think, analyze.");
+    /// # Ok::<(), Error>(()) }).unwrap();
+    /// ```
+    pub fn call_all<'a>(
+        &self,
+        calls: impl IntoIterator<Item = Call<'a>>,
+    ) -> impl Future<Output = Vec<Reply>> + Send {
+        // Collected at once, so that the future is `Send` whatever the iterator is.
+        self.call_in_order(calls.into_iter().collect())
+    }
+
+    async fn call_in_order(&self, calls: Vec<Call<'_>>) -> Vec<Reply> {
+        let mut pending = Vec::with_capacity(calls.len());
+        for call in calls {
+            let admitted = match self.admit(call) {
+                Ok(tool) if tool.is_reasoning() => Err(self.execute(tool, call).await),
+                other => other,
+            };
+            pending.push(async move {
+                match admitted {
+                    Ok(tool) => self.execute(tool, call).await,
+                    Err(finished) => finished,
+                }
+            });
+        }
+        join_all(pending).await
+    }
+
+    /// Asks whether the host may run one of its own tools now. If the limits or a
+    /// [checkpoint](crate::Guards::checkpoint) say no, this records the refusal, which is the error
+    /// and goes to the model.
+    pub fn check_tool_call(&self, call: Call<'_>) -> Result<(), Reply> {
+        let is_reasoning = self.0.journal.toolset.is_reasoning(call.name);
+        let for_action = || if is_reasoning { None } else { self.refusal_for_action(call) };
+        let refusal = self.refusal_for_size(call).or_else(for_action);
+        refusal.map_or(Ok(()), |refusal| Err(self.0.journal.record_call(call, refusal, None)))
+    }
+
+    /// Records a call that the host ran itself, with [`Reply::ok`] or [`Reply::error`] as its
+    /// result. The guards count it as tool use.
+    pub fn record_tool_call(&self, call: Call<'_>, reply: Reply, duration: Option<Duration>) {
+        self.finish_call(call, reply, duration);
+    }
+
+    /// Records a call, and returns its reply as the guards leave it.
+    pub(crate) fn finish_call(
+        &self,
+        call: Call<'_>,
+        reply: Reply,
+        took: Option<Duration>,
+    ) -> Reply {
+        self.0.journal.record_call(call, reply, took)
+    }
+
+    /// The tool to run, or else the recorded refusal.
+    fn admit(&self, call: Call<'_>) -> Result<&dyn Tool, Reply> {
+        let toolset = &self.0.journal.toolset;
+        let Some(tool) = toolset.tool(call.name) else {
+            return Err(self.refuse_unknown(call, toolset.tools().iter().map(|tool| tool.name())));
+        };
+        self.check_tool_call(call).map(|()| tool)
+    }
+
+    /// Records a call to a tool that is not among `available`.
+    pub(crate) fn refuse_unknown<'a>(
+        &self,
+        call: Call<'_>,
+        available: impl Iterator<Item = &'a str>,
+    ) -> Reply {
+        self.0.journal.record_call(call, unknown_tool(available), None)
+    }
+
+    fn refusal_for_size(&self, call: Call<'_>) -> Option<Reply> {
+        let max_bytes = self.0.journal.toolset.settings().max_argument_bytes;
+        (call.arguments.len() > max_bytes).then(|| {
+            let message =
+                format!("The arguments are over {max_bytes} bytes. Call again with shorter ones.");
+            Reply::refusal(Reason::TooLarge, &message)
+        })
+    }
+
+    fn refusal_for_action(&self, call: Call<'_>) -> Option<Reply> {
+        if nests_too_deeply(call.arguments) {
+            return Some(Reply::too_deep());
+        }
+        let toolset = &self.0.journal.toolset;
+        let is_guarded = toolset.settings().guards.checkpoint.iter().any(|name| name == call.name);
+        if !is_guarded || self.0.journal.has_reasoned_since_result() {
+            return None;
+        }
+        let reasoning = toolset.tools().first().map_or("", |tool| tool.name());
+        let message = format!(
+            "Not run. First use {reasoning} to check that this action is right, then call again."
+        );
+        Some(Reply::refusal(Reason::Checkpoint, &message))
+    }
+
+    async fn execute(&self, tool: &dyn Tool, call: Call<'_>) -> Reply {
+        let (journal, context) = (&self.0.journal, self.context(call));
+        let mut running =
+            Running { journal, call, started: (!tool.is_reasoning()).then(Instant::now) };
+        let reply = call_without_panic(tool, call.arguments, &context).await;
+        journal.record_call(call, reply, running.started.take().map(|started| started.elapsed()))
+    }
+
+    pub(crate) fn context<'a>(&'a self, call: Call<'a>) -> CallContext<'a> {
+        CallContext {
+            origin: Some(&self.0.journal.origin),
+            call_id: call.id,
+            memory: Some(&self.0.journal.memory),
+            state: Some(&self.0.state),
+        }
+    }
+}
+
+/// Records a call that is dropped before it ends, since the tool may already have acted.
+struct Running<'a> {
+    journal: &'a Journal,
+    call: Call<'a>,
+    started: Option<Instant>,
+}
+
+impl Drop for Running<'_> {
+    fn drop(&mut self) {
+        if let Some(started) = self.started {
+            self.journal.record_call(self.call, Reply::cancelled(), Some(started.elapsed()));
+        }
+    }
+}
+
+pub(crate) fn call_without_panic<'a>(
+    tool: &'a dyn Tool,
+    arguments: &'a str,
+    context: &'a CallContext<'a>,
+) -> impl Future<Output = Reply> + Send {
+    AssertUnwindSafe(tool.call(arguments, context)).catch_unwind().unwrap_or_else(crashed)
+}
+
+fn crashed(panic: Box<dyn Any + Send>) -> Reply {
+    let formatted = panic.downcast_ref::<String>().map(String::as_str);
+    let message = formatted.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
+    Reply::error("The tool crashed. Try another way, or tell the user.")
+        .with_cause(format!("panic: {message}"))
+}
+
+fn unknown_tool<'a>(available: impl Iterator<Item = &'a str>) -> Reply {
+    let names = available.take(MAX_REFUSAL_CHARS).collect::<Vec<_>>().join(", ");
+    let advice = if names.is_empty() {
+        "Answer without tools".into()
+    } else {
+        format!("Call one of: {names}")
+    };
+    Reply::refusal(Reason::UnknownTool, &format!("There is no such tool. {advice}."))
+}

@@ -1,0 +1,39 @@
+//! Why a call was turned down.
+
+use serde::Deserialize;
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Reason {
+    CutOff,
+    InvalidJson,
+    MissingText,
+    InvalidValue,
+    TooLarge,
+    TooDeep,
+    UnknownTool,
+    Checkpoint,
+    BudgetSpent,
+    Declined,
+    /// One that a later release wrote.
+    #[serde(untagged)]
+    Other(Box<str>),
+}
+
+impl Reason {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::CutOff => "cut_off",
+            Self::InvalidJson => "invalid_json",
+            Self::MissingText => "missing_text",
+            Self::InvalidValue => "invalid_value",
+            Self::TooLarge => "too_large",
+            Self::TooDeep => "too_deep",
+            Self::UnknownTool => "unknown_tool",
+            Self::Checkpoint => "checkpoint",
+            Self::BudgetSpent => "budget_spent",
+            Self::Declined => "declined",
+            Self::Other(name) => name,
+        }
+    }
+}

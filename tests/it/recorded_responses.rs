@@ -1,0 +1,94 @@
+//! Real exchanges, where `PROVIDER_REPLIES` names a file of them. Each line has `format`, `response`,
+//! the `next_request` that the provider accepted, and its `next_response`.
+
+use futures::executor::block_on;
+use reasoning_toolkit::*;
+use serde_json::Value;
+
+use crate::support::*;
+
+/// Every value in `json`, with the key that it stands under.
+fn walk<'a>(key: &'a str, json: &'a Value, found: &mut Vec<(&'a str, &'a Value)>) {
+    found.push((key, json));
+    match json {
+        Value::Object(fields) => fields.iter().for_each(|(key, inner)| walk(key, inner, found)),
+        Value::Array(items) => items.iter().for_each(|item| walk(key, item, found)),
+        _ => {}
+    }
+}
+
+fn values_under<'a>(json: &'a Value, is_wanted: impl Fn(&str) -> bool) -> Vec<&'a Value> {
+    let mut found = Vec::new();
+    walk("", json, &mut found);
+    found.into_iter().filter(|(key, _)| is_wanted(key)).map(|(_, value)| value).collect()
+}
+
+/// A message's role or type, and then its calls and results in order.
+fn shape(message: &Value) -> Vec<String> {
+    let mut found = Vec::new();
+    walk("", message, &mut found);
+    let inner = found.into_iter().filter_map(|(key, value)| match (key, value.as_str()) {
+        ("type", Some(kind @ ("tool_use" | "tool_result"))) if message["role"].is_string() => {
+            // Bedrock's optional `type` would count a call twice.
+            values_under(message, |key| key == "toolUse").is_empty().then(|| kind.to_owned())
+        }
+        ("function" | "functionCall" | "functionResponse" | "toolUse", _) => {
+            Some(format!("{key} {}", value["name"]))
+        }
+        ("toolResult", _) => Some(key.to_owned()),
+        _ => None,
+    });
+    let kind = message["role"].as_str().or(message["type"].as_str()).unwrap();
+    [format!("{kind} {}", message["name"])].into_iter().chain(inner).collect()
+}
+
+#[test]
+#[ignore = "needs PROVIDER_REPLIES"]
+fn every_exchange_is_answered_as_its_provider_accepted() {
+    let text = std::fs::read_to_string(std::env::var("PROVIDER_REPLIES").unwrap()).unwrap();
+    let exchanges = json_lines(&text);
+    assert!(!exchanges.is_empty());
+    let mut signatures = 0;
+    for exchange in &exchanges {
+        let (source, response) = (&exchange["source"], &exchange["response"]);
+        let format: Format = exchange["format"].as_str().unwrap().parse().unwrap();
+        let read = ModelResponse::read(format, response).unwrap();
+        let mut names: Vec<_> = read.calls().map(|call| call.name()).collect();
+        let calls = names.len();
+        names.dedup();
+        let tool = |name| create_tool(name, "Any.", |_: serde_json::Map<_, _>| async { Ok("RAN") });
+        let run = start(names.into_iter().map(tool).fold(agent(), ToolsetBuilder::tool));
+
+        let turn = block_on(run.respond(format, response)).unwrap();
+        let sent = Value::from(turn.messages());
+        assert!(calls > 0 && turn.answer().is_none(), "{source}");
+        assert_eq!(sent.to_string().matches("RAN\"").count(), calls, "{source}");
+
+        let is_secret = |key: &str| key.ends_with("ignature") || key == "encrypted_content";
+        assert_eq!(values_under(&sent, is_secret), values_under(response, is_secret), "{source}");
+        signatures += values_under(&sent, is_secret).len();
+
+        let is_link =
+            |key: &str| ["tool_call_id", "tool_use_id", "call_id", "toolUseId"].contains(&key);
+        for id in values_under(&sent, is_link) {
+            let uses = values_under(&sent, |key| key == "id" || is_link(key));
+            assert!(id != "" && uses.iter().filter(|other| **other == id).count() == 2, "{source}");
+        }
+
+        let request = &exchange["next_request"];
+        let accepted =
+            ["messages", "input", "contents"].iter().find_map(|key| request[key].as_array());
+        let accepted: Vec<_> = accepted.unwrap().iter().map(shape).collect();
+        let ours: Vec<_> = turn.messages().iter().map(shape).collect();
+        assert!(
+            accepted.windows(ours.len()).any(|same| same == ours),
+            "{source}: {ours:?} {accepted:?}"
+        );
+
+        match ModelResponse::read(format, &exchange["next_response"]) {
+            Ok(next) => assert_ne!(next.answer().is_some(), next.calls().len() > 0, "{source}"),
+            Err(error) => assert_eq!(exchange["next_response"]["status"], "queued", "{error}"),
+        }
+    }
+    println!("{} exchanges, {signatures} signatures kept", exchanges.len());
+}
