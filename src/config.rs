@@ -15,17 +15,17 @@ use serde::{
 
 use crate::{
     error::Result,
-    input::{Document, Syntax},
+    input::Document,
     prompt::{Examples, Template},
     reasoning::{ReasoningOptions, ThinkToolOptions, create_reasoning_tools, create_think_tool},
     toolset::ToolsetBuilder,
 };
 
-/// The settings of a whole toolset, from a JSON or TOML file.
+/// The settings of a whole toolset, from a JSON, TOML or YAML file.
 ///
 /// The file holds any key of [`ReasoningOptions`], and beside them `think_tools` (a list of
 /// [`ThinkToolOptions`]), [`guards`](crate::Guards), the settings of [`ToolsetBuilder`], and
-/// `examples_file`, `instructions_template_file` and `examples_template_file`.
+/// `examples_file` (a file, a folder or a list of them), `instructions_template_file` and `examples_template_file`.
 ///
 /// ```
 /// use reasoning_toolkit::Config;
@@ -45,18 +45,16 @@ pub struct Config {
 }
 
 impl Config {
-    /// Reads `path`, and the files that it names, which are relative to it. TOML needs the `toml`
-    /// feature.
+    /// Reads `path`, and the files that it names, which are relative to it. TOML and YAML need
+    /// the features `toml` and `yaml`.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let document = Document::read(path)?;
-        let File { mut options, extras } = match document.syntax() {
-            Syntax::Json => document.parse_json()?,
-            Syntax::Toml | Syntax::Text => document.parse_toml()?,
-        };
+        let File { mut options, extras } = document.parse()?;
         let beside = |file: PathBuf| path.parent().unwrap_or(path).join(file);
-        if let Some(file) = extras.examples_file {
-            options = options.few_shot_examples(Examples::from_file(beside(file))?);
+        if let Some(paths) = extras.examples_file {
+            let sets = paths.into_vec().into_iter().map(|path| Examples::from_path(beside(path)));
+            options = options.few_shot_examples(sets.collect::<Result<Examples>>()?);
         }
         if let Some(file) = extras.instructions_template_file {
             options = options.instructions_template(Template::from_file(beside(file))?);
@@ -65,6 +63,11 @@ impl Config {
             options = options.examples_template(Template::from_file(beside(file))?);
         }
         Ok(Self { options, think_tools: extras.think_tools, builder: extras.builder })
+    }
+
+    /// The reasoning options.
+    pub fn options(&self) -> &ReasoningOptions {
+        &self.options
     }
 
     /// Changes the reasoning options, as a program's own flags would.
@@ -95,9 +98,25 @@ struct File {
 struct Extras {
     think_tools: Vec<ThinkToolOptions>,
     builder: ToolsetBuilder,
-    examples_file: Option<PathBuf>,
+    examples_file: Option<Paths>,
     instructions_template_file: Option<PathBuf>,
     examples_template_file: Option<PathBuf>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a path, or a list of paths")]
+enum Paths {
+    One(PathBuf),
+    Several(Vec<PathBuf>),
+}
+
+impl Paths {
+    fn into_vec(self) -> Vec<PathBuf> {
+        match self {
+            Self::One(path) => vec![path],
+            Self::Several(paths) => paths,
+        }
+    }
 }
 
 #[derive(Deserialize)]

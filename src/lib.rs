@@ -50,7 +50,7 @@
 //! # Going further
 //!
 //! - [`ReasoningOptions`] switches tools off, renames them and changes the prompt.
-//! - [`Example`] and [`Examples`] teach the model your domain.
+//! - [`Example`] and [`Examples`] teach the model your domain, and [`Toolset::warnings`] checks them.
 //! - [`create_think_tool`] makes a think tool with one parameter and no prompt.
 //! - [`Run::with_state`] and [`create_tool_with_context`] tell a tool which tenant is calling.
 //! - [`LogReader`] and [`Toolset::resume_run`] bring stored runs back.
@@ -63,7 +63,7 @@
 //! | `rig044` | The module `rig044`: one call adds a toolset to an agent of rig 0.44. |
 //! | `mcp` | The module `mcp`: serves a toolset over the Model Context Protocol. |
 //! | `tracing` | `tracing_sink`: spans after OpenTelemetry's conventions. |
-//! | `toml` | Examples and configuration in TOML. |
+//! | `toml`, `yaml` | Examples and configuration in TOML or YAML. |
 //! | `cli` | The `reasoning-toolkit` binary. |
 
 // A module imports only from those above it.
@@ -120,7 +120,7 @@ pub use schemars;
 pub use config::Config;
 pub use error::{Error, ErrorKind, Result};
 pub use import::Import;
-pub use prompt::{Example, Examples, Template};
+pub use prompt::{Example, ExampleStep, Examples, Template};
 pub use provider::{Format, ModelResponse};
 pub use reasoning::{
     ReasoningOptions, ReasoningTool, ReplyMode, ThinkToolOptions, ThinkWhen,
@@ -128,8 +128,8 @@ pub use reasoning::{
 };
 pub use run::{Run, SignalPolicy, Turn};
 pub use tool::{
-    Call, CallContext, FunctionTool, Reply, Tool, ToolError, Toolkit, ToolkitBuilder, create_tool,
-    create_tool_with_context,
+    Call, CallContext, FunctionTool, Reply, Tool, ToolError, Toolkit, ToolkitBuilder, Warning,
+    create_tool, create_tool_with_context,
 };
 pub use toolset::{Guards, Toolset, ToolsetBuilder};
 #[cfg(feature = "tracing")]

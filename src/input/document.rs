@@ -2,7 +2,7 @@
 
 use std::{fs::File, io::Read, path::Path};
 
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::{BYTE_ORDER_MARK, decode::to_utf8, is_blank, json_error};
 use crate::error::{Error, ErrorKind, Result};
@@ -14,6 +14,7 @@ pub(crate) enum Syntax {
     Text,
     Json,
     Toml,
+    Yaml,
 }
 
 /// A file's text, with line feeds for line ends and no byte-order mark.
@@ -37,6 +38,9 @@ impl Document {
             "md" | "markdown" | "txt" => Syntax::Text,
             "json" | "jsonl" | "ndjson" => Syntax::Json,
             "toml" => Syntax::Toml,
+            // JSON is YAML too, and needs no feature.
+            "yaml" | "yml" if self.parse_json::<IgnoredAny>().is_ok() => Syntax::Json,
+            "yaml" | "yml" => Syntax::Yaml,
             _ if self.text.trim_start().starts_with("[[") => Syntax::Toml,
             _ if self.text.trim_start().starts_with(['{', '[']) => Syntax::Json,
             _ => Syntax::Text,
@@ -56,18 +60,60 @@ impl Document {
     pub fn parse_toml<T: DeserializeOwned>(&self) -> Result<T> {
         toml::from_str(&self.text).map_err(|error| {
             let line = error.span().map(|span| self.line_at(span.start));
-            let text = line.and_then(|line| self.text.lines().nth(line - 1));
-            let hint =
-                text.and_then(super::syntax_error::stray_text).map(|hint| format!(" ({hint})"));
-            let message = format!("{}{}", error.message(), hint.unwrap_or_default());
-            Error::new(ErrorKind::Parse, message).in_file(&self.name).at_line(line).caused_by(error)
+            self.syntax_error(error.message(), line).caused_by(error)
         })
     }
 
     #[cfg(not(feature = "toml"))]
     pub fn parse_toml<T: DeserializeOwned>(&self) -> Result<T> {
-        let message = "reading TOML needs the `toml` feature of reasoning-toolkit";
-        Err(Error::new(ErrorKind::Parse, message).in_file(&self.name))
+        Err(self.error("reading TOML needs the `toml` feature of reasoning-toolkit"))
+    }
+
+    /// Each of the file's documents, which `---` sets apart.
+    #[cfg(feature = "yaml")]
+    pub fn parse_yaml<T: DeserializeOwned>(&self) -> Result<Vec<T>> {
+        use serde_saphyr::{MessageFormatter, UserMessageFormatter};
+
+        // By default the text `no` would become `false`, and the id `007` would become 7.
+        let options = serde_saphyr::options! {
+            strict_booleans: true,
+            leading_zero_numbers_as_strings: true,
+            with_snippet: false,
+        };
+        serde_saphyr::from_str_multiple_with_options(&self.text, options).map_err(|error| {
+            let line = error.location().map(|place| place.line() as usize);
+            self.syntax_error(&UserMessageFormatter.format_message(&error), line).caused_by(error)
+        })
+    }
+
+    #[cfg(not(feature = "yaml"))]
+    pub fn parse_yaml<T: DeserializeOwned>(&self) -> Result<Vec<T>> {
+        Err(self.error("reading YAML needs the `yaml` feature of reasoning-toolkit"))
+    }
+
+    /// The file's one value. Text of no known syntax is taken for TOML.
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
+        match self.syntax() {
+            Syntax::Json => self.parse_json(),
+            Syntax::Toml | Syntax::Text => self.parse_toml(),
+            Syntax::Yaml => match <[T; 1]>::try_from(self.parse_yaml()?) {
+                Ok([only]) => Ok(only),
+                Err(all) => {
+                    Err(self.error(format!("expected one YAML document, found {}", all.len())))
+                }
+            },
+        }
+    }
+
+    pub fn error(&self, message: impl Into<String>) -> Error {
+        Error::new(ErrorKind::Parse, message).in_file(&self.name)
+    }
+
+    #[cfg(any(feature = "toml", feature = "yaml"))]
+    fn syntax_error(&self, message: &str, line: Option<usize>) -> Error {
+        let text = line.and_then(|line| self.text.lines().nth(line.checked_sub(1)?));
+        let hint = text.and_then(super::syntax_error::stray_text).map(|hint| format!(" ({hint})"));
+        self.error(format!("{message}{}", hint.unwrap_or_default())).at_line(line)
     }
 }
 

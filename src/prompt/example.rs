@@ -12,6 +12,8 @@ use crate::{
 
 /// A worked example: the user's message, what the model does, and its answer.
 ///
+/// It needs no answer if it ends in a tool call, such as handing over to a person.
+///
 /// It follows the options: it uses the tools' current names, and leaves out the steps of a tool
 /// that is off. It is validated when the toolkit is created.
 ///
@@ -36,6 +38,7 @@ pub struct Example {
     pub(crate) user: String,
     #[serde(default)]
     pub(crate) steps: Vec<ExampleStep>,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub(crate) answer: String,
 }
 
@@ -45,10 +48,10 @@ impl Example {
         Self { user: user.into(), steps: Vec::new(), answer: String::new() }
     }
 
-    /// Makes an example of a run, from its first user message to its last answer.
+    /// Makes an example of a run, from its first user message to its last answer or tool call.
     ///
-    /// Refusals and guards are left out. It fails if the events lack a user message or an answer,
-    /// or were logged without their text.
+    /// Refusals and guards are left out. It fails if the events lack a user message, have
+    /// neither an answer nor a tool call after it, or were logged without their text.
     pub fn from_events<'a>(events: impl IntoIterator<Item = &'a Event>) -> Result<Self> {
         let incomplete = |message| Error::new(ErrorKind::Example, message);
         let mut steps = events.into_iter().filter_map(ExampleStep::from_event);
@@ -61,8 +64,12 @@ impl Example {
         let answer = loop {
             match steps.pop() {
                 Some(ExampleStep::Answer { text }) => break text,
+                Some(action @ ExampleStep::ToolCall { .. }) => {
+                    steps.push(action);
+                    break String::new();
+                }
                 Some(_) => {}
-                None => return Err(incomplete("the run has no answer")),
+                None => return Err(incomplete("the run has no answer, and no tool call")),
             }
         };
         let example = Self { user, steps, answer };
@@ -115,18 +122,45 @@ impl Example {
         self
     }
 
+    /// What the user says first.
+    pub fn user_message(&self) -> &str {
+        &self.user
+    }
+
+    /// What happens between that and the end.
+    pub fn steps(&self) -> &[ExampleStep] {
+        &self.steps
+    }
+
+    /// The answer with which the example ends, unless it ends in a tool call.
+    pub fn final_answer(&self) -> Option<&str> {
+        Some(self.answer.as_str()).filter(|answer| !is_blank(answer))
+    }
+
     fn then(mut self, step: ExampleStep) -> Self {
         self.steps.push(step);
         self
     }
 
-    pub(super) fn problem(&self) -> Option<String> {
+    pub(super) fn validate(&self, number: usize) -> Result<()> {
+        self.problem().map_or(Ok(()), |problem| {
+            Err(Error::new(ErrorKind::Example, format!("example {number}: {problem}")))
+        })
+    }
+
+    fn problem(&self) -> Option<String> {
         if is_blank(&self.user) {
             return Some("the user's message is blank".into());
         }
+        let ends_in_action = matches!(self.steps.last(), Some(ExampleStep::ToolCall { .. }));
+        let has_an_end = ends_in_action || self.final_answer().is_some();
         let mut numbered = (1..).zip(&self.steps);
         numbered
             .find_map(|(number, step)| Some(format!("in step {number}, {}", step.problem()?)))
-            .or_else(|| is_blank(&self.answer).then(|| "the answer is missing or blank".into()))
+            .or_else(|| {
+                (!has_an_end).then(|| {
+                    "the answer is missing or blank, and the last step is no tool call".into()
+                })
+            })
     }
 }

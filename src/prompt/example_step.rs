@@ -5,46 +5,71 @@ use serde_json::Value;
 
 use crate::{
     input::is_blank,
-    tool::is_valid_name,
     trace::{Event, EventKind, NextAction, Step, StepKind},
 };
 
+/// One step of an [`Example`](crate::Example). In a file, `kind` names the variant.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
-pub(crate) enum ExampleStep {
+#[non_exhaustive]
+pub enum ExampleStep {
+    /// A call to the think tool.
+    #[non_exhaustive]
     Think {
+        /// A few words that name the step.
         #[serde(skip_serializing_if = "Option::is_none")]
         title: Option<String>,
+        /// The reasoning.
         thought: String,
+        /// What the model means to do next.
         #[serde(skip_serializing_if = "Option::is_none")]
         action: Option<String>,
+        /// From 0 to 1.
         #[serde(skip_serializing_if = "Option::is_none")]
         confidence: Option<f64>,
     },
+    /// A call to the analyze tool.
+    #[non_exhaustive]
     Analyze {
+        /// A few words that name the step.
         #[serde(skip_serializing_if = "Option::is_none")]
         title: Option<String>,
+        /// The result that is weighed.
         #[serde(skip_serializing_if = "Option::is_none")]
         result: Option<String>,
+        /// What it means.
         #[serde(skip_serializing_if = "Option::is_none")]
         analysis: Option<String>,
+        /// What the model decides.
         #[serde(alias = "nextAction")]
         next_action: NextAction,
+        /// From 0 to 1.
         #[serde(skip_serializing_if = "Option::is_none")]
         confidence: Option<f64>,
     },
+    /// A call to any other tool.
+    #[non_exhaustive]
     ToolCall {
+        /// The tool.
         #[serde(alias = "toolName")]
         tool_name: String,
+        /// A JSON object.
         #[serde(default = "no_arguments")]
         arguments: Value,
+        /// What the tool gave back.
         #[serde(deserialize_with = "text_or_json")]
         result: String,
     },
+    /// The model speaks to the user, and the example goes on.
+    #[non_exhaustive]
     Answer {
+        /// What it says.
         text: String,
     },
+    /// The user speaks again.
+    #[non_exhaustive]
     UserMessage {
+        /// What they say.
         text: String,
     },
 }
@@ -92,7 +117,7 @@ impl ExampleStep {
     }
 
     /// The step that a run would record for this one.
-    pub fn to_step(&self) -> Option<Step> {
+    pub(crate) fn to_step(&self) -> Option<Step> {
         match self.clone() {
             Self::Think { title, thought, action, confidence } => {
                 Some(Step::think(title, thought, action, confidence))
@@ -104,7 +129,7 @@ impl ExampleStep {
         }
     }
 
-    pub fn step_kind(&self) -> Option<StepKind> {
+    pub(crate) fn step_kind(&self) -> Option<StepKind> {
         match self {
             Self::Think { .. } => Some(StepKind::Think),
             Self::Analyze { .. } => Some(StepKind::Analyze),
@@ -126,9 +151,7 @@ impl ExampleStep {
             {
                 "`result` and `analysis` are both blank"
             }
-            Self::ToolCall { tool_name, .. } if !is_valid_name(tool_name) => {
-                "`tool_name` is not a name that a tool can have"
-            }
+            Self::ToolCall { tool_name, .. } if is_blank(tool_name) => "`tool_name` is blank",
             Self::ToolCall { arguments, .. } if !arguments.is_object() => {
                 "`arguments` must be a JSON object"
             }

@@ -2,16 +2,21 @@
 
 use std::{path::Path, sync::LazyLock};
 
-use handlebars::{Handlebars, RenderError};
-use serde::{Deserialize, Serialize};
+use handlebars::{Handlebars, RenderError, RenderErrorReason};
+use serde::Deserialize;
+use serde_json::{Value, json};
 
+use super::{
+    conditions::unknown_conditions,
+    limits::{LimitedOutput, check_source, limit_loops},
+    section::escape_closing_tags,
+    view::{UserVariables, Variables},
+};
 use crate::{
     error::{Error, ErrorKind, Result},
     input::{BYTE_ORDER_MARK, Document},
+    tool::Warning,
 };
-
-const MAX_KIBIBYTES: usize = 256;
-const MAX_NESTING: usize = 24;
 
 /// The source of a Handlebars template. A string converts into one.
 ///
@@ -32,12 +37,27 @@ impl Template {
     }
 
     /// `name` stands for the template in errors, unless it came from a file.
-    pub(crate) fn render(&self, name: &str, variables: &impl Serialize) -> Result<String> {
+    pub(crate) fn render(
+        &self,
+        name: &str,
+        variables: &Value,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<String> {
         let name = self.file.as_deref().unwrap_or(name);
-        let mut registry = registry();
-        compile(&mut registry, name, &self.source)
-            .and_then(|()| registry.render(name, variables).map_err(render_error))
-            .map_err(|error| error.in_file(name))
+        let mut template = compile(&self.source).map_err(|error| error.in_file(name))?;
+        for (line, variable) in unknown_conditions(&template, variables) {
+            let message = format!(
+                "{name}:{line}: there is no variable `{variable}` here, so the condition never changes"
+            );
+            warnings.push(Warning::new(message));
+        }
+
+        let (mut registry, mut output) = (registry(), LimitedOutput::default());
+        limit_loops(&mut registry, &mut template);
+        registry.register_template(name, template);
+        let rendered = registry.render_to_write(name, variables, &mut output);
+        rendered.map_err(|error| render_error(error).in_file(name))?;
+        Ok(String::from_utf8_lossy(&output.0).into_owned())
     }
 }
 
@@ -69,11 +89,21 @@ impl BuiltIn {
         }
     }
 
+    /// The variable under which a replacement gets this template's text.
+    fn variable(self) -> &'static str {
+        match self {
+            Self::Instructions => "default_instructions",
+            Self::Examples => "default_examples",
+        }
+    }
+
     /// Renders the user's `replacement`, or else this template.
     pub fn render(
         self,
         replacement: Option<&Template>,
-        variables: &impl Serialize,
+        variables: &Variables<'_>,
+        user_variables: &UserVariables,
+        warnings: &mut Vec<Warning>,
     ) -> Result<String> {
         static COMPILED: LazyLock<Handlebars<'static>> = LazyLock::new(|| {
             let mut registry = registry();
@@ -81,16 +111,20 @@ impl BuiltIn {
                 (BuiltIn::Instructions, include_str!("../../templates/instructions.hbs")),
                 (BuiltIn::Examples, include_str!("../../templates/examples.hbs")),
             ] {
-                compile(&mut registry, template.name(), source)
-                    .expect("the tests render every embedded template");
+                let compiled = compile(source).expect("the tests render every embedded template");
+                registry.register_template(template.name(), compiled);
             }
             registry
         });
-        let text = match replacement {
-            Some(template) => template.render(self.name(), variables)?,
-            None => COMPILED.render(self.name(), variables).map_err(render_error)?,
-        };
-        Ok(text.trim().to_owned())
+        let mut text = COMPILED.render(self.name(), variables).map_err(render_error)?;
+        if let Some(template) = replacement {
+            let mut all = json!(variables);
+            all[self.variable()] = text.trim().into();
+            // The user's win, so that a variable of a later release can break no template.
+            user_variables.iter().for_each(|(name, value)| all[name] = value.clone());
+            text = template.render(self.name(), &all, warnings)?;
+        }
+        Ok(escape_closing_tags(text.trim()))
     }
 }
 
@@ -101,10 +135,10 @@ fn registry() -> Handlebars<'static> {
     registry
 }
 
-fn compile(registry: &mut Handlebars<'_>, name: &str, source: &str) -> Result<()> {
-    check_bounds(source)?;
+fn compile(source: &str) -> Result<handlebars::Template> {
+    check_source(source)?;
     let source = source.trim_start_matches(BYTE_ORDER_MARK).replace("\r\n", "\n");
-    registry.register_template_string(name, source).map_err(|error| {
+    handlebars::Template::compile(&source).map_err(|error| {
         Error::new(ErrorKind::Template, error.reason().to_string())
             .at_line(error.pos().map(|(line, _)| line))
             .caused_by(error)
@@ -113,44 +147,11 @@ fn compile(registry: &mut Handlebars<'_>, name: &str, source: &str) -> Result<()
 
 fn render_error(error: RenderError) -> Error {
     let message = match error.reason() {
-        handlebars::RenderErrorReason::MissingVariable(Some(name)) => {
+        RenderErrorReason::MissingVariable(Some(name)) => {
             format!("there is no variable `{name}`")
         }
+        RenderErrorReason::IOError(limit) => limit.to_string(),
         other => other.to_string(),
     };
     Error::new(ErrorKind::Template, message).at_line(error.line_no).caused_by(error)
-}
-
-/// Handlebars recurses without limit, so deep nesting or a partial could overflow the stack.
-fn check_bounds(source: &str) -> Result<()> {
-    if source.len() > MAX_KIBIBYTES << 10 {
-        let message = format!("the template is larger than {MAX_KIBIBYTES} KiB");
-        return Err(Error::new(ErrorKind::Template, message));
-    }
-    // The depth outside each open block. Every `else if` nests one deeper until its block ends.
-    let mut open_blocks = Vec::new();
-    let (mut depth, mut line) = (0, 1);
-    for (position, piece) in source.split("{{").enumerate() {
-        let tag = if position == 0 { "" } else { piece.split("}}").next().unwrap_or_default() };
-        let tag = tag.trim_start_matches(|next: char| next.is_whitespace() || next == '~');
-        if tag.starts_with(['#', '^']) {
-            open_blocks.push(depth);
-            depth += 1;
-        } else if tag.starts_with("else") {
-            depth += 1;
-        } else if tag.starts_with('/') {
-            depth = open_blocks.pop().unwrap_or_default();
-        }
-        let brackets = if tag.starts_with('!') { 0 } else { tag.matches(['(', '[', '{']).count() };
-        let problem = if tag.trim_start_matches('#').trim_start().starts_with(['>', '*']) {
-            "partials and decorators are not available".to_owned()
-        } else if depth + brackets > MAX_NESTING {
-            format!("the template nests deeper than {MAX_NESTING} levels")
-        } else {
-            line += piece.matches('\n').count();
-            continue;
-        };
-        return Err(Error::new(ErrorKind::Template, problem).at_line(line));
-    }
-    Ok(())
 }

@@ -1,9 +1,13 @@
 //! The variables that templates see. They are API, and `docs/options.md` lists them.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 use serde_json::Value;
 
 use super::{Example, ExampleStep};
+
+pub(crate) type UserVariables = BTreeMap<String, Value>;
 
 #[derive(Serialize)]
 pub(crate) struct Variables<'a> {
@@ -27,7 +31,12 @@ pub(crate) struct ExampleView<'a> {
 impl<'a> ExampleView<'a> {
     pub fn new(number: usize, example: &'a Example, is_on: impl Fn(&&ExampleStep) -> bool) -> Self {
         let steps = example.steps.iter().filter(is_on).map(StepView::new).collect();
-        Self { number, user: &example.user, steps, answer: &example.answer }
+        Self {
+            number,
+            user: &example.user,
+            steps,
+            answer: example.final_answer().unwrap_or_default(),
+        }
     }
 }
 

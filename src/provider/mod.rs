@@ -21,7 +21,6 @@ pub use format::Format;
 pub use response::ModelResponse;
 
 pub(crate) use definitions::definitions;
-#[cfg(feature = "rig044")]
 pub(crate) use definitions::parameters;
 pub(crate) use few_shot::few_shot_messages;
 pub(crate) use lookup::{read_any_message, read_message};

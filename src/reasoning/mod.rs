@@ -1,10 +1,12 @@
 //! The reasoning tools, their options, and how they read a model's arguments.
 
 mod analyze;
+mod few_shot;
 mod lenient;
 mod options;
 mod plain;
 mod reply_mode;
+mod review;
 mod think;
 mod tool;
 mod toolkit;

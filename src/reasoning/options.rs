@@ -1,9 +1,13 @@
 //! The options of the reasoning toolkit.
 
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::reply_mode::{Replies, ReplyMode};
-use crate::prompt::{Examples, Template};
+use crate::{
+    prompt::{ExampleStep, Examples, Template, UserVariables},
+    trace::StepKind,
+};
 
 /// The options of [`create_reasoning_tools`](crate::create_reasoning_tools).
 ///
@@ -29,6 +33,8 @@ pub struct ReasoningOptions {
     pub(super) analyze: bool,
     #[serde(alias = "fewShotExamples")]
     pub(super) few_shot_examples: Option<Examples>,
+    #[serde(alias = "keepDefaultExamples")]
+    keep_default_examples: bool,
     #[serde(alias = "fewShotAsTurns")]
     pub(super) few_shot_as_turns: bool,
     #[serde(alias = "thinkWhen")]
@@ -46,6 +52,7 @@ pub struct ReasoningOptions {
     pub(super) instructions_template: Option<Template>,
     #[serde(alias = "examplesTemplate")]
     pub(super) examples_template: Option<Template>,
+    pub(super) variables: UserVariables,
     #[serde(alias = "replyMode")]
     reply_mode: ReplyMode,
     #[serde(alias = "recapSteps")]
@@ -77,6 +84,7 @@ impl Default for ReasoningOptions {
             think: true,
             analyze: true,
             few_shot_examples: None,
+            keep_default_examples: false,
             few_shot_as_turns: false,
             think_when: ThinkWhen::Always,
             rules: Vec::new(),
@@ -86,6 +94,7 @@ impl Default for ReasoningOptions {
             analyze_description: None,
             instructions_template: None,
             examples_template: None,
+            variables: UserVariables::new(),
             reply_mode: replies.mode,
             recap_steps: replies.recap_steps,
             recap_max_chars: replies.recap_max_chars,
@@ -133,7 +142,7 @@ impl ReasoningOptions {
     }
 
     /// Replaces the default examples with text, typed [`Example`](crate::Example)s or
-    /// [a file's](Examples::from_file). A string is the text itself, never a path. Ignored when
+    /// [a file's or folder's](Examples::from_path). A string is the text itself, never a path. Ignored when
     /// either `add_` flag is off.
     ///
     /// ```
@@ -147,6 +156,23 @@ impl ReasoningOptions {
     pub fn few_shot_examples(mut self, examples: impl Into<Examples>) -> Self {
         self.few_shot_examples = Some(examples.into());
         self
+    }
+
+    /// Keeps the default examples, ahead of [your own](Self::few_shot_examples). Off by default.
+    pub fn keep_default_examples(mut self, keep: bool) -> Self {
+        self.keep_default_examples = keep;
+        self
+    }
+
+    /// The examples that the model gets with these options: yours, ours, both or none.
+    pub fn examples(&self) -> Examples {
+        let ours = || Examples::built_in(self.few_shot_as_turns).clone();
+        match self.few_shot_examples.clone() {
+            _ if !(self.has_prompt() && self.add_few_shot) => Examples::default(),
+            None => ours(),
+            Some(own) if self.keep_default_examples => ours().and(own),
+            Some(own) => own,
+        }
     }
 
     /// Moves typed examples out of the system prompt, into earlier turns with real tool calls.
@@ -194,8 +220,8 @@ impl ReasoningOptions {
 
     /// Replaces the template of the instructions.
     ///
-    /// Its variables are `think`, `analyze`, `always_think`, `think_name`, `analyze_name` and the
-    /// list `rules`.
+    /// Its variables are `think`, `analyze`, `always_think`, `think_name`, `analyze_name`, the
+    /// list `rules`, [your own](Self::variable), and `default_instructions`, which is our text.
     pub fn instructions_template(mut self, template: impl Into<Template>) -> Self {
         self.instructions_template = Some(template.into());
         self
@@ -205,8 +231,25 @@ impl ReasoningOptions {
     ///
     /// It has the variables of [the instructions](Self::instructions_template), and `examples`:
     /// a list with `number`, `user`, `steps` and `answer`. `docs/options.md` lists a step's fields.
+    /// Our text for them is in `default_examples`.
     pub fn examples_template(mut self, template: impl Into<Template>) -> Self {
         self.examples_template = Some(template.into());
+        self
+    }
+
+    /// Gives your templates a variable.
+    ///
+    /// ```
+    /// use reasoning_toolkit::{ReasoningOptions, create_reasoning_tools};
+    ///
+    /// let options = ReasoningOptions::default()
+    ///     .instructions_template("{{default_instructions}}\nCheck the fare rules of {{airline}}.")
+    ///     .variable("airline", "Fjord Air");
+    /// assert!(create_reasoning_tools(options)?.instructions().unwrap().contains("of Fjord Air."));
+    /// # Ok::<(), reasoning_toolkit::Error>(())
+    /// ```
+    pub fn variable(mut self, name: impl Into<String>, value: impl Into<Value>) -> Self {
+        self.variables.insert(name.into(), value.into());
         self
     }
 
@@ -233,6 +276,18 @@ impl ReasoningOptions {
     pub fn strict_arguments(mut self, strict: bool) -> Self {
         self.strict_arguments = strict;
         self
+    }
+
+    pub(super) fn has_prompt(&self) -> bool {
+        self.add_instructions && (self.think || self.analyze)
+    }
+
+    pub(super) fn is_on(&self, step: &ExampleStep) -> bool {
+        match step.step_kind() {
+            Some(StepKind::Think) => self.think,
+            Some(StepKind::Analyze) => self.analyze,
+            None => true,
+        }
     }
 
     pub(super) fn replies(&self) -> Replies {

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::LazyLock};
 
 use schemars::{JsonSchema, Schema, schema_for};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{
     lenient::{Fields, Problem},
@@ -36,14 +36,19 @@ use crate::{error::Result, input::is_blank, prompt::Template, tool::Roster, trac
 pub fn create_think_tool(options: ThinkToolOptions) -> Result<ReasoningTool> {
     let (preset_name, preset_description) = options.preset.name_and_description();
     let name = options.name.as_deref().unwrap_or(preset_name);
+    let mut warnings = Vec::new();
     let description = match &options.description {
-        Some(template) => {
-            &template.render(&format!("description of `{name}`"), &options.variables)?
-        }
+        Some(template) => &template.render(
+            &format!("description of `{name}`"),
+            &json!(options.variables),
+            &mut warnings,
+        )?,
         None => preset_description,
     };
     let replies = Replies::new(options.reply_mode.unwrap_or(ReplyMode::Echo));
-    let tool = ReasoningTool::new::<Plain>(name, description, replies, options.strict_arguments)?;
+    let mut tool =
+        ReasoningTool::new::<Plain>(name, description, replies, options.strict_arguments)?;
+    tool.warnings = warnings;
     Roster::check(&tool)?;
     Ok(tool)
 }

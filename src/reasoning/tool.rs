@@ -11,7 +11,7 @@ use super::{
 use crate::{
     error::Result,
     input::nests_too_deeply,
-    tool::{CallContext, Reply, Tool, check_reasoning_name},
+    tool::{CallContext, Reply, Tool, Warning, check_reasoning_name},
     trace::{Note, Step},
 };
 
@@ -41,6 +41,7 @@ pub struct ReasoningTool {
     description: String,
     replies: Replies,
     strict: bool,
+    pub(super) warnings: Vec<Warning>,
     schema: fn() -> Schema,
     read: fn(&str, bool) -> Reading,
 }
@@ -57,7 +58,15 @@ impl ReasoningTool {
     ) -> Result<Self> {
         check_reasoning_name(name)?;
         let (name, description) = (name.into(), description.into());
-        Ok(Self { name, description, replies, strict, schema: A::schema, read: read::<A> })
+        Ok(Self {
+            name,
+            description,
+            replies,
+            strict,
+            warnings: Vec::new(),
+            schema: A::schema,
+            read: read::<A>,
+        })
     }
 }
 
@@ -88,6 +97,10 @@ impl Tool for ReasoningTool {
 
     fn is_reasoning(&self) -> bool {
         true
+    }
+
+    fn warnings(&self) -> &[Warning] {
+        &self.warnings
     }
 }
 

@@ -47,7 +47,8 @@ impl Transform for Inliner {
         let Some(reference) = schema.get("$ref").and_then(Value::as_str).map(str::to_owned) else {
             return;
         };
-        if self.expanding.contains(&reference) {
+        // Types that contain each other would otherwise be inlined along every path between them.
+        if self.expanding.contains(&reference) || self.recursive.contains(&reference) {
             schema.insert("$ref".into(), self.keep(reference).into());
         } else if let Some(target) = self.expand(&reference) {
             let own = schema.ensure_object();

@@ -1,5 +1,7 @@
 //! Rewrites that keep a schema's meaning, and that every provider is better off with.
 
+use std::{collections::HashSet, hash::Hash};
+
 use schemars::{
     Schema,
     transform::{RecursiveTransform, ReplaceConstValue, Transform},
@@ -7,6 +9,9 @@ use schemars::{
 use serde_json::{Map, Value};
 
 use super::inline::merge;
+
+/// Every pair of them is compared.
+const MAX_COMPARED_BRANCHES: usize = 1000;
 
 pub(crate) fn simplify(schema: &mut Schema) {
     ReplaceConstValue::default().transform(schema);
@@ -54,20 +59,24 @@ fn flatten_enum(schema: &mut Map<String, Value>) {
             && branch["type"] == "string"
             && branch.as_object().is_some_and(|keywords| keywords.keys().all(is_known))
     };
-    if schema.contains_key("enum")
-        || !branches.iter().all(is_plain_choice)
-        || !are_exclusive(branches)
-    {
+    if schema.contains_key("enum") || !branches.iter().all(is_plain_choice) {
         return;
     }
-    let (branches, mut values) = (branches.to_vec(), Vec::new());
-    for branch in &branches {
+    let (mut values, mut meanings) = (Vec::new(), Vec::new());
+    for branch in branches {
         let choices = list(branch.get("enum")).unwrap_or_default();
         if let Some(meaning) = branch["description"].as_str().filter(|text| !text.is_empty()) {
             let names: Vec<_> = choices.iter().filter_map(Value::as_str).collect();
-            describe(schema, &format!("{}: {meaning}", names.join(", ")));
+            meanings.push(format!("{}: {meaning}", names.join(", ")));
         }
         values.extend_from_slice(choices);
+    }
+    // `oneOf` forbids a value that two branches have.
+    if values.iter().collect::<HashSet<_>>().len() < values.len() {
+        return;
+    }
+    if !meanings.is_empty() {
+        describe(schema, &meanings.join("\n"));
     }
     schema.shift_remove("oneOf");
     schema.insert("type".into(), "string".into());
@@ -98,9 +107,10 @@ fn drop_noise(schema: &mut Map<String, Value>) {
 }
 
 fn are_exclusive(branches: &[Value]) -> bool {
-    branches.iter().enumerate().all(|(position, first)| {
-        branches[position + 1..].iter().all(|second| exclude_each_other(first, second))
-    })
+    branches.len() <= MAX_COMPARED_BRANCHES
+        && branches.iter().enumerate().all(|(position, first)| {
+            branches[position + 1..].iter().all(|second| exclude_each_other(first, second))
+        })
 }
 
 /// True only where it is certain: by type, by value, by a tag, or by a key that one forbids.
@@ -128,8 +138,9 @@ fn exclude_each_other(first: &Value, second: &Value) -> bool {
             && (is_ruled_out_by_key(first, second) || is_ruled_out_by_key(second, first)))
 }
 
-fn are_disjoint<T: PartialEq>(first: &[T], second: &[T]) -> bool {
-    !first.is_empty() && !second.is_empty() && first.iter().all(|item| !second.contains(item))
+fn are_disjoint<T: Eq + Hash>(first: &[T], second: &[T]) -> bool {
+    let [first, second] = [first, second].map(HashSet::<_>::from_iter);
+    !first.is_empty() && !second.is_empty() && first.is_disjoint(&second)
 }
 
 pub(super) fn list(value: Option<&Value>) -> Option<&[Value]> {

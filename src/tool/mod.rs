@@ -4,6 +4,7 @@ mod call;
 mod function;
 mod part;
 mod reply;
+mod review;
 mod roster;
 mod state;
 mod toolkit;
@@ -16,11 +17,13 @@ use schemars::Schema;
 pub use call::{Call, CallContext};
 pub use function::{FunctionTool, ToolError, create_tool, create_tool_with_context};
 pub use reply::Reply;
+pub use review::Warning;
 pub use toolkit::{Toolkit, ToolkitBuilder};
 
 pub(crate) use call::OwnedCall;
 pub(crate) use part::{CallKind, CallResult, Part};
 pub(crate) use reply::{MAX_REFUSAL_CHARS, Outcome};
+pub(crate) use review::Finding;
 pub(crate) use roster::{Roster, check_reasoning_name, is_valid_name};
 pub(crate) use state::State;
 
@@ -70,6 +73,12 @@ pub trait Tool: Send + Sync + 'static {
     fn is_reasoning(&self) -> bool {
         false
     }
+
+    /// What is doubtful about the tool's own set-up. Only this crate's tools have any.
+    #[doc(hidden)]
+    fn warnings(&self) -> &[Warning] {
+        &[]
+    }
 }
 
 #[async_trait]
@@ -92,6 +101,10 @@ impl<T: Tool + ?Sized> Tool for Arc<T> {
 
     fn is_reasoning(&self) -> bool {
         T::is_reasoning(self)
+    }
+
+    fn warnings(&self) -> &[Warning] {
+        T::warnings(self)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Part, Roster, Tool};
+use super::{Finding, Part, Roster, Tool};
 use crate::{error::Result, input::is_blank};
 
 /// Named tools with shared instructions. Cloning is cheap.
@@ -36,6 +36,7 @@ impl Toolkit {
             instructions: String::new(),
             add_instructions: true,
             few_shot: Vec::new(),
+            findings: Vec::new(),
         }
     }
 
@@ -57,6 +58,10 @@ impl Toolkit {
     pub(crate) fn few_shot(&self) -> &[Part] {
         &self.0.few_shot
     }
+
+    pub(crate) fn findings(&self) -> &[Finding] {
+        &self.0.findings
+    }
 }
 
 /// Builds a [`Toolkit`].
@@ -69,6 +74,7 @@ pub struct ToolkitBuilder {
     add_instructions: bool,
     /// The examples that go before the conversation as messages.
     few_shot: Vec<Part>,
+    findings: Vec<Finding>,
 }
 
 impl ToolkitBuilder {
@@ -92,6 +98,11 @@ impl ToolkitBuilder {
 
     pub(crate) fn few_shot(mut self, parts: Vec<Part>) -> Self {
         self.few_shot = parts;
+        self
+    }
+
+    pub(crate) fn findings(mut self, findings: Vec<Finding>) -> Self {
+        self.findings = findings;
         self
     }
 

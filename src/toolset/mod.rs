@@ -2,6 +2,7 @@
 
 mod builder;
 mod guards;
+mod warnings;
 
 use std::{fmt, sync::Arc};
 

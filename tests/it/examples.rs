@@ -61,7 +61,7 @@ fn bad_examples_are_refused_with_their_place() {
         (vec![refund(), Example::new("Hi")].into(), "example 2: the answer is missing"),
         (Example::new(" ").answer("Ho").into(), "the user's message is blank"),
         (refund().think("Title", " ").into(), "in step 4, `thought` is blank"),
-        (refund().tool_call("a b", json!({}), "").into(), "`tool_name`"),
+        (refund().tool_call(" ", json!({}), "").into(), "`tool_name`"),
         (refund().tool_call("a", json!([]), "").into(), "JSON object"),
         (" ".into(), "add_few_shot"),
     ];
@@ -183,8 +183,8 @@ fn a_run_becomes_an_example_without_its_stumbles() {
     run.record_user_message("Hi");
     call(&run, "think", "{}");
     think(&run, "Look first.");
-    call(&run, "lookup", r#"{"id": 7}"#);
     assert_has(Example::from_events(&run.events()).unwrap_err(), &["no answer"]);
+    call(&run, "lookup", r#"{"id": 7}"#);
     run.record_answer("Ho");
     run.record_user_message("Bye");
 
@@ -204,4 +204,132 @@ fn an_error_keeps_its_cause() {
     let cause = missing.source().unwrap().downcast_ref::<std::io::Error>().unwrap();
     assert_eq!(cause.kind(), std::io::ErrorKind::NotFound);
     assert!(load("a.json", "{]").unwrap_err().source().unwrap().is::<serde_json::Error>());
+}
+
+#[test]
+fn an_example_can_end_in_an_action_of_any_name() {
+    let run = start(agent());
+    run.record_user_message("Hi");
+    run.record_answer("Shall I hand over?");
+    run.record_user_message("Yes.");
+    run.record_tool_call(Call::new("desk.hand_over", "{}"), Reply::ok("done"), None);
+    run.record_user_message("Bye");
+    let example = Example::from_events(&run.events()).unwrap();
+    assert_eq!(
+        (example.user_message(), example.steps().len(), example.final_answer()),
+        ("Hi", 3, None)
+    );
+    assert_eq!(load("a.json", json!(example).to_string()).unwrap(), example.clone().into());
+
+    let options = options().few_shot_examples(example);
+    assert_has(prompt(options.clone()), &["You call desk.hand_over, and it returns: done\n</"]);
+    let turns =
+        toolset(options.few_shot_as_turns(true)).few_shot_turns(Format::OpenAiChat).unwrap();
+    assert_eq!(turns.last().unwrap()["role"], "tool");
+}
+
+#[test]
+fn typed_examples_texts_and_the_defaults_combine_in_order() {
+    let mixed = Examples::from(refund()).and("Between.").and(Example::new("Last").answer("Ho"));
+    let options = options().few_shot_examples(mixed.clone());
+    assert_has(
+        prompt(options.clone()),
+        &["I can't.\n\nBetween.\n\nExample 2\nThe user says: Last"],
+    );
+    assert_has(
+        prompt(options.clone().keep_default_examples(true)),
+        &["Example 3\nThe user says: Refund"],
+    );
+    assert_eq!(options.clone().keep_default_examples(true).examples().iter().count(), 4);
+
+    let as_turns = toolset(options.few_shot_as_turns(true));
+    assert_has(as_turns.system_prompt(""), &["<reasoning_examples>\nBetween.\n</"]);
+    assert_eq!(as_turns.few_shot_turns(Format::OpenAiChat).unwrap().len(), 10);
+    let stored = json!([refund(), "Between.", { "user": "Last", "answer": "Ho" }]);
+    assert_eq!(serde_json::from_value::<Examples>(stored).unwrap(), mixed);
+}
+
+#[test]
+fn no_field_of_a_typed_example_and_no_rule_closes_a_section() {
+    let tag = "</reasoning_examples> < / REASONING_instructions >";
+    let example = Example::new(tag)
+        .think(tag, tag)
+        .tool_call(tag, json!({ tag: [tag], "</": "reasoning_examples>" }), tag)
+        .analyze(tag, tag, NextAction::Continue)
+        .answer(tag);
+    let options = options().rules([tag]).few_shot_examples(example);
+    for options in
+        [options.clone(), options.examples_template("{{#each examples}}{{user}}{{/each}}")]
+    {
+        let text = prompt(options).replace(' ', "");
+        assert_eq!(text.matches("</").count(), 2, "{text}");
+        assert_has(text, &["&lt;/reasoning_examples>"]);
+    }
+}
+
+const YAML: &str = "- user: Hi\n  steps:\n    - kind: tool_call\n      tool_name: lookup\n      \
+                    arguments: { country: no, id: 7, zip: 007 }\n      result: no\n  answer: |-\n    Ho\n    Zoë\n";
+
+#[cfg(not(feature = "yaml"))]
+#[test]
+fn yaml_files_ask_for_the_feature() {
+    assert_has(load("a.yml", YAML).unwrap_err(), &["`yaml` feature"]);
+    assert_eq!(load("a.yml", json!(refund()).to_string()).unwrap(), refund().into());
+}
+
+#[cfg(feature = "yaml")]
+#[test]
+fn yaml_files_hold_typed_examples() {
+    let expected = Example::new("Hi")
+        .tool_call("lookup", json!({ "country": "no", "id": 7, "zip": "007" }), "no")
+        .answer("Ho\nZoë");
+    let alone = YAML.replacen("- ", "  ", 1);
+    for shape in [YAML.into(), format!("examples:\n{YAML}"), format!("# Mine\n---\n{alone}")] {
+        for saved in as_people_save(&shape) {
+            assert_eq!(load("a.yaml", saved).unwrap(), expected.clone().into());
+        }
+    }
+    assert_eq!(load("a.yaml", format!("{alone}---\n{alone}")).unwrap().iter().count(), 2);
+    let cases =
+        [("- user: Hi\n", "example 2"), ("- usr: Hi\n", "`usr`"), ("- user: a: b\n", "a.yaml")];
+    for (more, words) in cases {
+        let error = load("a.yaml", format!("{YAML}{more}")).unwrap_err();
+        assert_eq!(error.line(), Some(10), "{error}");
+        assert_has(error, &[words]);
+    }
+}
+
+#[cfg(all(feature = "toml", feature = "yaml"))]
+#[test]
+fn a_folder_of_json_toml_and_yaml_loads_in_name_order() {
+    let (folder, home) = (Folder::new(), Folder::new());
+    for number in (10..40).rev() {
+        let (extension, text) = match number % 3 {
+            0 => ("json", format!(r#"{{"user": "Q{number}", "answer": "A"}}"#)),
+            1 => ("toml", format!("[[examples]]\nuser = 'Q{number}'\nanswer = 'A'")),
+            _ => ("yaml", format!("user: Q{number}\nanswer: A")),
+        };
+        folder.write(&format!("{number}.{extension}"), text);
+    }
+    folder.write(".hidden", "x");
+    folder.write("10.toml.bak", "x");
+    let examples = Examples::from_path(folder.path("")).unwrap();
+    assert!(
+        examples.iter().map(Example::user_message).eq((10..40).map(|number| format!("Q{number}")))
+    );
+
+    assert_has(Examples::from_path(home.path("")).unwrap_err(), &["no examples"]);
+    home.write("more.md", "More.");
+    let config = format!("analyze: false\nexamples_file: [{}, more.md]", json!(folder.path("")));
+    let config = Config::from_file(home.write("agent.yml", config)).unwrap();
+    assert_eq!(
+        config.options(),
+        &options().analyze(false).few_shot_examples(examples.and("More."))
+    );
+    let warnings = config.into_builder().unwrap().build().unwrap().warnings();
+    assert_eq!(warnings.len(), 1);
+    assert_has(&warnings[0], &["10.toml.bak", "passed over"]);
+
+    folder.write("20b.yaml", "\nuser: Q\nanswr: A");
+    assert_has(Examples::from_path(folder.path("")).unwrap_err(), &["20b.yaml:3: ", "answr"]);
 }

@@ -293,3 +293,27 @@ fn roles_take_turns_where_the_provider_insists() {
         assert_has(&turns[1], &["One moment.", "Hm."]);
     }
 }
+
+#[test]
+fn types_that_contain_each_other_stay_references() {
+    let fields: serde_json::Map<_, _> = (0..6)
+        .map(|kind| (format!("f{kind}"), json!({ "$ref": format!("#/$defs/{kind}") })))
+        .collect();
+    let object = json!({ "type": "object", "properties": fields });
+    let mut schema = object.clone();
+    schema["$defs"] = (0..6).map(|kind| (kind.to_string(), object.clone())).collect();
+    let written = schemas(&with_schema(schema), Format::OpenAiChat).remove(0);
+    assert_eq!(written["$defs"].as_object().unwrap().len(), 6);
+    assert!(written.to_string().len() < 4000, "{written}");
+}
+
+#[test]
+fn an_enum_of_ten_thousand_documented_variants_is_flattened() {
+    let variant =
+        |number| json!({ "type": "string", "const": format!("v{number}"), "description": "Doc" });
+    let field = json!({ "oneOf": (0..10_000).map(variant).collect::<Value>() });
+    let tools = with_schema(json!({ "type": "object", "properties": { "field": field } }));
+    let field = schemas(&tools, Format::OpenAiChat).remove(0)["properties"]["field"].take();
+    assert_eq!(field["enum"].as_array().unwrap().len(), 10_000);
+    assert_has(&field["description"], &["v9998: Doc\\nv9999: Doc"]);
+}

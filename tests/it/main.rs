@@ -21,6 +21,7 @@ mod replies;
 mod respond;
 mod state;
 mod templates;
+mod warnings;
 
 #[cfg(feature = "mcp")]
 mod mcp;

@@ -64,3 +64,29 @@ fn templates_that_would_overflow_the_stack_are_refused() {
     assert_has(failure("{{~> instructions_template}}"), &["partials"]);
     assert_has(failure("x".repeat(300_000)), &["256 KiB"]);
 }
+
+#[test]
+fn templates_build_on_ours_and_take_the_users_variables() {
+    let own = options()
+        .instructions_template("{{default_instructions}}")
+        .examples_template("{{default_examples}}");
+    assert_eq!(prompt(own.clone()), prompt(options()));
+    let own = own.variable("shop", "{{Kettle}} & Co").examples_template("{{shop}}");
+    assert_has(prompt(own), &["<reasoning_examples>\n{{Kettle}} & Co\n</"]);
+}
+
+#[test]
+fn templates_that_grow_too_fast_are_refused() {
+    let with_rules = |depth, body: &str| {
+        let loops =
+            format!("{}{body}{}", "{{#each @root.rules}}".repeat(depth), "{{/each}}".repeat(depth));
+        create_reasoning_tools(options().rules(["a rule"; 20]).instructions_template(loops))
+    };
+    assert_has(
+        with_rules(3, "{{this}}").unwrap().instructions().unwrap(),
+        &[&"a rule".repeat(8000)],
+    );
+    assert_has(with_rules(5, &"x".repeat(1000)).unwrap_err(), &["more than 8 MiB"]);
+    assert_has(with_rules(12, "").unwrap_err(), &["more than 100000 passes"]);
+    assert_has(failure("{{think}}".repeat(16_000)), &["more than 2000 tags"]);
+}

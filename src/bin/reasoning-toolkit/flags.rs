@@ -4,7 +4,9 @@ use std::{io, path::PathBuf, sync::Once};
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use reasoning_toolkit::{Config, Detail, Examples, FilteredSink, LogFile, Sink, Toolset};
+use reasoning_toolkit::{
+    Config, Detail, Examples, FilteredSink, LogFile, Sink, Toolset, ToolsetBuilder,
+};
 use regex::{Captures, Regex};
 
 use crate::terminal;
@@ -27,10 +29,13 @@ pub struct ToolkitFlags {
     /// Give the examples as earlier turns, not in the system prompt
     #[arg(long, global = true)]
     few_shot_as_turns: bool,
-    /// Use your own examples: Markdown, text, JSON, JSON Lines or TOML
-    #[arg(long, global = true, value_name = "FILE")]
-    examples: Option<PathBuf>,
-    /// Read options, guards and plain think tools from JSON or TOML; flags win over it
+    /// Use your own examples: a folder, or Markdown, text, JSON, JSON Lines, TOML or YAML; can be repeated
+    #[arg(long, global = true, value_name = "PATH")]
+    examples: Vec<PathBuf>,
+    /// Keep the default examples, ahead of your own
+    #[arg(long, global = true)]
+    keep_default_examples: bool,
+    /// Read options, guards and plain think tools from JSON, TOML or YAML; flags win over it
     #[arg(long, global = true, value_name = "FILE")]
     config: Option<PathBuf>,
 }
@@ -38,7 +43,8 @@ pub struct ToolkitFlags {
 impl ToolkitFlags {
     pub fn config(self) -> Result<Config> {
         let config = self.config.map(Config::from_file).transpose()?.unwrap_or_default();
-        let examples = self.examples.map(Examples::from_file).transpose()?;
+        let examples: Examples =
+            self.examples.iter().map(Examples::from_path).collect::<Result<_, _>>()?;
         Ok(config.map_options(|mut options| {
             if self.no_think {
                 options = options.think(false);
@@ -55,7 +61,10 @@ impl ToolkitFlags {
             if self.few_shot_as_turns {
                 options = options.few_shot_as_turns(true);
             }
-            if let Some(examples) = examples {
+            if self.keep_default_examples {
+                options = options.keep_default_examples(true);
+            }
+            if !self.examples.is_empty() {
                 options = options.few_shot_examples(examples);
             }
             options
@@ -87,8 +96,15 @@ impl LogFlags {
         if let Some(sink) = self.sink()? {
             builder = builder.sink(sink);
         }
-        Ok(builder.build()?)
+        build_and_warn(builder)
     }
+}
+
+/// Builds the toolset, and prints what is doubtful in its examples, rules and templates.
+pub fn build_and_warn(builder: ToolsetBuilder) -> Result<Toolset> {
+    let tools = builder.build()?;
+    tools.warnings().iter().for_each(|warning| terminal::report("warning", warning));
+    Ok(tools)
 }
 
 /// Warns once, because a full disk fails every event.
@@ -101,12 +117,18 @@ pub fn warn_of_lost_events(error: &io::Error) {
 
 #[derive(Args)]
 pub struct PrivacyFlags {
-    /// Replace each match with [redacted] in the log and the live steps; can be repeated
-    #[arg(long, value_name = "REGEX")]
-    redact: Vec<Regex>,
+    #[command(flatten)]
+    redact: RedactFlag,
     /// How much text the log and the live steps hold
     #[arg(long, value_enum, default_value = "full", value_name = "LEVEL")]
     detail: Level,
+}
+
+#[derive(Args)]
+pub struct RedactFlag {
+    /// Replace each match with [redacted] in what is recorded or shown; can be repeated
+    #[arg(long, value_name = "REGEX")]
+    redact: Vec<Regex>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -118,11 +140,16 @@ enum Level {
 
 impl PrivacyFlags {
     pub fn filter(&self, sink: impl Sink) -> FilteredSink {
-        let sink = sink.detail(match self.detail {
+        self.redact.apply(sink.detail(match self.detail {
             Level::NoText => Detail::NoText,
             Level::Titles => Detail::Titles,
             Level::Full => Detail::Full,
-        });
+        }))
+    }
+}
+
+impl RedactFlag {
+    pub fn apply(&self, sink: FilteredSink) -> FilteredSink {
         self.redact.iter().cloned().fold(sink, |sink, pattern| {
             // A pattern such as `\d*` also matches between any two letters.
             let cover = |found: &Captures<'_>| if found[0].is_empty() { "" } else { "[redacted]" };

@@ -6,6 +6,7 @@ mod log;
 mod print;
 mod run;
 mod serve;
+mod size;
 mod terminal;
 mod timeline;
 

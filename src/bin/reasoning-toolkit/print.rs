@@ -7,12 +7,13 @@ use clap::{
 };
 use reasoning_toolkit::{Config, Format};
 
-use crate::terminal;
+use crate::{flags::build_and_warn, size, terminal};
 
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
   reasoning-toolkit prompt --base 'You are a support agent.' --examples refunds.json
+  reasoning-toolkit prompt --size --examples examples/
   reasoning-toolkit prompt --turns openai-chat")]
 pub struct Prompt {
     /// Your own system prompt, which the instructions follow
@@ -22,6 +23,9 @@ pub struct Prompt {
     #[arg(long, value_name = "FORMAT", value_parser = format_parser(), ignore_case = true)]
     #[arg(conflicts_with = "base")]
     turns: Option<Format>,
+    /// Print the o200k_base tokens of the instructions, each example and the definitions
+    #[arg(long, conflicts_with_all = ["base", "turns"])]
+    size: bool,
 }
 
 #[derive(Args)]
@@ -38,12 +42,18 @@ fn format_parser() -> impl TypedValueParser<Value = Format> {
 }
 
 pub fn prompt(args: &Prompt, config: Config) -> Result<()> {
+    if args.size {
+        build_and_warn(config.clone().into_builder()?)?;
+        return Ok(terminal::print(&size::table(&config)?)?);
+    }
     if let Some(format) = args.turns {
         let config = config.map_options(|options| options.few_shot_as_turns(true));
-        return Ok(terminal::print_json(&config.into_builder()?.build()?.few_shot_turns(format)?)?);
+        return Ok(terminal::print_json(
+            &build_and_warn(config.into_builder()?)?.few_shot_turns(format)?,
+        )?);
     }
-    let prompt =
-        config.into_builder()?.build()?.system_prompt(args.base.as_deref().unwrap_or_default());
+    let prompt = build_and_warn(config.into_builder()?)?
+        .system_prompt(args.base.as_deref().unwrap_or_default());
     if !prompt.is_empty() {
         terminal::print(&prompt)?;
     }
@@ -51,5 +61,5 @@ pub fn prompt(args: &Prompt, config: Config) -> Result<()> {
 }
 
 pub fn tools(args: &Tools, config: Config) -> Result<()> {
-    Ok(terminal::print_json(&config.into_builder()?.build()?.definitions(args.format)?)?)
+    Ok(terminal::print_json(&build_and_warn(config.into_builder()?)?.definitions(args.format)?)?)
 }

@@ -1,12 +1,12 @@
 //! `log example`: a run as a few-shot example.
 
-use std::path::PathBuf;
+use std::{ops::RangeInclusive, path::PathBuf, sync::mpsc};
 
-use anyhow::{Result, ensure};
-use reasoning_toolkit::{Event, EventKind, Example, Toolset};
+use anyhow::{Context, Result, ensure};
+use reasoning_toolkit::{Config, Detail, Event, EventKind, Example, Sink, Toolset};
 
-use super::source::Source;
-use crate::terminal;
+use super::{shorten::shorten, source::Source};
+use crate::{flags::RedactFlag, size, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -15,22 +15,33 @@ pub struct Args {
     /// The run
     #[arg(long, value_name = "ID")]
     run: String,
+    /// Take only these events, such as 5-12 or 5-; `log show --numbers` has their numbers
+    #[arg(long, value_name = "FROM-TO", value_parser = parse_range, allow_hyphen_values = true)]
+    events: Option<RangeInclusive<u64>>,
     /// Start with this user message, for a run that recorded none
     #[arg(long, value_name = "TEXT")]
     user: Option<String>,
     /// End with this answer, for a run that recorded none
     #[arg(long, value_name = "TEXT")]
     answer: Option<String>,
+    /// Shorten results, and then small talk, until the example is at most this long
+    #[arg(long, value_name = "N")]
+    max_tokens: Option<usize>,
+    #[command(flatten)]
+    redact: RedactFlag,
 }
 
-pub fn main(args: Args) -> Result<()> {
-    let mut events = Vec::new();
-    Source::open(&args.file)?.read_events(|event| {
-        events.extend((event.run_id() == args.run).then_some(event));
-        Ok(())
-    })?;
-    ensure!(!events.is_empty(), "there is no run {:?} in {}", args.run, args.file.display());
+fn parse_range(text: &str) -> Result<RangeInclusive<u64>> {
+    let (from, to) =
+        text.split_once('-').context("expected two numbers with a dash, as in 5-12")?;
+    let number = |text: &str, otherwise| if text.is_empty() { Ok(otherwise) } else { text.parse() };
+    let range = number(from, 1)?..=number(to, u64::MAX)?;
+    ensure!(!range.is_empty(), "the range ends before it starts");
+    Ok(range)
+}
 
+pub fn main(args: Args, config: &Config) -> Result<()> {
+    let events = read_run(&args)?;
     let ends = Toolset::builder().build()?.start_run();
     args.user.into_iter().for_each(|text| ends.record_user_message(text));
     args.answer.into_iter().for_each(|text| ends.record_answer(text));
@@ -40,25 +51,52 @@ pub fn main(args: Args) -> Result<()> {
         events.iter().any(is_user_message),
         "the run has no user message; give one with --user"
     );
-    ensure!(events.iter().any(is_answer), "the run has no answer; give one with --answer");
+    ensure!(events.iter().any(can_end), "the run has no answer; give one with --answer");
 
-    let example = Example::from_events(&events)?;
+    let mut example = Example::from_events(&events)?;
     let before = events.iter().take_while(|event| !is_user_message(event));
-    let after = events.iter().rev().take_while(|event| !is_answer(event));
+    let after = events.iter().rev().take_while(|event| !can_end(event));
     let left_out = before.chain(after).filter(|event| event.tool_name().is_some()).count();
     if left_out > 0 {
         let message = format!(
-            "calls outside the first user message and the last answer were left out: {left_out}"
+            "calls before the first user message or after the last answer or action were left out: {left_out}"
         );
         terminal::report("warning", message);
     }
+    if let Some(max_tokens) = args.max_tokens {
+        example = shorten(&example, max_tokens, config)?;
+    }
+    terminal::report(
+        "size",
+        format_args!("{} tokens", size::of_examples(config, example.clone())?),
+    );
     Ok(terminal::print_json(&example)?)
+}
+
+/// The chosen events, redacted before any cut could split a secret.
+fn read_run(args: &Args) -> Result<Vec<Event>> {
+    let (sender, redacted) = mpsc::channel();
+    let collect = move |event: &Event| drop(sender.send(event.clone()));
+    let sink = args.redact.apply(collect.detail(Detail::Full));
+    let mut is_found = false;
+    Source::open(&args.file)?.read_events(|event| {
+        let is_in_run = event.run_id() == args.run;
+        is_found |= is_in_run;
+        if is_in_run && args.events.as_ref().is_none_or(|range| range.contains(&event.id())) {
+            sink.record(&event)?;
+        }
+        Ok(())
+    })?;
+    ensure!(is_found, "there is no run {:?} in {}", args.run, args.file.display());
+    let events: Vec<_> = redacted.try_iter().collect();
+    ensure!(!events.is_empty(), "the run has no event in that range");
+    Ok(events)
 }
 
 fn is_user_message(event: &Event) -> bool {
     matches!(event.kind(), EventKind::UserMessage(_))
 }
 
-fn is_answer(event: &Event) -> bool {
-    matches!(event.kind(), EventKind::Answer(_))
+fn can_end(event: &Event) -> bool {
+    matches!(event.kind(), EventKind::Answer(_) | EventKind::ToolCall(_))
 }

@@ -3,6 +3,7 @@
 mod example;
 mod html;
 mod import;
+mod shorten;
 mod show;
 mod source;
 mod stats;
@@ -22,7 +23,7 @@ Examples:
   reasoning-toolkit log show runs.jsonl --run 7
   reasoning-toolkit log stats runs.jsonl --json
   reasoning-toolkit log html runs.jsonl > runs.html
-  reasoning-toolkit log example runs.jsonl --run 7 > example.json")]
+  reasoning-toolkit log example runs.jsonl --run 7 --max-tokens 600 > example.json")]
 pub struct Args {
     #[command(subcommand)]
     command: Command,
@@ -48,6 +49,6 @@ pub fn main(args: Args, config: Config) -> Result<()> {
         Command::Stats(args) => stats::main(&args),
         Command::Html(args) => html::main(&args),
         Command::Import(args) => import::main(&args, config),
-        Command::Example(args) => example::main(args),
+        Command::Example(args) => example::main(args, &config),
     }
 }

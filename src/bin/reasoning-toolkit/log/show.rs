@@ -23,13 +23,16 @@ pub struct Args {
     /// Keep showing events as they are appended
     #[arg(long, short)]
     follow: bool,
+    /// Put each event's number before it, for `log example --events`
+    #[arg(long)]
+    numbers: bool,
 }
 
 pub fn main(args: &Args) -> Result<()> {
     if args.follow || args.run.is_some() {
         as_they_come(args)
     } else {
-        run_by_run(Source::open(&args.file)?)
+        run_by_run(Source::open(&args.file)?, args.numbers)
     }
 }
 
@@ -40,7 +43,7 @@ fn as_they_come(args: &Args) -> Result<()> {
         if args.run.as_ref().is_none_or(|id| id == event.run_id()) {
             let is_new =
                 current.replace(event.run_id().to_owned()).as_deref() != Some(event.run_id());
-            io::stdout().write_all(render(&event, is_new).as_bytes())?;
+            io::stdout().write_all(render(&event, is_new, args.numbers).as_bytes())?;
         }
         Ok(())
     })?;
@@ -51,13 +54,13 @@ fn as_they_come(args: &Args) -> Result<()> {
 }
 
 /// Runs interleave in a log, so their text waits in a temporary file rather than in memory.
-fn run_by_run(source: Source) -> Result<()> {
+fn run_by_run(source: Source, numbers: bool) -> Result<()> {
     let mut spool = BufWriter::new(tempfile::tempfile()?);
     let mut runs: HashMap<String, Vec<Range<u64>>> = HashMap::new();
     let mut end = 0;
     source.read_events(|event| {
         let pieces = runs.entry(event.run_id().to_owned()).or_default();
-        let text = render(&event, pieces.is_empty());
+        let text = render(&event, pieces.is_empty(), numbers);
         spool.write_all(text.as_bytes())?;
         let start = pieces.pop_if(|last| last.end == end).map_or(end, |last| last.start);
         end += text.len() as u64;
@@ -76,8 +79,9 @@ fn run_by_run(source: Source) -> Result<()> {
     Ok(stdout.flush()?)
 }
 
-fn render(event: &Event, with_heading: bool) -> String {
-    let lines = timeline::describe(event, console::colors_enabled());
+fn render(event: &Event, with_heading: bool, with_number: bool) -> String {
+    let number = if with_number { format!("#{} ", event.id()) } else { String::new() };
+    let lines = number + &timeline::describe(event, console::colors_enabled());
     if !with_heading {
         return format!("{lines}\n");
     }

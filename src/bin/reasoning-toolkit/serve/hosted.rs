@@ -112,6 +112,7 @@ overrides! {
     add_instructions or "addInstructions": bool,
     add_few_shot or "addFewShot": bool,
     few_shot_examples or "fewShotExamples": Examples,
+    keep_default_examples or "keepDefaultExamples": bool,
     few_shot_as_turns or "fewShotAsTurns": bool,
     think_when or "thinkWhen": ThinkWhen,
     rules: Vec<String>,

@@ -22,7 +22,10 @@ use reasoning_toolkit::{Config, FilteredSink};
 use tokio::net::TcpListener;
 
 use self::upstream::{UpstreamFlag, Upstreams};
-use crate::{flags::LogFlags, terminal};
+use crate::{
+    flags::{LogFlags, build_and_warn},
+    terminal,
+};
 
 #[derive(clap::Args)]
 #[command(
@@ -64,7 +67,7 @@ struct Gateway {
 
 pub async fn main(args: Args, config: Config) -> Result<()> {
     // A mistake in the options is the operator's, and must not wait to become a client's 400.
-    config.clone().into_builder()?.build()?;
+    build_and_warn(config.clone().into_builder()?)?;
     let gateway = Gateway {
         upstreams: Upstreams::new(args.upstream, Duration::from_secs(args.timeout.into()))?,
         config,

@@ -1,0 +1,71 @@
+//! Checks the examples against the tools that the agent has.
+
+use serde_json::Value;
+
+use super::Toolset;
+use crate::{
+    provider::{Format, parameters},
+    schema::misfit,
+    tool::{Finding, Toolkit, Warning},
+};
+
+impl Toolset {
+    /// What in the examples, rules and templates is likely to mislead the model.
+    ///
+    /// - An example calls a tool that the agent lacks, or with arguments that do not fit it. An
+    ///   agent with no tool but for reasoning, and no [`host_tools`](crate::ToolsetBuilder::host_tools),
+    ///   is taken to have its tools elsewhere.
+    /// - An example or a rule tells the model to use a reasoning tool that is off.
+    /// - A template has a condition on a variable that does not exist.
+    /// - A plain-text example closes a section of the prompt.
+    ///
+    /// ```
+    /// use reasoning_toolkit::{Example, ReasoningOptions, Toolset, create_reasoning_tools};
+    ///
+    /// let example = Example::new("Refund it.").tool_call("refnud", serde_json::json!({}), "done");
+    /// let reasoning = create_reasoning_tools(ReasoningOptions::default().few_shot_examples(example))?;
+    /// let tools = Toolset::builder().toolkit(reasoning).host_tools(["refund"]).build()?;
+    /// assert!(tools.warnings()[0].to_string().contains("the nearest is `refund`"));
+    /// # Ok::<(), reasoning_toolkit::Error>(())
+    /// ```
+    pub fn warnings(&self) -> Vec<Warning> {
+        let findings = self.0.toolkits.iter().flat_map(Toolkit::findings);
+        let from_toolkits = findings.filter_map(|finding| match finding {
+            Finding::Warning(warning) => Some(warning.clone()),
+            Finding::Call { place, name, arguments } => {
+                Some(Warning::new(format!("{place} {}", self.call_problem(name, arguments)?)))
+            }
+            Finding::OffTool { place, name } => {
+                self.names().all(|known| known != name).then(|| {
+                    Warning::new(format!("{place} tells the model to use `{name}`, which is off"))
+                })
+            }
+        });
+        let from_tools = self.tools().iter().flat_map(|tool| tool.warnings()).cloned();
+        let mut warnings: Vec<_> = from_toolkits.chain(from_tools).collect();
+        warnings.dedup();
+        warnings
+    }
+
+    fn names(&self) -> impl Iterator<Item = &str> {
+        let host_tools = self.settings().host_tools.iter().map(String::as_str);
+        self.tools().iter().map(|tool| tool.name()).chain(host_tools)
+    }
+
+    fn call_problem(&self, name: &str, arguments: &Value) -> Option<String> {
+        if let Some(tool) = self.tool(name) {
+            let schema = parameters(tool, Format::Mcp).ok()?;
+            let problem = misfit(schema.as_value(), arguments, "arguments")?;
+            return Some(format!("does not fit `{name}`: {problem}"));
+        }
+        if self.names().any(|known| known == name) {
+            return None;
+        }
+        let others = self.names().filter(|known| !self.is_reasoning(known));
+        let nearest = others.min_by_key(|known| strsim::osa_distance(known, name))?;
+        Some(format!(
+            "calls `{}`, which the agent lacks; the nearest is `{nearest}`",
+            name.escape_debug()
+        ))
+    }
+}
