@@ -13,7 +13,7 @@ use crate::{
     error::Result,
     input::Records,
     run::{event_kind, new_event},
-    tool::{Call, CallContext, CallResult, Reply},
+    tool::{Call, CallContext, CallResult, Reply, Tool},
     toolset::Toolset,
     trace::{Event, EventKind, Origin},
 };
@@ -90,8 +90,7 @@ impl<'a> Import<'a> {
             Entry::UserMessage(text) => new_event(&origin, id, EventKind::UserMessage(text), None),
             Entry::Answer(text) => new_event(&origin, id, EventKind::Answer(text), None),
             Entry::Call(call, result) => {
-                let call = call.as_call();
-                let reply = self.reply(call, result.as_ref());
+                let (call, reply) = self.reread(call.as_call(), result.as_ref());
                 let event = new_event(&origin, id, event_kind(call, &reply, None), Some(call));
                 Event { notes: reply.notes, ..event }
             }
@@ -99,12 +98,24 @@ impl<'a> Import<'a> {
         Ok(events.collect())
     }
 
-    fn reply(&self, call: Call<'_>, result: Option<&CallResult>) -> Reply {
-        let reasoning = self.toolset.tool(call.name).filter(|tool| tool.is_reasoning());
+    /// A reasoning call is read again, under its tool's own name. Any other keeps its result.
+    fn reread<'c>(&'c self, call: Call<'c>, result: Option<&CallResult>) -> (Call<'c>, Reply) {
         // Reasoning tools never wait, so one poll finishes them.
-        let reread = reasoning
-            .and_then(|tool| tool.call(call.arguments, &CallContext::default()).now_or_never());
-        reread.unwrap_or_else(|| result.map_or_else(|| Reply::ok(""), Reply::from_result))
+        let read =
+            |tool: &dyn Tool| tool.call(call.arguments, &CallContext::default()).now_or_never();
+        if let Some(reply) =
+            self.toolset.tool(call.name).filter(|tool| tool.is_reasoning()).and_then(read)
+        {
+            return (call, reply);
+        }
+        // The recorded agent's tools are not known, so only a step shows that ours was meant.
+        if let Some((tool, note)) = self.toolset.meant_by(call.name, &[])
+            && let Some(mut reply) = read(tool).filter(|reply| reply.step().is_some())
+        {
+            reply.notes.push(note);
+            return (Call { name: tool.name(), ..call }, reply);
+        }
+        (call, result.map_or_else(|| Reply::ok(""), Reply::from_result))
     }
 }
 

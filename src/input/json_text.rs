@@ -1,5 +1,7 @@
 //! Questions about JSON text that can be answered without parsing it.
 
+use std::borrow::Cow;
+
 /// How deeply a call's arguments may nest.
 pub(crate) const MAX_DEPTH: usize = 64;
 
@@ -41,20 +43,25 @@ pub(crate) fn compact(json: &str) -> String {
     json.chars().filter(|&next| scanner.advance(next) || !next.is_whitespace()).collect()
 }
 
-/// Mends the two slips that have only one reading: raw control characters in a string, and a
-/// comma before a closing bracket.
-pub(crate) fn repair(json: &str) -> String {
-    let mut scanner = Scanner::default();
-    let mut repaired = String::with_capacity(json.len());
-    for (offset, next) in json.char_indices() {
-        let escaped = scanner.escaped;
-        match (scanner.advance(next), next) {
-            (true, '\0'..'\x20') if !escaped => {
-                repaired.push_str(&format!("\\u{:04x}", u32::from(next)));
-            }
-            (false, ',') if json[offset + 1..].trim_start().starts_with(['}', ']']) => {}
-            _ => repaired.push(next),
+/// Replaces each escape of half a character (a lone surrogate) with that of U+FFFD.
+///
+/// They are left where text was cut inside an emoji, and a strict parser refuses the whole for one.
+pub(crate) fn mend_surrogates(json: &[u8]) -> Cow<'_, [u8]> {
+    let unit_at = |at: usize| {
+        let hex = json.get(at..at + 6)?.strip_prefix(br"\u")?;
+        u16::from_str_radix(str::from_utf8(hex).ok()?, 16).ok()
+    };
+    let (mut mended, mut at) = (Cow::Borrowed(json), 0);
+    while let Some(skipped) =
+        json.get(at..).and_then(|rest| rest.iter().position(|&byte| byte == b'\\'))
+    {
+        at += skipped;
+        match (unit_at(at), unit_at(at + 6)) {
+            (Some(0xD800..0xDC00), Some(0xDC00..0xE000)) => at += 6,
+            (Some(0xD800..0xE000), _) => mended.to_mut()[at..at + 6].copy_from_slice(br"\ufffd"),
+            _ => {}
         }
+        at += 2;
     }
-    repaired
+    mended
 }

@@ -10,7 +10,7 @@ pub(crate) use decode::BYTE_ORDER_MARK;
 pub(crate) use document::{Document, Syntax};
 #[cfg(feature = "mcp")]
 pub(crate) use json_text::Scanner;
-pub(crate) use json_text::{MAX_DEPTH, compact, nests_too_deeply, repair};
+pub(crate) use json_text::{MAX_DEPTH, compact, mend_surrogates, nests_too_deeply};
 pub(crate) use records::Records;
 pub(crate) use syntax_error::json_error;
 

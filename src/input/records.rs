@@ -11,7 +11,7 @@ use super::{
     BYTE_ORDER_MARK,
     decode::{Utf8, to_utf8},
     json_error,
-    json_text::Scanner,
+    json_text::{Scanner, mend_surrogates},
 };
 use crate::error::{Error, ErrorKind, Result};
 
@@ -79,7 +79,7 @@ impl<'a> Records<'a> {
         if str::from_utf8(record).is_err_and(|error| error.error_len().is_some()) {
             return Err(self.error("the text is not UTF-8; save it as UTF-8"));
         }
-        serde_json::from_slice(record).map_err(|error| {
+        serde_json::from_slice(&mend_surrogates(record)).map_err(|error| {
             json_error(error, &String::from_utf8_lossy(record), self.splitter.record_line)
         })
     }

@@ -2,7 +2,11 @@
 
 use std::{collections::VecDeque, sync::Mutex};
 
-use crate::{run::Run, toolset::Toolset, trace::lock};
+use crate::{
+    run::Run,
+    toolset::{Guards, Toolset},
+    trace::lock,
+};
 
 const MAX_RUNS: usize = 128;
 
@@ -14,9 +18,12 @@ pub(super) struct Runs {
 
 impl Runs {
     pub fn new(tools: Toolset) -> Self {
+        // The server cannot see the client's other tools, so all its steps seem to come in a row.
+        let guards = tools.settings().guards.clone();
+        let limit = guards.max_in_a_row.unwrap_or(usize::MAX);
         Self {
-            unguarded: tools.without_guards(),
-            guarded: tools,
+            unguarded: tools.with_guards(Guards::off()),
+            guarded: tools.with_guards(guards.max_in_a_row(limit)),
             last_used_first: Mutex::default(),
         }
     }

@@ -16,8 +16,9 @@ use super::runs::Runs;
 use crate::{
     error::{Error, ErrorKind, Result},
     provider::Format,
-    tool::Reply,
+    tool::{Outcome, Reply},
     toolset::Toolset,
+    trace::Reason,
 };
 
 const PROMPT_NAME: &str = "instructions";
@@ -100,7 +101,7 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let reply = self.call(&request.name, request.arguments.unwrap_or_default()).await;
-        if !self.tools.iter().any(|tool| tool.name == request.name) {
+        if reply.outcome == Outcome::Refused(Reason::UnknownTool) {
             return Err(ErrorData::invalid_params(reply.content().to_owned(), None));
         }
         let content = vec![ContentBlock::text(reply.content())];

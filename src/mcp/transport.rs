@@ -16,7 +16,7 @@ use tokio::{
     task::JoinHandle,
 };
 
-use crate::input::{BYTE_ORDER_MARK, Scanner};
+use crate::input::{BYTE_ORDER_MARK, Scanner, mend_surrogates};
 
 const MAX_OUTLINE_BYTES: usize = 4096;
 const PARSE_ERROR: i32 = -32700;
@@ -139,7 +139,7 @@ impl Line {
         let (code, message) = if self.bytes.len() > max_bytes {
             (INVALID_REQUEST, format!("The message is over {max_bytes} bytes."))
         } else {
-            match serde_json::from_slice(bytes) {
+            match serde_json::from_slice(&mend_surrogates(bytes)) {
                 Ok(message) => return Ok(message),
                 Err(error) if error.is_data() => {
                     (INVALID_REQUEST, "The message is not a valid request.".into())

@@ -34,9 +34,7 @@ const MAX_QUOTED_CHARS: usize = 400;
 ///     } else if let Err(refusal) = run.check_tool_call(call) {
 ///         replies.push(refusal);
 ///     } else {
-///         let reply = Reply::ok("Paid.");
-///         run.record_tool_call(call, reply.clone(), None);
-///         replies.push(reply);
+///         replies.push(run.finish_tool_call(call, Reply::ok("Paid."), None));
 ///     }
 /// }
 /// assert_eq!(response.messages(&replies)?[1]["content"][0]["content"], "Paid.");
@@ -79,7 +77,7 @@ impl ModelResponse {
 
     /// The calls that wait for a reply, in order. Tools that the provider ran are not among them.
     pub fn calls(&self) -> impl ExactSizeIterator<Item = Call<'_>> {
-        self.calls.iter().map(|(call, _)| call.as_call())
+        self.calls.iter().enumerate().map(|(position, (call, _))| call.as_call().at(position))
     }
 
     /// The model's text, if it made no call and is done.

@@ -25,7 +25,7 @@ use super::{
 use crate::{
     input::is_blank,
     run::Run,
-    tool::{Call, OwnedCall, Reply},
+    tool::{Call, OwnedCall, Reply, Tool},
     toolset::Toolset,
     trace::lock,
 };
@@ -53,8 +53,15 @@ impl ToolsetHook {
         Prompt::find(context).unwrap_or_else(|| Prompt::start(context, self.toolset.clone()))
     }
 
-    fn admit(&self, prompt: &Prompt, event: DispatchEvent<'_>, call: OwnedCall) -> DispatchAction {
-        if let Err(refusal) = prompt.run().check_tool_call(call.as_call()) {
+    fn admit(
+        &self,
+        context: &HookContext,
+        event: DispatchEvent<'_>,
+        call: OwnedCall,
+    ) -> DispatchAction {
+        let prompt = self.prompt(context);
+        let parallel = prompt.is_parallel(context);
+        if let Err(refusal) = prompt.run().check_tool_call(Call { parallel, ..call.as_call() }) {
             prompt.note_signal(&refusal);
             lock(&prompt.calls).insert(event.id, None);
             return DispatchAction::skip(refusal.content());
@@ -62,6 +69,7 @@ impl ToolsetHook {
         let dispatch = Arc::new(Dispatch {
             run: prompt.run().clone(),
             call,
+            parallel,
             started: Instant::now(),
             outer: event.context.and_then(|context| context.scope()),
             reply: OnceLock::new(),
@@ -142,7 +150,7 @@ impl AgentHook for ToolsetHook {
             EffectKind::ToolCall { name, args } => {
                 let id = wire_id(event.call_id);
                 let call = OwnedCall { id, name: name.clone(), arguments: args.clone() };
-                self.admit(&self.prompt(context), event, call)
+                self.admit(context, event, call)
             }
             _ => DispatchAction::Proceed,
         }
@@ -170,11 +178,14 @@ impl AgentHook for ToolsetHook {
         // The tool's own reply says more, unless another hook has replaced the result.
         let own = dispatch.as_ref().and_then(|dispatch| dispatch.reply.get());
         let own = own.filter(|own| own.step().is_some() || own.content() == seen.content());
-        let reply = own.cloned().unwrap_or_else(|| seen.clone());
-        let (id, took) =
-            (wire_id(event.call_id), dispatch.map(|dispatch| dispatch.started.elapsed()));
+        let mut reply = own.cloned().unwrap_or(seen);
+        let parallel =
+            dispatch.as_ref().map_or_else(|| prompt.is_parallel(context), |known| known.parallel);
+        let (id, took) = (wire_id(event.call_id), dispatch.map(|known| known.started.elapsed()));
+        let call = Call { parallel, ..Call::new(name, args).id(&id) };
+        reply.notes.extend(prompt.take_rename_note(call));
         let before_guards = reply.content().to_owned();
-        let reply = prompt.run().finish_call(Call::new(name, args).id(&id), reply, took);
+        let reply = prompt.run().finish_tool_call(call, reply, took);
         prompt.note_signal(&reply);
         if !was_left && reply.content() == before_guards {
             return OutcomeAction::Proceed;
@@ -197,17 +208,25 @@ impl AgentHook for ToolsetHook {
         }
         let id = wire_id(event.tool_call_id.as_ref());
         let call = Call::new(&event.tool_name, event.args.as_deref().unwrap_or_default()).id(&id);
+        if event.reason == InvalidToolCallReason::UnknownTool
+            && let Some((tool, note)) = self.toolset.meant_by(call.name, &event.available_tools)
+            && event.allowed_tools.iter().any(|allowed| allowed == tool.name())
+        {
+            lock(&prompt.renamed).push((tool.name().into(), id, note));
+            return Some(InvalidToolCallAction::repair(tool.name()));
+        }
+        let call = Call { parallel: prompt.is_parallel(context), ..call };
         let reply = match event.reason {
             InvalidToolCallReason::UnknownTool => {
                 prompt.run().refuse_unknown(call, event.available_tools.iter().map(String::as_str))
             }
             InvalidToolCallReason::MalformedArguments { .. }
-                if self.toolset.is_reasoning(call.name) =>
+                if self.toolset.tool(call.name).is_some_and(Tool::is_reasoning) =>
             {
                 prompt.run().call_one(call).await
             }
             InvalidToolCallReason::MalformedArguments { .. } => {
-                prompt.run().finish_call(call, Reply::not_an_object(), None)
+                prompt.run().finish_tool_call(call, Reply::not_an_object(), None)
             }
             _ => return None,
         };

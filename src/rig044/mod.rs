@@ -93,6 +93,13 @@ impl<Output> AgentRunnerExt for AgentRunner<Output> {
 pub fn stopped_by(error: &PromptError) -> Option<Signal> {
     // A hook can only stop a run with text.
     let PromptError::Cancelled { reason, .. } = error else { return None };
-    let signals = [Signal::TooManyInARow, Signal::RepeatedThought, Signal::BudgetSpent];
+    let signals = [
+        Signal::TooManyInARow,
+        Signal::RepeatedThought,
+        Signal::BudgetSpent,
+        Signal::FailingCall,
+        Signal::RefusedCalls,
+        Signal::RepeatedCall,
+    ];
     signals.into_iter().find(|signal| signal.to_string() == *reason)
 }

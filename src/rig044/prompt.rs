@@ -2,6 +2,7 @@
 
 use std::{
     collections::HashMap,
+    mem::replace,
     sync::{Arc, Mutex, OnceLock},
 };
 
@@ -11,9 +12,9 @@ use rig_core::effect::EffectId;
 use super::dispatches::Dispatch;
 use crate::{
     run::{Run, SignalPolicy},
-    tool::Reply,
+    tool::{Call, Reply},
     toolset::Toolset,
-    trace::{Signal, lock},
+    trace::{Note, Signal, lock},
 };
 
 /// It lives in the prompt's scratchpad, and is dropped with the prompt.
@@ -25,6 +26,10 @@ pub(super) struct Prompt {
     pub signal: Mutex<Option<Signal>>,
     /// The last turn whose text was recorded.
     pub spoken_turn: Mutex<usize>,
+    /// The last turn in which a call was made.
+    calling_turn: Mutex<usize>,
+    /// Calls whose name was mended, by the tool's name and the call's id, if rig knew that yet.
+    pub renamed: Mutex<Vec<(String, String, Note)>>,
     /// The calls that have no outcome yet. `None` is one that a guard refused, and has recorded.
     pub calls: Mutex<HashMap<EffectId, Option<Arc<Dispatch>>>>,
 }
@@ -35,8 +40,17 @@ impl Prompt {
     }
 
     pub fn start(context: &HookContext, toolset: Toolset) -> Arc<Self> {
-        let (run, policy, signal, spoken_turn, calls) = Default::default();
-        let prompt = Arc::new(Self { toolset, run, policy, signal, spoken_turn, calls });
+        let (run, policy, signal, spoken_turn, calling_turn, renamed, calls) = Default::default();
+        let prompt = Arc::new(Self {
+            toolset,
+            run,
+            policy,
+            signal,
+            spoken_turn,
+            calling_turn,
+            renamed,
+            calls,
+        });
         context.scratchpad().insert(prompt.clone());
         prompt
     }
@@ -51,6 +65,20 @@ impl Prompt {
             return Err("`in_run` was given a run of another toolset than the agent's");
         }
         self.run.set(run.clone()).map_err(|_| "`in_run` takes one run for a prompt")
+    }
+
+    /// Whether a call that is made now follows another of the same turn.
+    pub fn is_parallel(&self, context: &HookContext) -> bool {
+        replace(&mut *lock(&self.calling_turn), context.turn()) == context.turn()
+    }
+
+    pub fn take_rename_note(&self, call: Call<'_>) -> Option<Note> {
+        let mut renamed = lock(&self.renamed);
+        let is_it = |(name, id, _): &(String, String, Note)| {
+            name == call.name && (id.is_empty() || Some(id.as_str()) == call.id)
+        };
+        let position = renamed.iter().position(is_it)?;
+        Some(renamed.remove(position).2)
     }
 
     pub fn note_signal(&self, reply: &Reply) {

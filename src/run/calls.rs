@@ -12,8 +12,19 @@ use super::{Run, journal::Journal};
 use crate::{
     input::nests_too_deeply,
     tool::{Call, CallContext, MAX_REFUSAL_CHARS, Reply, Tool},
-    trace::Reason,
+    trace::{Note, Reason},
 };
+
+/// Starts a checkpoint's refusal, by which a replay tells it from a tool's failure.
+pub(super) const NOT_RUN: &str = "Not run.";
+
+/// A call that may run, under its tool's own name.
+struct Admitted<'a> {
+    tool: &'a dyn Tool,
+    call: Call<'a>,
+    /// Set if the model wrote another name.
+    note: Option<Note>,
+}
 
 impl Run {
     /// Runs one call from the model, and records it. `arguments` is the provider's raw text.
@@ -26,7 +37,7 @@ impl Run {
 
     pub(crate) async fn call_one(&self, call: Call<'_>) -> Reply {
         match self.admit(call) {
-            Ok(tool) => self.execute(tool, call).await,
+            Ok(admitted) => self.execute(admitted).await,
             Err(refusal) => refusal,
         }
     }
@@ -59,14 +70,14 @@ impl Run {
 
     async fn call_in_order(&self, calls: Vec<Call<'_>>) -> Vec<Reply> {
         let mut pending = Vec::with_capacity(calls.len());
-        for call in calls {
-            let admitted = match self.admit(call) {
-                Ok(tool) if tool.is_reasoning() => Err(self.execute(tool, call).await),
+        for (position, call) in calls.into_iter().enumerate() {
+            let admitted = match self.admit(call.at(position)) {
+                Ok(admitted) if admitted.tool.is_reasoning() => Err(self.execute(admitted).await),
                 other => other,
             };
             pending.push(async move {
                 match admitted {
-                    Ok(tool) => self.execute(tool, call).await,
+                    Ok(admitted) => self.execute(admitted).await,
                     Err(finished) => finished,
                 }
             });
@@ -76,37 +87,39 @@ impl Run {
 
     /// Asks whether the host may run one of its own tools now. If the limits or a
     /// [checkpoint](crate::Guards::checkpoint) say no, this records the refusal, which is the error
-    /// and goes to the model.
+    /// and goes to the model. Ask once for each call: a strict checkpoint counts them.
     pub fn check_tool_call(&self, call: Call<'_>) -> Result<(), Reply> {
-        let is_reasoning = self.0.journal.toolset.is_reasoning(call.name);
+        let is_reasoning = self.0.journal.toolset.tool(call.name).is_some_and(Tool::is_reasoning);
         let for_action = || if is_reasoning { None } else { self.refusal_for_action(call) };
         let refusal = self.refusal_for_size(call).or_else(for_action);
         refusal.map_or(Ok(()), |refusal| Err(self.0.journal.record_call(call, refusal, None)))
     }
 
     /// Records a call that the host ran itself, with [`Reply::ok`] or [`Reply::error`] as its
-    /// result. The guards count it as tool use.
+    /// result. The guards count it, but only [`finish_tool_call`](Self::finish_tool_call) lets them speak.
     pub fn record_tool_call(&self, call: Call<'_>, reply: Reply, duration: Option<Duration>) {
-        self.finish_call(call, reply, duration);
+        self.finish_tool_call(call, reply, duration);
     }
 
-    /// Records a call, and returns its reply as the guards leave it.
-    pub(crate) fn finish_call(
-        &self,
-        call: Call<'_>,
-        reply: Reply,
-        took: Option<Duration>,
-    ) -> Reply {
+    /// Like [`record_tool_call`](Self::record_tool_call), and returns the reply to send to the
+    /// model. If the call keeps failing, that also has a reminder or a [signal](Reply::signal).
+    pub fn finish_tool_call(&self, call: Call<'_>, reply: Reply, took: Option<Duration>) -> Reply {
         self.0.journal.record_call(call, reply, took)
     }
 
     /// The tool to run, or else the recorded refusal.
-    fn admit(&self, call: Call<'_>) -> Result<&dyn Tool, Reply> {
+    fn admit<'a>(&'a self, call: Call<'a>) -> Result<Admitted<'a>, Reply> {
         let toolset = &self.0.journal.toolset;
-        let Some(tool) = toolset.tool(call.name) else {
-            return Err(self.refuse_unknown(call, toolset.tools().iter().map(|tool| tool.name())));
+        let (tool, note) = match toolset.tool(call.name) {
+            Some(tool) => (tool, None),
+            None => {
+                toolset.meant_by(call.name, &[]).map(|(tool, note)| (tool, Some(note))).ok_or_else(
+                    || self.refuse_unknown(call, toolset.tools().iter().map(|tool| tool.name())),
+                )?
+            }
         };
-        self.check_tool_call(call).map(|()| tool)
+        let call = Call { name: tool.name(), ..call };
+        self.check_tool_call(call).map(|()| Admitted { tool, call, note })
     }
 
     /// Records a call to a tool that is not among `available`.
@@ -131,23 +144,26 @@ impl Run {
         if nests_too_deeply(call.arguments) {
             return Some(Reply::too_deep());
         }
-        let toolset = &self.0.journal.toolset;
-        let is_guarded = toolset.settings().guards.checkpoint.iter().any(|name| name == call.name);
-        if !is_guarded || self.0.journal.has_reasoned_since_result() {
+        let journal = &self.0.journal;
+        if journal.admit(call.name) {
             return None;
         }
-        let reasoning = toolset.tools().first().map_or("", |tool| tool.name());
+        if journal.is_budget_spent() {
+            return Some(Reply::refusal(Reason::Checkpoint, NOT_RUN));
+        }
+        let reasoning = journal.toolset.tools().first().map_or("", |tool| tool.name());
         let message = format!(
-            "Not run. First use {reasoning} to check that this action is right, then call again."
+            "{NOT_RUN} First use {reasoning} to check that this action is right, then call again."
         );
         Some(Reply::refusal(Reason::Checkpoint, &message))
     }
 
-    async fn execute(&self, tool: &dyn Tool, call: Call<'_>) -> Reply {
+    async fn execute(&self, Admitted { tool, call, note }: Admitted<'_>) -> Reply {
         let (journal, context) = (&self.0.journal, self.context(call));
         let mut running =
             Running { journal, call, started: (!tool.is_reasoning()).then(Instant::now) };
-        let reply = call_without_panic(tool, call.arguments, &context).await;
+        let mut reply = call_without_panic(tool, call.arguments, &context).await;
+        reply.notes.extend(note);
         journal.record_call(call, reply, running.started.take().map(|started| started.elapsed()))
     }
 

@@ -1,63 +1,37 @@
 //! What the guards know of a run. It follows from the events alone, so a run can be rebuilt.
 
-use std::{
-    collections::{VecDeque, hash_map::Entry},
-    hash::{BuildHasher, Hash, Hasher},
+use super::{
+    repeats::{self, Repeats},
+    verdict::Verdict,
 };
-
-use foldhash::{HashMap, quality::FixedState};
-
 use crate::{
-    tool::Reply,
     toolset::Guards,
-    trace::{EventKind, Signal, Step},
+    trace::{Event, EventKind, Reason, Refusal, Signal, Step, ToolCall},
 };
 
-const REMINDERS_IN_A_ROW: usize = 2;
-const REMEMBERED_THOUGHTS: usize = 1024;
-
-#[derive(Clone, Copy)]
-pub(super) enum Verdict {
-    Remind(Signal),
-    Stop(Signal),
-}
-
-impl Verdict {
-    /// Puts the guard's words into the reply, and returns the event that records them.
-    pub fn apply(self, reply: &mut Reply) -> EventKind {
-        let (Self::Remind(signal) | Self::Stop(signal)) = self;
-        let advice = match signal {
-            Signal::TooManyInARow => {
-                "That is enough reasoning. Act with another tool, or answer now."
-            }
-            Signal::RepeatedThought => {
-                "You have been here before. Try something new, or answer now."
-            }
-            Signal::BudgetSpent => {
-                "No reasoning steps are left. Act with another tool, or answer now."
-            }
-        };
-        reply.content = if reply.is_error() {
-            format!("{} {advice}", reply.content).into()
-        } else {
-            advice.into()
-        };
-        match self {
-            Self::Remind(_) => EventKind::Reminder(signal),
-            Self::Stop(_) => {
-                reply.signal = Some(signal);
-                EventKind::Signal(signal)
-            }
-        }
-    }
-}
+/// How many reminders come before the signal, but for a repeated thought.
+const REMINDERS: usize = 2;
+/// How often a call may fail, be refused or repeat itself before the first reminder.
+const TRIES: usize = 2;
 
 #[derive(Debug, Default)]
 pub(super) struct GuardState {
     steps: usize,
-    in_a_row: usize,
+    reasoning_in_a_row: usize,
+    refusals_in_a_row: usize,
+    /// The calls that have succeeded since the user spoke, with their results.
+    results: Repeats,
+    /// The thoughts, failures and results that have come since the last progress.
+    since_progress: Repeats,
+    checkpoint: Checkpoint,
+}
+
+#[derive(Debug, Default)]
+struct Checkpoint {
     has_reasoned_since_result: bool,
-    thoughts: RecentThoughts,
+    has_unused_thought: bool,
+    /// Whether the model's latest response has called a tool that is not for reasoning.
+    has_acted_in_turn: bool,
 }
 
 impl GuardState {
@@ -65,92 +39,122 @@ impl GuardState {
     pub fn observe(
         &mut self,
         guards: &Guards,
-        event: &EventKind,
+        event: &Event,
         is_reasoning: bool,
     ) -> Option<Verdict> {
-        let mut times_seen = 0;
-        match event {
-            EventKind::Step(step) => {
-                self.steps += 1;
-                self.has_reasoned_since_result = true;
-                // A log without text says nothing about repeats.
-                if guards.detect_repeats && !step.text().is_empty() {
-                    times_seen = self.thoughts.count(step);
-                }
-            }
-            EventKind::Refusal(_) if is_reasoning => {}
-            EventKind::ToolCall(_) => {
-                self.in_a_row = 0;
-                self.has_reasoned_since_result = false;
-                return None;
-            }
+        let verdicts = match event.kind() {
+            EventKind::Step(step) => self.on_step(guards, step, event.parallel),
+            EventKind::ToolCall(call) => [self.on_result(guards, event, call), None, None],
+            EventKind::Refusal(refusal) => self.on_refusal(guards, event, refusal, is_reasoning),
             EventKind::UserMessage(_) => {
-                self.in_a_row = 0;
-                self.thoughts = RecentThoughts::default();
+                let has_reasoned_since_result = self.checkpoint.has_reasoned_since_result;
+                let checkpoint = Checkpoint { has_reasoned_since_result, ..Checkpoint::default() };
+                *self = Self { steps: self.steps, checkpoint, ..Self::default() };
                 return None;
             }
             _ => return None,
-        }
-        self.in_a_row += 1;
-
-        let excess = self.in_a_row.saturating_sub(guards.max_in_a_row);
-        let is_spent = self.is_budget_spent(guards);
-        Some(match () {
-            () if is_spent && matches!(event, EventKind::Refusal(_)) => {
-                Verdict::Stop(Signal::BudgetSpent)
-            }
-            () if times_seen > 2 => Verdict::Stop(Signal::RepeatedThought),
-            () if excess > REMINDERS_IN_A_ROW => Verdict::Stop(Signal::TooManyInARow),
-            () if is_spent => Verdict::Remind(Signal::BudgetSpent),
-            () if times_seen == 2 => Verdict::Remind(Signal::RepeatedThought),
-            () if excess > 0 => Verdict::Remind(Signal::TooManyInARow),
-            () => return None,
-        })
+        };
+        verdicts.into_iter().flatten().min_by_key(|verdict| matches!(verdict, Verdict::Remind(_)))
     }
 
     pub fn is_budget_spent(&self, guards: &Guards) -> bool {
         guards.max_steps.is_some_and(|max| self.steps >= max)
     }
 
-    pub fn has_reasoned_since_result(&self) -> bool {
-        self.has_reasoned_since_result
+    /// Whether a tool that is not for reasoning may run now. Either way, it uses the thought up.
+    pub fn admit(&mut self, guards: &Guards, name: &str) -> bool {
+        let Checkpoint { has_reasoned_since_result, has_unused_thought, .. } = self.checkpoint;
+        self.checkpoint.on_action();
+        let has_passed =
+            if guards.strict_checkpoint { has_unused_thought } else { has_reasoned_since_result };
+        has_passed || !guards.checkpoint.iter().any(|guarded| guarded == name)
     }
-}
 
-/// How often each of the latest distinct thoughts has come.
-#[derive(Debug, Default)]
-struct RecentThoughts {
-    counts: HashMap<u64, usize>,
-    oldest_first: VecDeque<u64>,
-}
+    fn on_step(&mut self, guards: &Guards, step: &Step, parallel: bool) -> [Option<Verdict>; 3] {
+        self.steps += 1;
+        self.refusals_in_a_row = 0;
+        self.checkpoint.has_acted_in_turn &= parallel;
+        self.checkpoint.has_reasoned_since_result = true;
+        self.checkpoint.has_unused_thought = !self.checkpoint.has_acted_in_turn;
 
-impl RecentThoughts {
-    fn count(&mut self, step: &Step) -> usize {
-        let fingerprint = fingerprint(step);
-        match self.counts.entry(fingerprint) {
-            Entry::Occupied(mut count) => {
-                *count.get_mut() += 1;
-                return *count.get();
-            }
-            Entry::Vacant(count) => count.insert(1),
-        };
-        if self.oldest_first.len() == REMEMBERED_THOUGHTS
-            && let Some(oldest) = self.oldest_first.pop_front()
-        {
-            self.counts.remove(&oldest);
+        // A log without text says nothing about repeats.
+        let can_repeat = guards.detect_repeats && !step.text().is_empty();
+        let times = if can_repeat { self.since_progress.count(repeats::of_step(step)) } else { 1 };
+        [
+            self.is_budget_spent(guards).then_some(Verdict::Remind(Signal::BudgetSpent)),
+            judge(Signal::RepeatedThought, times - 1, 1),
+            self.on_reasoning_call(guards),
+        ]
+    }
+
+    fn on_reasoning_call(&mut self, guards: &Guards) -> Option<Verdict> {
+        self.reasoning_in_a_row += 1;
+        let excess = self.reasoning_in_a_row.saturating_sub(guards.limit_in_a_row());
+        judge(Signal::TooManyInARow, excess, REMINDERS)
+    }
+
+    fn on_result(&mut self, guards: &Guards, event: &Event, call: &ToolCall) -> Option<Verdict> {
+        (self.reasoning_in_a_row, self.refusals_in_a_row) = (0, 0);
+        self.checkpoint.has_reasoned_since_result = false;
+        self.checkpoint.on_action();
+
+        let same_call = repeats::of_call(event.tool_name(), call.arguments());
+        if call.is_error() {
+            return self.on_failure(guards, same_call);
         }
-        self.oldest_first.push_back(fingerprint);
-        1
+        let same_result = repeats::of_result(same_call, call.result());
+        let is_progress = self.results.count(same_result) == 1;
+        if is_progress {
+            self.since_progress = Repeats::default();
+        }
+        self.since_progress.forget(same_call);
+        let excess = self.since_progress.count(same_result).saturating_sub(TRIES);
+        judge(Signal::RepeatedCall, excess, REMINDERS).filter(|_| guards.detect_repeated_calls)
+    }
+
+    fn on_failure(&mut self, guards: &Guards, same_call: u64) -> Option<Verdict> {
+        let excess = self.since_progress.count(same_call).saturating_sub(TRIES);
+        judge(Signal::FailingCall, excess, REMINDERS).filter(|_| guards.detect_failures)
+    }
+
+    fn on_refusal(
+        &mut self,
+        guards: &Guards,
+        event: &Event,
+        refusal: &Refusal,
+        is_reasoning: bool,
+    ) -> [Option<Verdict>; 3] {
+        // The calls of one response count once, as the model has seen none of their refusals yet.
+        if !event.parallel || self.refusals_in_a_row == 0 {
+            self.refusals_in_a_row += 1;
+        }
+        let excess = self.refusals_in_a_row.saturating_sub(TRIES);
+        let in_a_row =
+            judge(Signal::RefusedCalls, excess, REMINDERS).filter(|_| guards.detect_failures);
+        let needs_a_step = is_reasoning || refusal.is(Reason::Checkpoint);
+        let is_dead_end = needs_a_step && self.is_budget_spent(guards);
+        let budget = is_dead_end.then_some(Verdict::Stop(Signal::BudgetSpent));
+        if is_reasoning {
+            self.checkpoint.has_acted_in_turn &= event.parallel;
+            return [budget, self.on_reasoning_call(guards), in_a_row];
+        }
+        self.checkpoint.on_action();
+        let same_call = repeats::of_call(event.tool_name(), refusal.arguments());
+        [budget, in_a_row, self.on_failure(guards, same_call)]
     }
 }
 
-/// A hash of the step's texts, blind to ASCII letter case and to the kind and amount of white space.
-fn fingerprint(step: &Step) -> u64 {
-    let mut hasher = FixedState::default().build_hasher();
-    for text in [step.thought(), step.result(), step.analysis()].into_iter().flatten() {
-        text.to_ascii_lowercase().split_ascii_whitespace().for_each(|word| word.hash(&mut hasher));
-        // No word is blank, so this marks where the text ends.
-        " ".hash(&mut hasher);
+impl Checkpoint {
+    fn on_action(&mut self) {
+        (self.has_unused_thought, self.has_acted_in_turn) = (false, true);
     }
-    hasher.finish()
+}
+
+/// The verdict on something that has come `excess` times too often.
+fn judge(signal: Signal, excess: usize, reminders: usize) -> Option<Verdict> {
+    match excess {
+        0 => None,
+        _ if excess <= reminders => Some(Verdict::Remind(signal)),
+        _ => Some(Verdict::Stop(signal)),
+    }
 }

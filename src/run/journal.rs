@@ -12,9 +12,9 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use super::guard_state::GuardState;
+use super::{guard_state::GuardState, verdict::Verdict};
 use crate::{
-    tool::{Call, Outcome, Reply, is_valid_name},
+    tool::{Call, Outcome, Reply, Tool, is_valid_name},
     toolset::Toolset,
     trace::{
         Event, EventKind, Memory, NextAction, Note, Origin, Reason, Refusal, Sink, Step, ToolCall,
@@ -63,8 +63,13 @@ impl Journal {
         lock(&self.own_sinks).push(sink);
     }
 
-    pub fn has_reasoned_since_result(&self) -> bool {
-        lock(&self.ledger).guards.has_reasoned_since_result()
+    /// Whether the checkpoint lets the tool `name` run now.
+    pub fn admit(&self, name: &str) -> bool {
+        lock(&self.ledger).guards.admit(&self.toolset.settings().guards, name)
+    }
+
+    pub fn is_budget_spent(&self) -> bool {
+        lock(&self.ledger).guards.is_budget_spent(&self.toolset.settings().guards)
     }
 
     /// Records a call, and returns its reply as the guards leave it.
@@ -85,11 +90,11 @@ impl Journal {
             reply = Reply::refusal(Reason::BudgetSpent, "The step was not taken.");
         }
         let kind = event_kind(call, &reply, took);
-        let is_reasoning = reply.step().is_some() || self.toolset.is_reasoning(call.name);
-        let verdict = ledger.guards.observe(guards, &kind, is_reasoning);
-        self.append(&mut ledger, kind, Some(call), reply.notes.clone());
-        if let Some(verdict) = verdict {
-            self.append(&mut ledger, verdict.apply(&mut reply), Some(call), Vec::new());
+        if let Some(verdict) = self.append(&mut ledger, kind, Some(call), reply.notes.clone()) {
+            // The name of a tool that does not exist is the model's text, and is logged once.
+            let call =
+                Some(call).filter(|_| reply.outcome != Outcome::Refused(Reason::UnknownTool));
+            self.append(&mut ledger, verdict.apply(&mut reply), call, Vec::new());
         }
         self.deliver(ledger);
         reply
@@ -97,17 +102,21 @@ impl Journal {
 
     pub fn record_message(&self, kind: EventKind) {
         let mut ledger = lock(&self.ledger);
-        ledger.guards.observe(&self.toolset.settings().guards, &kind, false);
         self.append(&mut ledger, kind, None, Vec::new());
         self.deliver(ledger);
     }
 
     pub fn restore(&self, event: Event) {
-        let is_reasoning = event.tool_name().is_some_and(|name| self.toolset.is_reasoning(name));
         let mut ledger = lock(&self.ledger);
-        ledger.guards.observe(&self.toolset.settings().guards, event.kind(), is_reasoning);
+        self.observe(&mut ledger, &event);
         ledger.last_id = ledger.last_id.max(event.id());
         self.remember(event);
+    }
+
+    fn observe(&self, ledger: &mut Ledger, event: &Event) -> Option<Verdict> {
+        let tool = event.tool_name().and_then(|name| self.toolset.tool(name));
+        let is_reasoning = tool.is_some_and(Tool::is_reasoning);
+        ledger.guards.observe(&self.toolset.settings().guards, event, is_reasoning)
     }
 
     fn append(
@@ -116,12 +125,13 @@ impl Journal {
         kind: EventKind,
         call: Option<Call<'_>>,
         notes: Vec<Note>,
-    ) {
+    ) -> Option<Verdict> {
         ledger.last_id = ledger.last_id.saturating_add(1);
-        let mut event = new_event(&self.origin, ledger.last_id, kind, call);
-        event.time = Some(SystemTime::now());
-        event.notes = notes;
+        let event = new_event(&self.origin, ledger.last_id, kind, call);
+        let event = Event { time: Some(SystemTime::now()), notes, ..event };
+        let verdict = self.observe(ledger, &event);
         ledger.undelivered.push_back(event);
+        verdict
     }
 
     /// Returns when all events so far have reached the sinks, unless a sink is the caller.
@@ -181,6 +191,7 @@ pub(crate) fn new_event(
         time: None,
         tool: tool.map(str::to_owned),
         call_id: call.and_then(|call| call.id).map(Box::from),
+        parallel: call.is_some_and(|call| call.parallel),
         kind,
         notes: Vec::new(),
     }

@@ -4,9 +4,11 @@ mod calls;
 mod guard_state;
 mod journal;
 mod policy;
+mod repeats;
 mod replay;
 mod respond;
 mod start;
+mod verdict;
 
 use std::{
     fmt,

@@ -5,12 +5,12 @@ use std::collections::{HashMap, VecDeque};
 use futures_util::FutureExt;
 use serde_json::Value;
 
-use super::Run;
+use super::{Run, calls::NOT_RUN};
 use crate::{
     error::Result,
     provider::{Format, read_message},
     tool::{CallResult, OwnedCall, Part, Reply},
-    trace::lock,
+    trace::{Reason, lock},
 };
 
 /// The calls whose result is still to come, by id. One id can stand for several.
@@ -35,6 +35,7 @@ impl Run {
     /// Reasoning calls become steps, and no tool of yours runs. Any other call is recorded when
     /// its result comes, also in a later replay. Sinks see all of it, so add them afterwards.
     ///
+    /// It returns each of those results as the guards leave it, which can add a reminder or a signal.
     /// It fails, having recorded nothing, if a message is not in the `format`.
     ///
     /// ```
@@ -46,16 +47,15 @@ impl Run {
     /// assert_eq!(run.events().len(), 1);
     /// # Ok::<(), reasoning_toolkit::Error>(())
     /// ```
-    pub fn replay(&self, format: Format, messages: &[Value]) -> Result<()> {
+    pub fn replay(&self, format: Format, messages: &[Value]) -> Result<Vec<Reply>> {
         let mut parts = Vec::new();
         for (number, message) in (1..).zip(messages) {
             parts.extend(Part::join_texts(read_message(format, number, message)?, "\n"));
         }
-        parts.into_iter().for_each(|part| self.record_part(part));
-        Ok(())
+        Ok(parts.into_iter().filter_map(|part| self.record_part(part)).collect())
     }
 
-    pub(super) fn record_part(&self, part: Part) {
+    pub(super) fn record_part(&self, part: Part) -> Option<Reply> {
         match part {
             Part::UserMessage(text) => self.record_user_message(text),
             Part::Answer(text) | Part::Commentary(text) => self.record_answer(text),
@@ -66,11 +66,12 @@ impl Run {
                 }
                 lock(&self.0.open_calls).0.entry(call.id.clone()).or_default().push_back(call);
             }
-            Part::Result(result) => self.record_result(&result),
+            Part::Result(result) => return self.record_result(&result),
         }
+        None
     }
 
-    fn record_result(&self, result: &CallResult) {
+    fn record_result(&self, result: &CallResult) -> Option<Reply> {
         let call = lock(&self.0.open_calls).take(&result.id).unwrap_or_else(|| OwnedCall {
             id: result.id.clone(),
             name: if result.name.is_empty() { "unknown" } else { &result.name }.into(),
@@ -78,11 +79,12 @@ impl Run {
         });
         let call = call.as_call();
         if self.0.journal.toolset.is_reasoning(call.name) {
-            return;
+            return None;
         }
-        // A failed call that the guards would refuse was refused, and never ran.
-        if !result.is_error || self.check_tool_call(call).is_ok() {
-            self.record_tool_call(call, Reply::from_result(result), None);
+        let mut reply = Reply::from_result(result);
+        if result.is_error && result.content.starts_with(NOT_RUN) {
+            reply = Reply::refusal(Reason::Checkpoint, result.content.lines().next()?);
         }
+        Some(self.finish_tool_call(call, reply, None))
     }
 }

@@ -83,6 +83,8 @@ impl Run {
     /// Records the model's text, and the tools that the provider ran. The
     /// [`calls`](ModelResponse::calls) that wait for a reply are left to you.
     pub fn record_response(&self, response: &ModelResponse) {
-        response.finished.iter().cloned().for_each(|part| self.record_part(part));
+        for part in &response.finished {
+            self.record_part(part.clone());
+        }
     }
 }

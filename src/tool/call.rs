@@ -11,12 +11,14 @@ pub struct Call<'a> {
     pub(crate) name: &'a str,
     pub(crate) arguments: &'a str,
     pub(crate) id: Option<&'a str>,
+    /// Whether it follows another call in the model's response.
+    pub(crate) parallel: bool,
 }
 
 impl<'a> Call<'a> {
     /// A call to the tool `name`, with the arguments as JSON text.
     pub fn new(name: &'a str, arguments: &'a str) -> Self {
-        Self { name, arguments, id: None }
+        Self { name, arguments, id: None, parallel: false }
     }
 
     /// Adds the provider's id for the call, which its event then carries.
@@ -24,6 +26,11 @@ impl<'a> Call<'a> {
     pub fn id(mut self, id: &'a str) -> Self {
         self.id = Some(id).filter(|id| !id.is_empty());
         self
+    }
+
+    /// Marks the call as the one at `position` in its response, counted from 0.
+    pub(crate) fn at(self, position: usize) -> Self {
+        Self { parallel: self.parallel || position > 0, ..self }
     }
 
     /// The tool's name, as the model wrote it.

@@ -2,10 +2,11 @@
 
 use serde::Deserialize;
 
-/// The guards of a run against a model that thinks for ever.
+/// The guards of a run against a model that is stuck.
 ///
-/// The two loop guards are on by default, and have two stages. First the reply tells the model to
-/// act or answer. If it goes on, the reply carries a [`Signal`](crate::Signal) for the host. No
+/// They judge by progress: a tool call that succeeds, and whose name, arguments and result together
+/// are new since the user spoke. Each has two stages. First the reply tells the model to change
+/// course. If it goes on, the reply carries a [`Signal`](crate::Signal) for the host. No
 /// guard changes the prompt or the list of tools.
 ///
 /// They also load through serde, under the setters' names in snake_case or camelCase.
@@ -30,24 +31,38 @@ use serde::Deserialize;
 #[must_use]
 pub struct Guards {
     #[serde(alias = "maxInARow")]
-    pub(crate) max_in_a_row: usize,
+    pub(crate) max_in_a_row: Option<usize>,
     #[serde(alias = "detectRepeats")]
     pub(crate) detect_repeats: bool,
+    #[serde(alias = "detectFailures")]
+    pub(crate) detect_failures: bool,
+    #[serde(alias = "detectRepeatedCalls")]
+    pub(crate) detect_repeated_calls: bool,
     #[serde(alias = "maxSteps")]
     pub(crate) max_steps: Option<usize>,
     pub(crate) checkpoint: Vec<String>,
+    #[serde(alias = "strictCheckpoint")]
+    pub(crate) strict_checkpoint: bool,
 }
 
 impl Default for Guards {
     fn default() -> Self {
-        Self { max_in_a_row: 8, detect_repeats: true, max_steps: None, checkpoint: Vec::new() }
+        Self {
+            max_in_a_row: None,
+            detect_repeats: true,
+            detect_failures: true,
+            detect_repeated_calls: false,
+            max_steps: None,
+            checkpoint: Vec::new(),
+            strict_checkpoint: false,
+        }
     }
 }
 
 impl Guards {
     /// No guards at all.
     pub fn off() -> Self {
-        Self::default().max_in_a_row(usize::MAX).detect_repeats(false)
+        Self::default().max_in_a_row(usize::MAX).detect_repeats(false).detect_failures(false)
     }
 
     /// How many reasoning calls, refused ones too, may come in a row. The default is 8.
@@ -55,17 +70,32 @@ impl Guards {
     /// The next two get a reminder, and later ones a signal. Another tool's result or a user
     /// message starts the count again.
     pub fn max_in_a_row(mut self, calls: usize) -> Self {
-        self.max_in_a_row = calls;
+        self.max_in_a_row = Some(calls);
         self
     }
 
-    /// Whether to notice a thought that the model already had since the user last spoke, whatever
-    /// tool calls lie between. On by default.
+    /// Whether to notice a thought that the model already had since the user last spoke, with no
+    /// progress in between. On by default.
     ///
     /// The first repeat gets a reminder, and later ones a signal. Titles, ASCII letter case and
     /// the amount of white space make no difference.
     pub fn detect_repeats(mut self, detect: bool) -> Self {
         self.detect_repeats = detect;
+        self
+    }
+
+    /// Whether to notice the same call failing with no progress in between, and refused calls in
+    /// a row. On by default.
+    ///
+    /// The third and fourth get a reminder after the error's own text, and later ones a signal.
+    pub fn detect_failures(mut self, detect: bool) -> Self {
+        self.detect_failures = detect;
+        self
+    }
+
+    /// The same for a call that succeeds with the same result. Off by default, as polling does that.
+    pub fn detect_repeated_calls(mut self, detect: bool) -> Self {
+        self.detect_repeated_calls = detect;
         self
     }
 
@@ -84,5 +114,18 @@ impl Guards {
     pub fn checkpoint(mut self, tools: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.checkpoint.extend(tools.into_iter().map(Into::into));
         self
+    }
+
+    /// Makes each thought admit one call through the [checkpoint](Self::checkpoint). Off by default.
+    ///
+    /// The thought must come after the user's last message, and after the model has seen the last
+    /// result. The guarded call must be the next one, as any other call uses the thought up.
+    pub fn strict_checkpoint(mut self, strict: bool) -> Self {
+        self.strict_checkpoint = strict;
+        self
+    }
+
+    pub(crate) fn limit_in_a_row(&self) -> usize {
+        self.max_in_a_row.unwrap_or(8)
     }
 }

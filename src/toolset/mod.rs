@@ -2,6 +2,7 @@
 
 mod builder;
 mod guards;
+mod names;
 mod warnings;
 
 use std::{fmt, sync::Arc};
@@ -61,11 +62,6 @@ impl Toolset {
         &self.0.tools
     }
 
-    /// Whether `name` is one of the reasoning tools, whose calls an end user need not see.
-    pub fn is_reasoning(&self, name: &str) -> bool {
-        self.tool(name).is_some_and(Tool::is_reasoning)
-    }
-
     /// `base`, then each toolkit's instructions. Instructions that are already there are not added again.
     pub fn system_prompt(&self, base: &str) -> String {
         let mut prompt = base.to_owned();
@@ -121,8 +117,8 @@ impl Toolset {
     }
 
     #[cfg(feature = "mcp")]
-    pub(crate) fn without_guards(&self) -> Self {
-        let settings = Settings { guards: Guards::off(), ..self.0.settings.clone() };
+    pub(crate) fn with_guards(&self, guards: Guards) -> Self {
+        let settings = Settings { guards, ..self.0.settings.clone() };
         Self::new(self.0.tools.clone(), self.0.toolkits.clone(), settings)
     }
 

@@ -47,11 +47,6 @@ impl Toolset {
         warnings
     }
 
-    fn names(&self) -> impl Iterator<Item = &str> {
-        let host_tools = self.settings().host_tools.iter().map(String::as_str);
-        self.tools().iter().map(|tool| tool.name()).chain(host_tools)
-    }
-
     fn call_problem(&self, name: &str, arguments: &Value) -> Option<String> {
         if let Some(tool) = self.tool(name) {
             let schema = parameters(tool, Format::Mcp).ok()?;

@@ -18,6 +18,8 @@ pub struct Event {
     pub(crate) time: Option<SystemTime>,
     pub(crate) tool: Option<String>,
     pub(crate) call_id: Option<Box<str>>,
+    /// Whether the call came in one response with an earlier call, whose result the model had not seen.
+    pub(crate) parallel: bool,
     pub(crate) kind: EventKind,
     pub(crate) notes: Vec<Note>,
 }

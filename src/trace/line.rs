@@ -48,6 +48,7 @@ impl Serialize for Event {
         line.put("kind", self.kind.name())?;
         line.put_some("tool_name", self.tool_name())?;
         line.put_some("call_id", self.call_id())?;
+        line.put_some("parallel", self.parallel.then_some(true))?;
         match &self.kind {
             EventKind::Step(step) => line.put("step", step)?,
             EventKind::ToolCall(call) => {
@@ -126,6 +127,7 @@ impl LineReader {
             time: self.time()?,
             tool: self.take("tool_name")?,
             call_id: self.take("call_id")?,
+            parallel: self.take("parallel")?.unwrap_or_default(),
             notes: self.take("notes")?.unwrap_or_default(),
             kind,
         })

@@ -18,6 +18,12 @@ pub enum Signal {
     RepeatedThought,
     /// The run has used its budget of steps.
     BudgetSpent,
+    /// The same call keeps failing.
+    FailingCall,
+    /// Call after call is refused.
+    RefusedCalls,
+    /// The same call keeps giving the same result.
+    RepeatedCall,
 }
 
 impl fmt::Display for Signal {
@@ -26,6 +32,9 @@ impl fmt::Display for Signal {
             Self::TooManyInARow => "the model keeps reasoning without acting or answering",
             Self::RepeatedThought => "the model keeps repeating a thought",
             Self::BudgetSpent => "the model has spent the run's budget of steps",
+            Self::FailingCall => "the model keeps making a call that fails",
+            Self::RefusedCalls => "the model keeps making calls that are refused",
+            Self::RepeatedCall => "the model keeps making a call whose result does not change",
         })
     }
 }

@@ -20,7 +20,7 @@ def run(command, **env):
         ("analyze_off", "Alternate thinking and acting"),
         ("two_tenants", "Kettle & Co: It holds one kettle."),
         ("two_tenants", "Fern Hill: It holds two spades."),
-        ("replay", "2 thoughts in 2 runs, 2 with their text unchanged"),
+        ("replay", "2 thoughts, 2 with their text unchanged"),
     ],
 )
 def test_the_offline_examples(built, name, words):

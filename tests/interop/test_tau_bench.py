@@ -1,4 +1,4 @@
-"""Runs τ-bench's recorded GPT-4o airline runs through the toolkit, where `TAU_BENCH` names that file."""
+"""Runs τ-bench's recorded airline runs through the toolkit, where `TAU_BENCH` names their folder."""
 
 import json
 import os
@@ -7,13 +7,17 @@ from pathlib import Path
 
 import pytest
 
-DATA = Path(os.environ.get("TAU_BENCH", ""))
-pytestmark = pytest.mark.skipif(not DATA.is_file(), reason="TAU_BENCH names no file")
+FOLDER = Path(os.environ.get("TAU_BENCH", ""))
+DATA = FOLDER / "airline-gpt-4o.jsonl"
+LLAMA = FOLDER / "airline-llama-3.1-8b.json"
+pytestmark = pytest.mark.skipif(not DATA.is_file(), reason="TAU_BENCH names no folder with the runs")
 
 
-def test_replay_keeps_every_thought_and_fires_no_guard(built):
-    printed = subprocess.check_output([built / "examples/replay", DATA], text=True)
-    assert printed == "41 thoughts in 30 runs, 41 with their text unchanged; guards fired 0 times\n"
+@pytest.mark.parametrize(("data", "thoughts"), [(DATA, 41), (LLAMA, 81)])
+def test_replay_keeps_every_thought_and_signals_in_no_solved_run(built, data, thoughts):
+    printed = subprocess.check_output([built / "examples/replay", data], text=True)
+    assert printed.startswith(f"{thoughts} thoughts, {thoughts} with their text unchanged\n")
+    assert printed.endswith("of which 0 were solved\n")
 
 
 def test_import_gives_each_call_its_own_result(binary):

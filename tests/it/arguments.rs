@@ -6,6 +6,7 @@ use crate::support::*;
 fn cases() -> Vec<Value> {
     json_lines(concat!(
         include_str!("../fixtures/arguments.jsonl"),
+        include_str!("../fixtures/names_and_syntax.jsonl"),
         include_str!("../fixtures/more_arguments.jsonl")
     ))
 }
@@ -46,7 +47,13 @@ fn every_case_gives_its_result() {
 fn strict_arguments_refuse_all_that_would_need_a_note() {
     for case in cases() {
         let (reply, _) = send(options().strict_arguments(true), &case);
-        assert_eq!(reply.is_error(), case["noted"] != false, "{}", case["id"]);
+        let is_about_the_name = reply.notes().iter().any(|note| note.kind() == "tool_name");
+        assert_eq!(
+            reply.is_error(),
+            case["noted"] != false && !is_about_the_name,
+            "{}",
+            case["id"]
+        );
     }
 }
 
@@ -93,4 +100,28 @@ fn arguments_past_a_limit_are_refused_and_not_kept() {
         );
     }
     assert!(think(&start(agent()), "[".repeat(100_000)).step().is_some());
+}
+
+#[test]
+fn a_name_is_read_as_a_reasoning_tool_only_if_nothing_else_can_be_meant() {
+    let tools =
+        agent().tool(order_tool("Analyze")).host_tools(["reasoning.think"]).build().unwrap();
+    for name in ["Analyze", "ANALYZE", "functions.analyze", "reasoning.think", "Think", "Lookup"] {
+        assert!(!tools.is_reasoning(name), "{name}");
+    }
+    assert!(call(&tools.start_run(), "Lookup", r#"{"id":7}"#).is_error());
+
+    let tools = agent().build().unwrap();
+    assert!(["mcp__reasoning__think", "Think"].iter().all(|name| tools.is_reasoning(name)));
+    assert!(
+        !["github.analyze", "mcp__sentry__analyze", "thinker", "", "."]
+            .iter()
+            .any(|name| tools.is_reasoning(name))
+    );
+    let run = tools.start_run();
+    let call =
+        json!({ "type": "tool_use", "id": "a", "name": "Think", "input": { "thought": "Hm." } });
+    futures::executor::block_on(run.respond(Format::Anthropic, &json!({ "content": [call] })))
+        .unwrap();
+    assert_eq!((run.events()[0].tool_name(), run.steps().len()), (Some("think"), 1));
 }

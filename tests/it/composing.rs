@@ -85,7 +85,7 @@ fn a_run_records_everything_in_order() {
 #[test]
 fn failures_become_replies() {
     let crash = create_tool("crash", "Crashes.", |order: Order| async move { Ok(1 / order.id) });
-    let run = start(agent().tool(crash));
+    let run = start(agent().tool(crash).guards(Guards::off()));
     let cases = [
         ("lookup", r#"{"id": 0}"#, "no such order"),
         ("lookup", "", "missing field `id`"),
@@ -107,7 +107,7 @@ fn failures_become_replies() {
 
 #[test]
 fn own_tools_are_never_read_leniently() {
-    let run = start(agent());
+    let run = start(agent().guards(Guards::off()));
     for arguments in [
         r#"{"id": "SECRET"}"#,
         r#"{"ID": 7}"#,

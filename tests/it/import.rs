@@ -154,3 +154,23 @@ fn custom_calls_attachments_and_refusal_parts_are_kept() {
         json!(["[input_audio]\n[file]", r#"{"input":"SELECT 1"}"#, "1", "No."])
     );
 }
+
+#[test]
+fn a_name_that_is_off_and_half_a_character_are_read() {
+    let messages = [
+        calling(&[
+            ("mcp__reasoning__think", json!({ "thought": "Hm." })),
+            ("Analyze", json!({ "file": "a" })),
+        ]),
+        result(""),
+        result("HALF"),
+    ];
+    let events =
+        import(json!({ "messages": messages }).to_string().replace("HALF", r"a \ud83d")).unwrap();
+    assert_eq!(kinds(&events), ["step", "tool_call"]);
+    assert_eq!(
+        (events[0].tool_name(), &json!(events[1])["result"]),
+        (Some("think"), &json!("a \u{fffd}"))
+    );
+    assert!(events[0].notes().iter().any(|note| note.kind() == "tool_name"));
+}

@@ -13,6 +13,7 @@ mod log_file;
 mod log_format;
 mod plain_tool;
 mod privacy;
+mod progress;
 mod prompt;
 mod properties;
 mod recorded_responses;

@@ -77,7 +77,6 @@ async fn every_oversized_or_broken_request_gets_an_answer() {
         ("{\"jsonrpc\": \"2.0\", \"id\": 7, \"met".to_owned(), json!([null, -32700])),
         (with_thought(&format!("\"{}\"", "x".repeat(17 << 20))), json!([7, -32600])),
         (with_thought(&("[".repeat(999) + &"]".repeat(999))), json!([7, -32700])),
-        (with_thought(r#""\ud83d""#), json!([7, -32700])),
         (r#"{"id": 7, "method": 3}"#.to_owned(), json!([7, -32600])),
     ];
     for (line, expected) in cases {
@@ -103,4 +102,27 @@ async fn examples_as_turns_are_refused_rather_than_lost() {
         tokio::io::sink(),
     );
     assert_has(served.await.unwrap_err(), &["few_shot_as_turns"]);
+}
+
+#[tokio::test]
+async fn steps_count_as_in_a_row_only_under_a_limit_that_the_user_set() {
+    for (guards, signals) in [(Guards::default(), 0), (Guards::default().max_in_a_row(8), 20)] {
+        let (seen, run_id) = (Collector::default(), "a");
+        let mut client = Client::of(agent().guards(guards).sink(seen.sink()));
+        for number in 0..30 {
+            client
+                .call("think", json!({ "thought": format!("Step {number}"), "run_id": run_id }))
+                .await;
+        }
+        assert_eq!(kinds(&seen.events()).iter().filter(|kind| *kind == "signal").count(), signals);
+    }
+}
+
+#[tokio::test]
+async fn a_name_that_is_off_and_half_a_character_are_read() {
+    let seen = Collector::default();
+    let line =
+        request("Think", json!({ "thought": "a HALF" })).to_string().replace("HALF", r"\ud83d");
+    assert_eq!(Client::of(agent().sink(seen.sink())).send(line).await["result"]["isError"], false);
+    assert_eq!(seen.events()[0].step().unwrap().text(), "a \u{fffd}");
 }

@@ -170,3 +170,25 @@ fn any_template_renders_or_gives_an_error_that_names_it() {
         }
     });
 }
+
+#[test]
+fn a_text_that_is_read_is_never_shortened() {
+    const UNESCAPED: &[&str] = &[
+        "\"", "\"}", "'", "'}", "}", "{", "{}", "]", ",", ", a: ", ":", " ", "\n", "Word", "word.",
+        "\\p", "<|x|>", "```",
+    ];
+    let forms = [("{\"thought\":\"", "\"}"), ("{'thought': '", "'}"), ("{thought: \"", "\",}")];
+    let endings = ["", " Next.", "<|call|>", "\n```", "}"];
+    let (tools, read) = (toolset(options()), std::cell::Cell::new(0));
+    proptest!(seeded(6000), |(text in soup(UNESCAPED), form in select(forms.to_vec()), ending in select(endings.to_vec()))| {
+        let arguments = [form.0, "So ", &text, form.1, ending].concat();
+        let reply = call(&tools.start_run(), "think", &arguments);
+        // Text that spells out a further field is that field, as it would be in valid JSON.
+        let spells_a_field = reply.notes().iter().any(|note| note.kind() == "unknown_field");
+        if let Some(step) = reply.step().filter(|_| !spells_a_field && !text.replace("\\p", "").contains('\\')) {
+            read.set(read.get() + 1);
+            prop_assert_eq!(step.text(), format!("So {text}"), "{}", arguments);
+        }
+    });
+    assert!(read.get() > 500, "{read:?}");
+}

@@ -137,8 +137,10 @@ async fn tool_call(run: &Run, name: &str, line: &Line, text: &str) -> Result<Rep
     let reply = if line.is_error == Some(true) { Reply::error } else { Reply::ok };
     let duration =
         line.duration_ms.map(|millis| Duration::try_from_secs_f64(millis / 1000.0)).transpose()?;
-    run.record_tool_call(call, reply(plain(Some(result))), duration);
-    Ok(Reply::ok(""))
+    let result = plain(Some(result));
+    let reply = run.finish_tool_call(call, reply(result.clone()), duration);
+    // The host has the result already, so there is content only when a guard has added to it.
+    Ok(if reply.content() == result { Reply::ok("") } else { reply })
 }
 
 /// A string's text, and any other value's JSON.

@@ -8,9 +8,9 @@ use serde::{
 };
 use serde_json::value::RawValue;
 
-use super::{Problem, fold};
+use super::{Problem, fold, syntax};
 use crate::{
-    input::{BYTE_ORDER_MARK, is_blank, repair},
+    input::{BYTE_ORDER_MARK, is_blank, mend_surrogates},
     trace::Note,
 };
 
@@ -68,28 +68,56 @@ fn find_value(
         return Err(Problem::NotJson);
     }
 
-    let json = repair(&text[start..]);
-    let mut values = serde_json::Deserializer::from_str(&json).into_iter::<Box<RawValue>>();
-    let value = match values.next() {
-        Some(Ok(value)) => value,
-        Some(Err(error)) if error.is_eof() => return Err(Problem::CutOff),
-        _ => return Err(Problem::NotJson),
-    };
-    if !text[start..].starts_with(value.get()) {
-        notes.push(Note::new("json_repaired", "a raw line break or a trailing comma was mended"));
+    // A stream can send an empty object first, and then the whole one more than once.
+    let source = text[start..].strip_prefix("{}").filter(|rest| rest.trim_start().starts_with('{'));
+    let source = source.map_or(&text[start..], str::trim_start);
+    let (json, mut after) = syntax::first_value(source)?;
+    let written = &source[..source.len() - after.len()];
+    while let Some(rest) = after.trim_start().strip_prefix(written) {
+        after = rest;
     }
+    if written.len() + after.len() < text.len() - start {
+        notes.push(Note::new("json_repeated", "an empty object or a copy was passed over"));
+    }
+    if json != written {
+        notes.push(Note::new("json_repaired", "the syntax was mended"));
+    }
+    let value = RawValue::from_string(json).map_err(|_| Problem::NotJson)?;
 
-    let after = json[values.byte_offset()..].trim();
-    if start > 0 || !after.is_empty() {
-        // More JSON may mean a second call, or a quote that ended the text too soon.
-        let is_more_json =
-            after.starts_with([',', '{', '[']) || (after.contains('"') && after.ends_with('}'));
+    if start > 0 || !is_blank(after) {
+        let is_more_json = after.trim_start().starts_with([',', '{', '[']);
         if is_more_json || !(has_known_key(&value, known) || is_wrapper(&value, known)) {
             return Err(Problem::NotJson);
+        }
+        if could_go_on(written, after) {
+            return Err(Problem::StrayQuote);
         }
         notes.push(Note::new("surrounding_text", "text around the JSON was passed over"));
     }
     Ok(value)
+}
+
+/// Whether what comes `after` an object could be the rest of a text that had a quote and a brace in it.
+fn could_go_on(object: &str, after: &str) -> bool {
+    let inside = object.trim_end_matches(|next: char| next.is_whitespace() || "}],".contains(next));
+    let closes_again = |quote| {
+        after.split(quote).skip(1).any(|rest| rest.trim_start().starts_with(['}', ']', ',']))
+    };
+    if closes_again('"')
+        || after.matches('"').count() % 2 == 1
+        || object.contains('\'') && closes_again('\'')
+    {
+        return true;
+    }
+    let Some(text) = inside.strip_suffix(['"', '\'']) else { return false };
+    let is_prose = |next: char| next.is_alphanumeric();
+    let has_prose =
+        after.split(['<', '>']).step_by(2).any(|outside_tags| outside_tags.contains(is_prose));
+    let looks_like_an_opening_quote =
+        text.ends_with(|last: char| last.is_whitespace() || "([{=:,`".contains(last));
+    has_prose
+        && (looks_like_an_opening_quote
+            || after.trim_start_matches(' ').starts_with(char::is_lowercase))
 }
 
 /// Takes off one layer: a string, a list or an object that holds nothing but the arguments.
@@ -99,7 +127,8 @@ fn peel(
     notes: &mut Vec<Note>,
 ) -> Result<Option<Box<RawValue>>, Problem> {
     if let Ok(text) = serde_json::from_str::<String>(value.get()) {
-        let inner = match serde_json::from_str::<Box<RawValue>>(&text) {
+        let inner = match serde_json::from_slice::<Box<RawValue>>(&mend_surrogates(text.as_bytes()))
+        {
             Ok(inner) if inner.get().starts_with(['{', '"']) => inner,
             Err(error) if error.is_eof() && text.trim_start().starts_with('{') => {
                 return Err(Problem::CutOff);

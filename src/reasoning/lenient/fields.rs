@@ -13,16 +13,17 @@ use crate::{
     trace::{NextAction, Note},
 };
 
-/// Keys under which models put a step's main text.
-const TEXT_KEYS: &[&str] =
-    &[BARE_KEY, "text", "content", "thought", "thoughts", "thinking", "reasoning", "reflection"];
+/// Parts of a key's name that say that it holds a thought.
+const THOUGHT_WORDS: &[&str] =
+    &["thought", "think", "reasoning", "reflect", "analysis", "rationale", "scratchpad", "idea"];
+/// Keys that can hold a thought, but that other tools have too, beside a path or an id.
+const TEXT_KEYS: &[&str] = &[BARE_KEY, "text", "content", "plan", "note", "notes"];
 const MAX_KEYS_IN_A_NOTE: usize = 5;
 
 /// The entries of a call that no field has taken yet, and the notes so far.
 pub(in crate::reasoning) struct Fields {
     entries: Entries,
     known: Vec<String>,
-    came_alone: bool,
     notes: Vec<Note>,
 }
 
@@ -31,7 +32,7 @@ impl Fields {
         let mut notes = Vec::new();
         let known: Vec<_> = known.iter().map(|field| fold(field)).collect();
         let entries = envelope::open(arguments, &known, &mut notes)?;
-        Ok(Self { came_alone: entries.len() == 1, entries, known, notes })
+        Ok(Self { entries, known, notes })
     }
 
     /// An optional text. A blank one counts as absent.
@@ -50,17 +51,15 @@ impl Fields {
         if let Some(text) = self.take(field)?.and_then(|value| self.read_text(field, &value)) {
             return Ok(Some(text));
         }
-        let came_alone = self.came_alone;
+        let came_alone =
+            self.entries.iter().filter(|(key, _)| !self.known.contains(&fold(key))).count() == 1;
         let stand_in = self.take_stand_in(field, |key, value| {
-            let text = values::text(value).filter(|text| !is_blank(text));
-            text.is_some() && TEXT_KEYS.contains(&fold(key).as_str())
-        });
-        let stand_in = stand_in.or_else(|| {
-            self.take_stand_in(field, |_, value| {
-                // A lone word under an unknown key is more likely an id than a thought.
-                let text = serde_json::from_str::<String>(value.get()).unwrap_or_default();
-                text.split_whitespace().count() > usize::from(!came_alone)
-            })
+            let key = fold(key);
+            let can_be_a_thought = THOUGHT_WORDS.iter().any(|word| key.contains(word))
+                || came_alone && TEXT_KEYS.contains(&key.as_str());
+            // `thought_number` and `next_thought_needed` hold no text.
+            let has_text = value.get().starts_with(['"', '[', '{']);
+            can_be_a_thought && has_text && values::text(value).is_some_and(|text| !is_blank(&text))
         });
         Ok(stand_in.and_then(|value| self.read_text(field, &value)).or_else(|| self.missing(field)))
     }

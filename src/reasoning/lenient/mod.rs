@@ -5,6 +5,7 @@
 
 mod envelope;
 mod fields;
+mod syntax;
 mod values;
 
 pub(super) use fields::Fields;
@@ -18,6 +19,10 @@ pub(super) enum Problem {
     CutOff,
     #[error("The arguments are not one valid JSON object.")]
     NotJson,
+    #[error("The JSON is broken by a quote inside a text. Escape each quote there.")]
+    StrayQuote,
+    #[error("A backslash in a text is unclear. Double each one that is meant as it stands.")]
+    UnclearBackslash,
     #[error("There is no text in {0}.")]
     Missing(&'static str),
     #[error("There are several values for {0}.")]
@@ -32,7 +37,7 @@ impl Problem {
     pub fn reason(&self) -> Reason {
         match self {
             Self::CutOff => Reason::CutOff,
-            Self::NotJson => Reason::InvalidJson,
+            Self::NotJson | Self::StrayQuote | Self::UnclearBackslash => Reason::InvalidJson,
             Self::Missing(_) => Reason::MissingText,
             Self::Conflicting(_) | Self::UnclearNextAction | Self::NotToSchema => {
                 Reason::InvalidValue
@@ -41,10 +46,12 @@ impl Problem {
     }
 }
 
-/// Drops letter case and word separators, so that `nextAction` equals `next_action`.
+/// Drops letter case, word separators, quotes and tags, so that `nextAction` equals `next_action`.
 fn fold(word: &str) -> String {
-    word.chars()
-        .filter(|&next| !matches!(next, '_' | '-') && !next.is_whitespace())
+    let outside_tags = word.split(['<', '>']).step_by(2);
+    outside_tags
+        .flat_map(str::chars)
+        .filter(|&next| !matches!(next, '_' | '-' | '"' | '\'' | '`') && !next.is_whitespace())
         .flat_map(char::to_lowercase)
         .collect()
 }

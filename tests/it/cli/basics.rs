@@ -155,3 +155,12 @@ fn a_closed_pipe_is_no_error() {
         assert!(output.status.success() && output.stderr.is_empty(), "{subcommand:?}: {output:?}");
     }
 }
+
+#[test]
+fn call_passes_on_what_the_guards_say_of_the_hosts_own_failing_tool() {
+    let line = r#"{"name": "pay", "arguments": {}, "result": "Declined.", "is_error": true}"#;
+    let replies = json_lines(&cli(&["call"], format!("{line}\n").repeat(5)).output());
+    assert_eq!((&replies[1]["content"], &replies[3]["signal"]), (&json!(""), &Value::Null));
+    assert_has(&replies[2]["content"], &["Declined.", "answer now"]);
+    assert_eq!(replies[4]["signal"], "failing_call");
+}

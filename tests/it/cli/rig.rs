@@ -367,3 +367,53 @@ async fn text_beside_a_call_is_recorded_once_and_before_it() {
         }
     }
 }
+
+#[tokio::test]
+async fn a_name_that_is_off_is_read_with_a_note() {
+    for (provider, stream) in WIRES {
+        let thought = json!({ "title": "T", "thought": "Hm." });
+        let model = Model::playing([calls("functions.Think", thought), says("Done.")]);
+        let tools = agent().build().unwrap();
+        let (agent, run) = (builder(provider, &model).toolset(&tools).build(), tools.start_run());
+        answer(agent.prompt("Hi").in_run(&run), stream).await.unwrap();
+        assert_eq!(kinds(&run.events()), ["user_message", "step", "answer"], "{provider} {stream}");
+        assert_eq!(run.events()[1].notes()[0].kind(), "tool_name");
+    }
+}
+
+#[tokio::test]
+async fn a_call_that_keeps_failing_or_being_refused_ends_in_a_typed_error() {
+    for (name, signal) in [("lookup", Signal::FailingCall), ("missing", Signal::RefusedCalls)] {
+        let model = Model::playing([calls(name, r#"{"id":0}"#)]);
+        let agent = builder("llamacpp", &model).toolset(agent().build().unwrap()).build();
+        assert_eq!(stopped_by(&agent.prompt("Hi").await.unwrap_err()), Some(signal));
+        assert_eq!(model.requests().len(), 6);
+        assert_has(text_of_last_message(&model.requests()[3]), &["no such", "answer now"]);
+    }
+}
+
+#[tokio::test]
+async fn a_strict_checkpoint_admits_what_it_does_in_a_loop_of_ones_own() {
+    let turns = [
+        (&["think", "refund", "refund", "refund"][..], 1),
+        (&["lookup", "think", "refund"], 0),
+        (&["think", "refund", "think", "refund"], 1),
+    ];
+    for ((names, refunds), concurrency) in turns.into_iter().flat_map(|turn| [(turn, 1), (turn, 4)])
+    {
+        let arguments = |name| if name == "think" { r#"{"thought":"Hm."}"# } else { r#"{"id":7}"# };
+        let turn = Move::Calls(names.iter().map(|&name| (name, arguments(name).into())).collect());
+        let model = Model::playing([turn, says("Done.")]);
+        let tools =
+            agent().guards(Guards::default().checkpoint(["refund"]).strict_checkpoint(true));
+        let tools = tools.build().unwrap();
+        let (agent, run) = (builder("llamacpp", &model).toolset(&tools).build(), tools.start_run());
+        agent.prompt("Hi").in_run(&run).tool_concurrency(concurrency).await.unwrap();
+        let ran = |event: &&Event| {
+            event.tool_name() == Some("refund") && matches!(event.kind(), EventKind::ToolCall(_))
+        };
+        let ran = run.events().iter().filter(ran).count();
+        // With concurrency, a call can reach the checkpoint before the thought has ended.
+        assert!(ran == refunds || concurrency > 1 && ran == 0, "{names:?} {concurrency}: {ran}");
+    }
+}

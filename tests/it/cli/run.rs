@@ -98,7 +98,7 @@ fn each_failure_names_its_cause_after_a_bounded_number_of_requests() {
         ),
         ("llamacpp", says(""), 1, "without an answer"),
         ("llamacpp", thinks("Same."), 4, "repeating a thought"),
-        ("llamacpp", calls("missing", "{}"), 16, "--max-turns"),
+        ("llamacpp", calls("missing", "{}"), 6, "calls that are refused"),
         ("anthropic", refusal("cyber"), 1, "refused: Not this."),
         (
             "anthropic",
@@ -112,6 +112,13 @@ fn each_failure_names_its_cause_after_a_bounded_number_of_requests() {
         assert_has(ask(provider, &model.url, &[]).failure(), &[words]);
         assert_eq!(model.requests().len(), requests, "{words}");
     }
+}
+
+#[test]
+fn running_out_of_turns_names_the_flag() {
+    let model = Model::playing([calls("missing", "{}")]);
+    assert_has(ask("llamacpp", &model.url, &["--max-turns", "2"]).failure(), &["--max-turns"]);
+    assert_eq!(model.requests().len(), 2);
 }
 
 #[test]

@@ -24,6 +24,7 @@ pub struct Conversation {
     tools: Toolset,
     run: Run,
     output: Output,
+    policy: SignalPolicy,
     max_turns: u16,
 }
 
@@ -37,10 +38,23 @@ impl Conversation {
         let tools = hosted::toolset(list(&body["tools"]), &gateway.config)?;
         let run = tools.start_run();
         let output = Output::new(run.id(), &body);
-        let input = take_input(&mut body)?;
-        let request = UpstreamRequest::new(body, &input, &tools)?;
-        history::replay(&run, &input, gateway.log.clone());
-        Ok(Self { upstream, headers, request, tools, run, output, max_turns: gateway.max_turns })
+        let mut input = take_input(&mut body)?;
+        let signal = history::replay(&run, &mut input, gateway.log.clone());
+        let mut request = UpstreamRequest::new(body, &input, &tools)?;
+        let mut policy = SignalPolicy::default();
+        if policy.go_on(signal).is_ok() && policy.must_answer() {
+            request.force_answer();
+        }
+        Ok(Self {
+            upstream,
+            headers,
+            request,
+            tools,
+            run,
+            output,
+            policy,
+            max_turns: gateway.max_turns,
+        })
     }
 
     pub async fn ask(&self) -> Result<Response> {
@@ -49,7 +63,7 @@ impl Conversation {
 
     /// Carries on from the upstream's `reply` to the first request, and returns the whole response.
     pub async fn finish(&mut self, mut reply: Response) -> Result<Value> {
-        let mut policy = SignalPolicy::default();
+        let mut policy = self.policy.clone();
         for turn in 1..=self.max_turns {
             let start = self.output.items().len();
             let outcome = Turn::new(&self.run, &self.tools, &mut self.output).relay(reply).await?;

@@ -3,7 +3,7 @@
 //! The client keeps the conversation. It sees a call that the gateway answered as one finished
 //! `mcp_call` item, and the upstream sees the same as a function call and its output.
 
-use reasoning_toolkit::{Call, Reply, Run, Sink};
+use reasoning_toolkit::{Call, Reply, Run, Signal, Sink};
 use serde_json::Value;
 
 use super::{
@@ -65,10 +65,25 @@ fn was_custom(step: &Value) -> bool {
 
 /// Takes `run` through the conversation so far, so that its guards count across requests. Only
 /// what came after the model's last item is new, and goes to the `log`.
-pub fn replay(run: &Run, input: &[Value], log: Option<impl Sink>) {
+///
+/// A guard's reminder is added to the client's output that it is about, the same in every request.
+/// A signal on a new one is returned.
+pub fn replay(run: &Run, input: &mut [Value], log: Option<impl Sink>) -> Option<Signal> {
     let (old, new) =
-        input.split_at(input.iter().rposition(is_from_model).map_or(0, |last| last + 1));
-    old.iter().for_each(|item| items::record(run, item));
+        input.split_at_mut(input.iter().rposition(is_from_model).map_or(0, |last| last + 1));
+    replay_items(run, old);
     log.into_iter().for_each(|log| run.add_sink(log));
-    new.iter().for_each(|item| items::record(run, item));
+    replay_items(run, new)
+}
+
+fn replay_items(run: &Run, input: &mut [Value]) -> Option<Signal> {
+    let mut signal = None;
+    for item in input {
+        let Some(reply) = items::record(run, item) else { continue };
+        signal = signal.or(reply.signal());
+        if item["type"] == "function_call_output" && item["output"].is_string() {
+            item["output"] = reply.content().into();
+        }
+    }
+    signal
 }

@@ -1,6 +1,6 @@
 //! Hands items of the Responses API to the library, which knows their shapes.
 
-use reasoning_toolkit::{Format, ModelResponse, Run};
+use reasoning_toolkit::{Format, ModelResponse, Reply, Run};
 use serde_json::{Value, json};
 
 /// The items as one response. `None` if they hold neither text nor a call that waits for its output.
@@ -8,9 +8,10 @@ pub fn read(items: &[Value]) -> Option<ModelResponse> {
     ModelResponse::read(Format::OpenAiResponses, &json!({ "output": items })).ok()
 }
 
-pub fn record(run: &Run, item: &Value) {
+/// Returns the result that the item holds, as the guards leave it.
+pub fn record(run: &Run, item: &Value) -> Option<Reply> {
     // An item that cannot be read is passed on all the same, for its receiver to judge.
-    let _ = run.replay(Format::OpenAiResponses, std::slice::from_ref(item));
+    run.replay(Format::OpenAiResponses, std::slice::from_ref(item)).ok()?.pop()
 }
 
 /// Whether the gateway can answer the call in its tool's place, as the output is plain text.

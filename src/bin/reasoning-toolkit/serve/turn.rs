@@ -42,13 +42,14 @@ pub struct Turn<'a> {
     tools: &'a Toolset,
     output: &'a mut Output,
     items: Vec<Item>,
+    first_call: Option<Value>,
     outcome: Outcome,
 }
 
 impl<'a> Turn<'a> {
     pub fn new(run: &'a Run, tools: &'a Toolset, output: &'a mut Output) -> Self {
-        let (items, outcome) = Default::default();
-        Self { run, tools, output, items, outcome }
+        let (items, first_call, outcome) = Default::default();
+        Self { run, tools, output, items, first_call, outcome }
     }
 
     pub async fn relay(mut self, response: reqwest::Response) -> Result<Outcome> {
@@ -153,8 +154,11 @@ impl<'a> Turn<'a> {
 
     /// The step for a reasoning call, or for a client's call that a checkpoint holds back.
     async fn answer(&mut self, item: &Value) -> Option<Value> {
-        let response = items::read(std::slice::from_ref(item))?;
-        let call = response.calls().next()?;
+        // Read behind the turn's first call, so that the guards know that they came together.
+        let calls: Vec<_> = self.first_call.iter().chain([item]).cloned().collect();
+        self.first_call.get_or_insert_with(|| item.clone());
+        let response = items::read(&calls)?;
+        let call = response.calls().last()?;
         let reply = if self.tools.is_reasoning(call.name()) && item["namespace"].is_null() {
             self.run.call_all([call]).await.pop()?
         } else {

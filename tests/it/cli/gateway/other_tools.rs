@@ -144,3 +144,29 @@ async fn a_checkpoint_on_a_built_in_tool_is_an_error_and_not_ignored() {
     assert_has(response, &["`shell`", "checkpoint"]);
     assert_eq!(gateway.post(with("web_search")).await.0, 200);
 }
+
+#[tokio::test]
+async fn a_thought_under_a_name_that_is_off_never_reaches_the_client_as_a_call() {
+    let model = Model::playing([
+        calls("think<|channel|>commentary", r#"{"thought":"Hm."}"#),
+        says("Done."),
+    ]);
+    let (_, response) = Gateway::start(&["--upstream", &model.url]).post(request(json!({}))).await;
+    assert_eq!(column(&response["output"], "type"), json!(["mcp_call", "message"]));
+}
+
+#[tokio::test]
+async fn a_clients_call_that_keeps_failing_gets_a_reminder_and_then_forces_an_answer() {
+    let model = Model::playing([says("Done.")]);
+    let gateway = Gateway::start(&["--upstream", &model.url]);
+    let round = [
+        json!({ "type": "function_call", "call_id": "c", "name": "pay", "arguments": "{}" }),
+        json!({ "type": "function_call_output", "call_id": "c", "output": "Declined.", "status": "failed" }),
+    ];
+    for rounds in [3, 5] {
+        gateway.post(request(json!({ "input": vec![round.clone(); rounds].concat() }))).await;
+    }
+    let requests = model.requests();
+    assert_has(&requests[0]["input"][5]["output"], &["Declined.", "answer now"]);
+    assert_eq!(column(&json!(requests), "tool_choice"), json!([null, "none"]));
+}

@@ -159,7 +159,7 @@ async fn guards_count_across_requests_and_each_event_is_logged_once() {
         let (_, response) = gateway.post(request(json!({ "input": input }))).await;
         input.extend(response["output"].as_array().unwrap().clone());
         input.push(
-            json!({ "type": "function_call_output", "call_id": "call_1", "output": "failed" }),
+            json!({ "type": "function_call_output", "call_id": "call_1", "output": "No.", "status": "failed" }),
         );
     }
     assert_has(&input[4]["output"], &["been here before"]);

@@ -1,0 +1,60 @@
+//! Counts what comes again, by its fingerprint.
+
+use std::{
+    collections::VecDeque,
+    hash::{BuildHasher, Hash, Hasher},
+};
+
+use foldhash::{HashMap, quality::FixedState};
+
+use crate::{input::compact, trace::Step};
+
+const REMEMBERED: usize = 1024;
+
+/// How often each of the latest distinct fingerprints has come.
+#[derive(Debug, Default)]
+pub(super) struct Repeats {
+    counts: HashMap<u64, usize>,
+    oldest_first: VecDeque<u64>,
+}
+
+impl Repeats {
+    /// Counts one more, and says how many that makes.
+    pub fn count(&mut self, fingerprint: u64) -> usize {
+        if let Some(count) = self.counts.get_mut(&fingerprint) {
+            *count += 1;
+            return *count;
+        }
+        if self.oldest_first.len() == REMEMBERED
+            && let Some(oldest) = self.oldest_first.pop_front()
+        {
+            self.counts.remove(&oldest);
+        }
+        self.oldest_first.push_back(fingerprint);
+        self.counts.insert(fingerprint, 1);
+        1
+    }
+
+    pub fn forget(&mut self, fingerprint: u64) {
+        self.counts.entry(fingerprint).and_modify(|count| *count = 0);
+    }
+}
+
+/// Blind to the title, to ASCII letter case, and to the kind and amount of white space.
+pub(super) fn of_step(step: &Step) -> u64 {
+    let mut hasher = FixedState::default().build_hasher();
+    for text in [step.thought(), step.result(), step.analysis()].into_iter().flatten() {
+        text.to_ascii_lowercase().split_ascii_whitespace().for_each(|word| word.hash(&mut hasher));
+        // No word is blank, so this marks where the text ends.
+        " ".hash(&mut hasher);
+    }
+    hasher.finish()
+}
+
+pub(super) fn of_call(name: Option<&str>, arguments: &str) -> u64 {
+    FixedState::default().hash_one((name, compact(arguments)))
+}
+
+pub(super) fn of_result(call: u64, result: &str) -> u64 {
+    FixedState::default().hash_one((call, result))
+}
