@@ -3,9 +3,11 @@
 use std::{
     fs::{File, OpenOptions},
     io::{self, Read, Seek, SeekFrom, Write},
-    path::{Path, PathBuf},
+    path::{self, Path, PathBuf},
     sync::Mutex,
 };
+
+use same_file::Handle;
 
 use super::{event::Event, memory::lock, sink::Sink};
 use crate::{
@@ -16,7 +18,8 @@ use crate::{
 /// A [`Sink`] that appends each event to a file, as one line of JSON.
 ///
 /// The line is with the operating system before the call's reply is returned, so a killed process
-/// loses nothing that it acknowledged. Threads and processes can share one file.
+/// loses nothing that it acknowledged. Threads and processes can share one file. If the file is
+/// renamed or deleted, as by logrotate, the next event starts a new one at the same path.
 ///
 /// ```
 /// use reasoning_toolkit::{LogFile, LogReader, Toolset};
@@ -32,30 +35,25 @@ use crate::{
 #[derive(Debug)]
 pub struct LogFile {
     path: PathBuf,
-    file: Mutex<File>,
-    /// Pipes and devices cannot be locked, read back or synced.
-    is_regular: bool,
+    target: Mutex<Target>,
     sync: bool,
+}
+
+#[derive(Debug)]
+enum Target {
+    File(Handle),
+    /// Pipes and devices cannot be locked, read back or synced.
+    Stream(File),
 }
 
 impl LogFile {
     /// Opens `path` for appending. On Unix, a new file is readable by its owner alone.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        let failed = |error| Error::io(error).in_file(path.display());
-        let is_regular = path.metadata().map_or(true, |metadata| metadata.is_file());
-
-        let mut options = OpenOptions::new();
-        options.read(is_regular).append(true).create(true);
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        let mut file = options.open(path).map_err(failed)?;
-
-        if is_regular && let Some(form) = foreign_form(&mut file).map_err(failed)? {
-            let message = format!("the file holds {form}; a log can only grow as UTF-8 JSON Lines");
-            return Err(Error::new(ErrorKind::Parse, message).in_file(path.display()));
-        }
-        Ok(Self { path: path.to_owned(), file: Mutex::new(file), is_regular, sync: false })
+        let in_file = |error: Error| error.in_file(path.as_ref().display());
+        // The process may change its folder later.
+        let path = path::absolute(&path).map_err(Error::io).map_err(in_file)?;
+        let target = Mutex::new(Target::open(&path).map_err(in_file)?);
+        Ok(Self { path, target, sync: false })
     }
 
     /// Also waits for the disk after each event, so that a power cut loses nothing. Off by default.
@@ -67,19 +65,50 @@ impl LogFile {
 
     /// Writes `line`, which starts with a spare line feed.
     fn append(&self, line: &[u8]) -> io::Result<()> {
-        let mut file = lock(&self.file);
-        if !self.is_regular {
-            return file.write_all(&line[1..]);
+        let mut target = lock(&self.target);
+        if target.has_left(&self.path) {
+            *target = Target::open(&self.path).map_err(io::Error::other)?;
         }
+        let file = match &mut *target {
+            Target::File(handle) => handle.as_file_mut(),
+            Target::Stream(stream) => return stream.write_all(&line[1..]),
+        };
         // Where the file system has no locks, one appending write still keeps lines apart.
         let is_locked = file.lock().is_ok();
-        let written = ends_mid_line(&mut file)
+        let written = ends_mid_line(file)
             .and_then(|torn| file.write_all(if torn { line } else { &line[1..] }));
         if is_locked {
             file.unlock()?;
         }
         written?;
         if self.sync { file.sync_data() } else { Ok(()) }
+    }
+}
+
+impl Target {
+    fn open(path: &Path) -> Result<Self> {
+        let is_regular = path.metadata().map_or(true, |metadata| metadata.is_file());
+        let mut options = OpenOptions::new();
+        options.read(is_regular).append(true).create(true);
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        let mut file = options.open(path).map_err(Error::io)?;
+
+        if !is_regular {
+            return Ok(Self::Stream(file));
+        }
+        if let Some(form) = foreign_form(&mut file).map_err(Error::io)? {
+            let message = format!("the file holds {form}; a log can only grow as UTF-8 JSON Lines");
+            return Err(Error::new(ErrorKind::Parse, message));
+        }
+        Handle::from_file(file).map(Self::File).map_err(Error::io)
+    }
+
+    /// A process that has given up its rights cannot tell, and keeps the file that it has.
+    fn has_left(&self, path: &Path) -> bool {
+        let Self::File(held) = self else { return false };
+        Handle::from_path(path)
+            .map_or_else(|error| error.kind() == io::ErrorKind::NotFound, |now| now != *held)
     }
 }
 

@@ -68,3 +68,28 @@ fn a_file_that_an_append_would_spoil_is_refused() {
     assert_has(LogFile::open(folder.write("b", b"\xff\xfe{\0")).unwrap_err(), &["UTF-16"]);
     assert_eq!(LogFile::open(folder.path("no/folder")).unwrap_err().kind(), ErrorKind::Io);
 }
+
+#[test]
+fn the_log_follows_its_path_through_a_rotation() {
+    let folder = Folder::new();
+    let (log, old) = (folder.path("log"), folder.path("log.1"));
+    let run = logging_to(&log);
+    let ids = |path| read_log(path).iter().map(Event::id).collect::<Vec<_>>();
+    think(&run, "a");
+    fs::rename(&log, &old).unwrap();
+    think(&run, "b");
+    assert_eq!((ids(&old), ids(&log)), (vec![1], vec![2]));
+
+    fs::remove_file(&log).unwrap();
+    think(&run, "c");
+    assert_eq!(ids(&log), [3]);
+
+    fs::rename(&log, &old).unwrap();
+    fs::write(&log, "").unwrap();
+    think(&run, "d");
+    assert_eq!((ids(&old), ids(&log), run.sink_errors()), (vec![3], vec![4], 0));
+
+    drop(folder);
+    think(&run, "e");
+    assert_eq!(run.sink_errors(), 1);
+}

@@ -49,6 +49,22 @@ fn follow_waits_for_the_rest_of_a_line() {
 }
 
 #[test]
+fn follow_goes_on_after_a_rename_and_after_a_truncation() {
+    let folder = Folder::new();
+    let log = folder.write("log", answer_line("first"));
+    let mut child = command(&["log", "show", "--follow", log.to_str().unwrap()]).spawn().unwrap();
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
+    assert!(lines.any(|line| line.ends_with("│ first")));
+    std::fs::rename(&log, folder.path("log.1")).unwrap();
+    for text in ["renamed", "emptied, and at once longer than before", "short"] {
+        folder.write("log", answer_line(text));
+        assert!(lines.any(|line| line.ends_with(&format!("│ {text}"))));
+    }
+    child.kill().unwrap();
+    assert!(child.wait_with_output().unwrap().stderr.is_empty());
+}
+
+#[test]
 fn stats_count_everything() {
     let stats = cli(&["log", "stats", "-", "--json"], format!("{VERSION_1}{{torn"));
     assert_has(&stats.stderr, &["standard input:12: "]);

@@ -1,6 +1,7 @@
 //! `log`: look at a log, or make one.
 
 mod example;
+mod follow;
 mod html;
 mod import;
 mod shorten;

@@ -2,20 +2,18 @@
 
 use std::{
     fs::File,
-    io::{self, Read, Seek},
+    io::{self, Read},
     path::Path,
-    thread,
-    time::Duration,
 };
 
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use reasoning_toolkit::{ErrorKind, Event, LogReader};
 
+use super::follow::Following;
 use crate::terminal;
 
 const PROGRESS_FROM_BYTES: u64 = 8 << 20;
-const FOLLOW_INTERVAL: Duration = Duration::from_millis(200);
 
 pub type Bytes = Box<dyn Read + Send>;
 
@@ -52,7 +50,7 @@ impl Source {
     /// Never ends: at the end of the file it waits for more.
     pub fn follow(path: &Path) -> Result<Self> {
         if path.is_file() {
-            Ok(Self::new(path.display(), Following(open_file(path)?)))
+            Ok(Self::new(path.display(), Following::new(path, open_file(path)?)?))
         } else {
             Self::open(path)
         }
@@ -98,18 +96,4 @@ impl Source {
 
 fn open_file(path: &Path) -> Result<File> {
     File::open(path).with_context(|| path.display().to_string())
-}
-
-struct Following(File);
-
-impl Read for Following {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        loop {
-            match self.0.read(buffer)? {
-                0 if self.0.metadata()?.len() < self.0.stream_position()? => self.0.rewind()?,
-                0 if !buffer.is_empty() => thread::sleep(FOLLOW_INTERVAL),
-                read => return Ok(read),
-            }
-        }
-    }
 }
