@@ -8,9 +8,7 @@ mod syntax_error;
 
 pub(crate) use decode::BYTE_ORDER_MARK;
 pub(crate) use document::{Document, Syntax};
-#[cfg(feature = "mcp")]
-pub(crate) use json_text::Scanner;
-pub(crate) use json_text::{MAX_DEPTH, compact, mend_surrogates, nests_too_deeply};
+pub(crate) use json_text::{MAX_DEPTH, Scanner, compact, mend_surrogates, nests_too_deeply};
 pub(crate) use records::Records;
 pub(crate) use syntax_error::json_error;
 

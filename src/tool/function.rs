@@ -13,6 +13,10 @@ use crate::{
     trace::Reason,
 };
 
+/// Together with the rest of its sentence, these fit a refusal.
+const MAX_PATH_BYTES: usize = 54;
+const MAX_CAUSE_CHARS: usize = 105;
+
 /// Why a tool failed. `?` and `"text".into()` both make one.
 ///
 /// Its message goes to the model. Its chain of sources goes to the log alone.
@@ -144,11 +148,9 @@ impl Tool for FunctionTool {
 fn parse<Arguments: DeserializeOwned>(arguments: &str) -> Result<Arguments, Reply> {
     let mut json = serde_json::Deserializer::from_str(arguments);
     let parsed = serde_path_to_error::deserialize(&mut json).map_err(|error| {
-        let path = error
-            .path()
-            .iter()
-            .next()
-            .map(|_| format!(" in {}", shorten(&error.path().to_string(), 50)));
+        // The model's text is quoted whole or not at all: no pattern redacts half of a secret.
+        let path = error.path().iter().next().map(|_| format!(" in {}", error.path()));
+        let path = path.filter(|path| path.len() <= MAX_PATH_BYTES);
         refusal(error.inner(), &path.unwrap_or_default())
     })?;
     json.end().map(|()| parsed).map_err(|error| refusal(&error, ""))
@@ -181,10 +183,13 @@ fn refusal(error: &serde_json::Error, place: &str) -> Reply {
             let found = found.split(['"', '`']).next().unwrap_or_default().trim_end();
             format!("{found}, expected {expected}")
         }
+        None if cause.len() > MAX_CAUSE_CHARS => {
+            cause.split(['"', '`', '\'', ':']).next().unwrap_or_default().trim_end().into()
+        }
         None => cause,
     };
     let reason = if error.is_data() { Reason::InvalidValue } else { Reason::InvalidJson };
-    let cause = shorten(&cause, 105);
+    let cause = shorten(&cause, MAX_CAUSE_CHARS);
     Reply::refusal(
         reason,
         &format!("Bad arguments{place}: {cause}. Call again with JSON that fits the schema."),

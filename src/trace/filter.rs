@@ -2,11 +2,10 @@
 
 use std::borrow::Cow;
 
-use serde_json::Value;
-
 use super::{
     event::{Event, EventKind},
     reason::Reason,
+    redact::redact,
 };
 
 /// How much text a [`Sink`](crate::Sink) sees. Kinds, tool names, ids, times, `next_action` and
@@ -66,30 +65,6 @@ impl Filter {
     }
 
     fn redact(&self, text: &str) -> String {
-        let text = unescape_json(text).filter(|_| !self.redactions.is_empty()).map_or_else(
-            || text.to_owned(),
-            |json| {
-                let redacted = self.redact_strings(&json);
-                if redacted == json { text.to_owned() } else { redacted.to_string() }
-            },
-        );
-        self.redactions.iter().fold(text, |text, redact| redact(&text))
+        redact(text, &|text| self.redactions.iter().fold(text.into(), |text, next| next(&text)))
     }
-
-    fn redact_strings(&self, json: &Value) -> Value {
-        match json {
-            Value::String(text) => self.redact(text).into(),
-            Value::Array(items) => items.iter().map(|item| self.redact_strings(item)).collect(),
-            Value::Object(fields) => fields
-                .iter()
-                .map(|(key, item)| (self.redact(key), self.redact_strings(item)))
-                .collect(),
-            other => other.clone(),
-        }
-    }
-}
-
-/// The value of JSON text with escapes in it, behind which (`Jos\u00e9`) a secret could hide.
-fn unescape_json(text: &str) -> Option<Value> {
-    text.contains('\\').then(|| serde_json::from_str(text).ok())?
 }

@@ -8,6 +8,7 @@ mod log_file;
 mod log_reader;
 mod memory;
 mod reason;
+mod redact;
 mod signal;
 mod sink;
 #[cfg(feature = "tracing")]

@@ -39,7 +39,11 @@ pub trait Sink: Send + Sync + 'static {
         FilteredSink::new(self).detail(detail)
     }
 
-    /// Passes every text through `redact` before this sink sees it. Several can be chained.
+    /// Passes every text through `redact` before this sink sees it.
+    ///
+    /// A text with JSON's escapes is passed again with them decoded, and JSON stays valid. Chained
+    /// functions run in order, each on what the last one left. So patterns that can overlap belong
+    /// in one function, lest the first spoil the second's match.
     fn redact(self, redact: impl Fn(&str) -> String + Send + Sync + 'static) -> FilteredSink
     where
         Self: Sized,

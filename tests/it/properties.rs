@@ -1,18 +1,10 @@
-use proptest::{
-    prelude::*,
-    sample::select,
-    test_runner::{Config, RngSeed},
-};
+use proptest::{prelude::*, sample::select};
 use reasoning_toolkit::{
     Format, LogReader, ThinkToolOptions, Toolset, create_reasoning_tools, create_think_tool,
 };
 use serde_json::{Map, Value, json};
 
 use crate::support::*;
-
-fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
-}
 
 /// Random text made of `pieces`, which reaches far more branches than random characters do.
 fn soup(pieces: &'static [&'static str]) -> impl Strategy<Value = String> {

@@ -7,9 +7,8 @@ use clap::{Args, ValueEnum};
 use reasoning_toolkit::{
     Config, Detail, Examples, FilteredSink, LogFile, Sink, Toolset, ToolsetBuilder,
 };
-use regex::{Captures, Regex};
 
-use crate::terminal;
+use crate::{redact::RedactFlag, terminal};
 
 #[derive(Args)]
 #[command(next_help_heading = "Toolkit")]
@@ -124,13 +123,6 @@ pub struct PrivacyFlags {
     detail: Level,
 }
 
-#[derive(Args)]
-pub struct RedactFlag {
-    /// Replace each match with [redacted] in what is recorded or shown; can be repeated
-    #[arg(long, value_name = "REGEX")]
-    redact: Vec<Regex>,
-}
-
 #[derive(Clone, Copy, ValueEnum)]
 enum Level {
     NoText,
@@ -145,15 +137,5 @@ impl PrivacyFlags {
             Level::Titles => Detail::Titles,
             Level::Full => Detail::Full,
         }))
-    }
-}
-
-impl RedactFlag {
-    pub fn apply(&self, sink: FilteredSink) -> FilteredSink {
-        self.redact.iter().cloned().fold(sink, |sink, pattern| {
-            // A pattern such as `\d*` also matches between any two letters.
-            let cover = |found: &Captures<'_>| if found[0].is_empty() { "" } else { "[redacted]" };
-            sink.redact(move |text| pattern.replace_all(text, cover).into_owned())
-        })
     }
 }

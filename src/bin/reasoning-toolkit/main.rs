@@ -4,6 +4,7 @@ mod call;
 mod flags;
 mod log;
 mod print;
+mod redact;
 mod run;
 mod serve;
 mod size;

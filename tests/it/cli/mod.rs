@@ -6,6 +6,7 @@ mod examples;
 mod gateway;
 mod log;
 mod real_model;
+mod redact;
 mod rig;
 mod rig_state;
 mod run;

@@ -4,6 +4,7 @@ use std::{
 };
 
 use futures::executor::block_on;
+use proptest::test_runner::{Config as PropertyConfig, RngSeed};
 use reasoning_toolkit::*;
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -143,4 +144,9 @@ pub fn tenant_tool() -> FunctionTool {
             Ok(tenant.ok_or("there is no tenant")?.0.clone())
         }
     })
+}
+
+pub fn seeded(cases: u32) -> PropertyConfig {
+    let rng_seed = RngSeed::Fixed(7);
+    PropertyConfig { cases, rng_seed, failure_persistence: None, ..PropertyConfig::default() }
 }

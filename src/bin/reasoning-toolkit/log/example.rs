@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use reasoning_toolkit::{Config, Detail, Event, EventKind, Example, Sink, Toolset};
 
 use super::{shorten::shorten, source::Source};
-use crate::{flags::RedactFlag, size, terminal};
+use crate::{redact::RedactFlag, size, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,0 +1,40 @@
+//! `--redact`: covers what any of several patterns match.
+
+use reasoning_toolkit::{FilteredSink, Sink};
+use regex::Regex;
+
+const COVER: &str = "[redacted]";
+
+#[derive(clap::Args)]
+pub struct RedactFlag {
+    /// Replace each match with [redacted] in what is recorded or shown; can be repeated
+    #[arg(long, value_name = "REGEX")]
+    redact: Vec<Regex>,
+}
+
+impl RedactFlag {
+    pub fn apply(&self, sink: FilteredSink) -> FilteredSink {
+        let patterns = self.redact.clone();
+        if patterns.is_empty() { sink } else { sink.redact(move |text| cover(&patterns, text)) }
+    }
+}
+
+/// Every pattern sees the whole original, so that adding one can only cover more.
+fn cover(patterns: &[Regex], text: &str) -> String {
+    let matches = patterns.iter().flat_map(|pattern| pattern.find_iter(text));
+    // A text with escapes comes by again, and its covers must not be covered in turn.
+    let covers = text.match_indices(COVER).map(|(at, _)| at..at + COVER.len());
+    // A pattern such as `\d*` also matches between any two letters.
+    let mut spans: Vec<_> =
+        matches.map(|found| found.range()).filter(|span| !span.is_empty()).chain(covers).collect();
+    spans.sort_by_key(|span| span.start);
+
+    let (mut covered, mut done) = (String::new(), 0);
+    for span in spans {
+        if span.start >= done {
+            covered.extend([&text[done..span.start], COVER]);
+        }
+        done = done.max(span.end);
+    }
+    covered + &text[done..]
+}
