@@ -20,7 +20,7 @@ use rig_core::{
 use super::{
     dispatches::{Dispatch, Dispatches},
     prompt::Prompt,
-    request, tools,
+    request, text, tools,
 };
 use crate::{
     input::is_blank,
@@ -81,7 +81,7 @@ impl ToolsetHook {
 
     /// Records the text that stands beside a turn's calls, once.
     fn record_remark(&self, context: &HookContext, content: &[AssistantContent]) {
-        let (prompt, text) = (self.prompt(context), model_text(content));
+        let (prompt, text) = (self.prompt(context), text::joined(content));
         let is_new = replace(&mut *lock(&prompt.spoken_turn), context.turn()) != context.turn();
         if is_new && !is_blank(&text) {
             prompt.run().record_answer(text);
@@ -128,7 +128,7 @@ impl AgentHook for ToolsetHook {
         if event.content.iter().any(|content| matches!(content, AssistantContent::ToolCall(_))) {
             self.record_remark(context, event.content);
         }
-        if is_blank(&model_text(event.content))
+        if is_blank(&text::joined(event.content))
             && let Err(signal) = lock(&self.prompt(context).policy).go_on(None)
         {
             return ModelTurnAction::stop(signal.to_string());
@@ -236,17 +236,14 @@ impl AgentHook for ToolsetHook {
 
     async fn on_run_settled(&self, context: &HookContext, event: RunSettled<'_>) {
         if let SettledOutcome::Response(response) = event.outcome {
-            self.prompt(context).run().record_answer(response.output());
+            let (prompt, commentary) =
+                (self.prompt(context), text::commentary_in(response.content()));
+            if !is_blank(&commentary) {
+                prompt.run().record_answer(commentary);
+            }
+            prompt.run().record_answer(text::answer_in(response.content()));
         }
     }
-}
-
-fn model_text(content: &[AssistantContent]) -> String {
-    let texts = content.iter().filter_map(|content| match content {
-        AssistantContent::Text(text) => Some(text.text()),
-        _ => None,
-    });
-    texts.collect()
 }
 
 fn wire_id(id: Option<&CallId>) -> String {

@@ -25,6 +25,7 @@ mod hook;
 mod prompt;
 mod request;
 mod stream;
+mod text;
 mod tools;
 
 use std::sync::Arc;
@@ -36,7 +37,7 @@ use rig_agent::{
 };
 
 use self::hook::{InRun, ToolsetHook};
-pub use self::stream::without_reasoning;
+pub use self::{stream::without_reasoning, text::answer_in};
 use crate::{run::Run, toolset::Toolset, trace::Signal};
 
 /// rig's default is 1, which a single thought would use up.

@@ -10,6 +10,7 @@ mod redact;
 mod rig;
 mod rig_state;
 mod run;
+mod run_connection;
 
 use std::{
     io::Write,

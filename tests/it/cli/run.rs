@@ -3,11 +3,17 @@ use serde_json::{Value, json};
 use super::{Finished, cli, command, finish, scripted::*};
 use crate::support::*;
 
-fn ask(provider: &str, url: &str, flags: &[&str]) -> Finished {
+pub fn ask(provider: &str, url: &str, flags: &[&str]) -> Finished {
     let mut command = command(&["run", "--model", &format!("{provider}:m"), "Hi"]);
-    let variables =
-        [("LLAMACPP_API_BASE_URL", url), ("ANTHROPIC_BASE_URL", url), ("ANTHROPIC_API_KEY", "key")];
-    finish(command.args(flags).envs(variables), "")
+    let urls = [
+        "LLAMACPP_API_BASE_URL",
+        "ANTHROPIC_BASE_URL",
+        "OPENAI_BASE_URL",
+        "GOOGLE_GEMINI_BASE_URL",
+    ];
+    let keys = ["ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY"];
+    command.envs(urls.map(|name| (name, url))).envs(keys.map(|name| (name, "secret-key")));
+    finish(command.args(flags), "")
 }
 
 fn failing(status: u16, headers: &[(&'static str, &str)], message: &str) -> Move {
@@ -86,6 +92,18 @@ fn each_failure_names_its_cause_after_a_bounded_number_of_requests() {
         ("llamacpp", failing(401, &[], "Who?"), 1, "API key"),
         (
             "llamacpp",
+            failing(403, &[], "model_not_found"),
+            1,
+            "denied access (HTTP 403): model_not",
+        ),
+        (
+            "anthropic",
+            failing(400, &[], "prompt is too long"),
+            1,
+            "does not fit the model's context",
+        ),
+        (
+            "llamacpp",
             chat(json!({ "role": "assistant", "content": "It is" }), "length"),
             1,
             "truncated",
@@ -96,7 +114,7 @@ fn each_failure_names_its_cause_after_a_bounded_number_of_requests() {
             1,
             "refused: No.",
         ),
-        ("llamacpp", says(""), 1, "without an answer"),
+        ("llamacpp", says(""), 2, "without an answer"),
         ("llamacpp", thinks("Same."), 4, "repeating a thought"),
         ("llamacpp", calls("missing", "{}"), 6, "calls that are refused"),
         ("anthropic", refusal("cyber"), 1, "refused: Not this."),
@@ -129,5 +147,81 @@ fn a_missing_key_a_silent_server_and_a_dead_one_are_named() {
     let url = format!("http://{}", silent.local_addr().unwrap());
     assert_has(ask("llamacpp", &url, &["--timeout", "1"]).failure(), &["timed out"]);
     drop(silent);
-    assert_has(ask("llamacpp", &url, &[]).failure(), &["cannot reach the server"]);
+    assert_has(
+        ask("llamacpp", &url, &["--max-retries", "0"]).failure(),
+        &["cannot reach the server", &url],
+    );
+}
+
+#[test]
+fn max_tokens_is_advised_only_when_the_reply_reached_it() {
+    let choice = json!({ "index": 0, "message": { "role": "assistant", "content": "It" }, "finish_reason": "length" });
+    let usage = json!({ "prompt_tokens": 10, "completion_tokens": 2, "total_tokens": 12 });
+    let chat = json!({ "id": "c", "model": "m", "choices": [choice], "usage": usage });
+    let anthropic = json!({ "id": "m", "type": "message", "role": "assistant", "model": "m",
+        "content": [{ "type": "text", "text": "It" }], "stop_reason": "model_context_window_exceeded",
+        "usage": { "input_tokens": 1, "output_tokens": 2 } });
+    let cases = [
+        ("llamacpp", &chat, &["--max-tokens", "2"][..], true),
+        ("llamacpp", &chat, &["--max-tokens", "50"], false),
+        ("llamacpp", &chat, &[], false),
+        ("anthropic", &anthropic, &[], false),
+    ];
+    for (provider, body, flags, is_advised) in cases {
+        let model = Model::playing([Move::Raw(200, vec![], body.clone())]);
+        let message = ask(provider, &model.url, flags).failure();
+        let said = (message.contains("--max-tokens"), message.contains("context"));
+        assert_eq!(said, (is_advised, !is_advised), "{message}");
+    }
+}
+
+fn beside_analysis(text: &str, next_action: &str) -> Move {
+    let analysis = json!({ "result": "r", "analysis": text, "next_action": next_action });
+    Move::Both(text.into(), vec![("analyze", analysis.to_string())])
+}
+
+fn beside_thought(text: &str) -> Move {
+    Move::Both(text.into(), vec![("think", json!({ "thought": "Hm." }).to_string())])
+}
+
+#[test]
+fn an_empty_reply_gives_way_to_an_earlier_answer_or_is_asked_for_again() {
+    let concludes = |text| beside_analysis(text, "final_answer");
+    let scripts = [
+        vec![concludes("42"), says("")],
+        vec![concludes("42"), concludes(" "), says("")],
+        vec![concludes("41"), says("42")],
+        vec![says(""), says("42")],
+        vec![beside_thought("Let me think."), says("42")],
+        vec![beside_thought("Let me think."), says(""), says("42")],
+        vec![beside_thought("Let me think."), concludes(" "), says(""), says("42")],
+        vec![beside_analysis("Let me check.", "validate"), says(""), says("42")],
+        vec![concludes("41"), thinks("No."), says(""), says("42")],
+    ];
+    for provider in ["llamacpp", "anthropic", "openai"] {
+        for (number, script) in scripts.iter().enumerate() {
+            let model = Model::playing(script.clone());
+            assert_eq!(ask(provider, &model.url, &[]).output(), "42\n", "{provider} {number}");
+            assert_eq!(model.requests().len(), script.len(), "{provider} {number}");
+        }
+    }
+}
+
+#[test]
+fn commentary_stays_out_of_the_answer_also_in_the_log() {
+    let reply = |messages: &[(&str, &str)]| {
+        let output = messages.iter().map(|(phase, text)| {
+            json!({ "type": "message", "id": phase, "role": "assistant", "phase": phase,
+                "content": [{ "type": "output_text", "text": text }] })
+        });
+        let body = json!({ "id": "r", "object": "response", "status": "completed", "output": output.collect::<Value>() });
+        Move::Raw(200, vec![], body)
+    };
+    let (remark, answer) = (("commentary", "Let me think."), ("final_answer", "42"));
+    for script in [vec![reply(&[remark, answer])], vec![reply(&[remark]), reply(&[answer])]] {
+        let (model, folder) = (Model::playing(script), Folder::new());
+        let log = folder.path("log");
+        assert_eq!(ask("openai", &model.url, &["--log", log.to_str().unwrap()]).output(), "42\n");
+        assert_eq!(json!(read_log(&log).last())["text"], "42");
+    }
 }

@@ -35,6 +35,7 @@ pub fn says(text: impl ToString) -> Move {
 pub struct Model {
     pub url: String,
     seen: Arc<Mutex<Vec<(HeaderMap, Value)>>>,
+    paths: Arc<Mutex<Vec<String>>>,
     runtime: Option<Runtime>,
 }
 
@@ -48,13 +49,15 @@ impl Model {
     /// `script` gets each request, and how many came before it.
     pub fn new(script: impl Fn(&Value, usize) -> Move + Clone + Send + Sync + 'static) -> Self {
         let seen = Arc::<Mutex<Vec<_>>>::default();
-        let requests = seen.clone();
+        let paths = Arc::<Mutex<Vec<_>>>::default();
+        let (requests, asked_paths) = (seen.clone(), paths.clone());
         let router = Router::new().fallback(
             move |uri: Uri, headers: HeaderMap, Json(request): Json<Value>| async move {
                 let mut requests = requests.lock().unwrap();
                 let (next, wants_stream) =
                     (script(&request, requests.len()), request["stream"] == true);
                 requests.push((headers, request));
+                asked_paths.lock().unwrap().push(uri.to_string());
                 respond(uri.path(), next, wants_stream)
             },
         );
@@ -64,11 +67,15 @@ impl Model {
         let url = format!("http://{}", listener.local_addr().unwrap());
         runtime
             .spawn(async { axum::serve(TcpListener::from_std(listener).unwrap(), router).await });
-        Self { url, seen, runtime: Some(runtime) }
+        Self { url, seen, paths, runtime: Some(runtime) }
     }
 
     pub fn requests(&self) -> Vec<Value> {
         self.seen.lock().unwrap().iter().map(|(_, request)| request.clone()).collect()
+    }
+
+    pub fn paths(&self) -> Vec<String> {
+        self.paths.lock().unwrap().clone()
     }
 
     pub fn headers(&self) -> Vec<HeaderMap> {

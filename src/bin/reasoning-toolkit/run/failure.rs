@@ -1,57 +1,124 @@
-//! Names the cause when a model gives no usable reply.
+//! Names the cause when a model gives no answer.
 
+use reasoning_toolkit::{Signal, rig044::stopped_by};
+use rig_agent::completion::PromptError;
 use rig_core::{
+    ProviderError,
     completion::{CompletionResponse, FinishReason},
-    error::{ErrorKind, ErrorReport},
 };
 use serde_json::Value;
 
+use super::http::HttpFailure;
+
 const MAX_QUOTED_CHARS: usize = 400;
 
-pub fn of_request(report: &ErrorReport) -> String {
-    let Some(response) = &report.provider_response else {
-        let cause = report.source_chain.last().filter(|cause| !report.message.contains(*cause));
-        let cause = cause.map(|cause| format!(": {cause}")).unwrap_or_default();
-        let what = if report.kind == ErrorKind::Http {
-            "cannot reach the server"
-        } else {
-            "the request failed"
-        };
-        return format!("{what}: {}{cause}", report.message);
-    };
-    let what = match response.status.map(u16::from) {
-        Some(401 | 403) => "the server refused the API key",
-        Some(429) => "the server's rate limit or quota was reached",
-        Some(500..) => "the server failed",
-        _ => "the server refused the request",
-    };
-    let body: Value = serde_json::from_str(&response.body).unwrap_or_default();
-    let said = body["error"]["message"].as_str().unwrap_or(&response.body);
-    let status =
-        response.status.map(|status| format!(" (HTTP {})", status.as_u16())).unwrap_or_default();
-    format!("{what}{status}: {}", quoted(said))
+/// How OpenAI, llama.cpp, vLLM, Anthropic and Gemini say that a request is too long.
+const FULL_CONTEXT_PHRASES: [&str; 5] = [
+    "context_length_exceeded",
+    "exceed_context_size_error",
+    "maximum context length",
+    "prompt is too long",
+    "exceeds the maximum number of tokens",
+];
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Failure {
+    /// No reply came, even after retries. This says nothing about the model.
+    #[error("{0}")]
+    Provider(String),
+    #[error(transparent)]
+    Model(#[from] ModelFailure),
 }
 
-/// A refusal and a cut-off reply both come with HTTP 200.
-pub fn in_reply(response: &CompletionResponse) -> Option<String> {
-    if response.raw["stop_details"]["category"] == "reasoning_extraction" {
-        return Some(
-            "the model refuses to write out its reasoning (reasoning_extraction); switch the toolkit \
-             off with --no-think --no-analyze, and use the model's native thinking"
-                .into(),
-        );
+/// The provider did its part, and the model still gave no answer.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum ModelFailure {
+    #[error("a guard stopped the run: {0}")]
+    Stuck(Signal),
+    #[error("there was no answer after {0} turns; raise --max-turns")]
+    OutOfTurns(usize),
+    #[error("the reply was truncated {0}")]
+    Truncated(&'static str),
+    #[error("the conversation does not fit the model's context: {0}")]
+    ContextFull(String),
+    #[error("the model ended its turn without an answer")]
+    Empty,
+    #[error("the model refused: {0}")]
+    Refused(String),
+}
+
+impl Failure {
+    pub(super) fn of_request(error: &ProviderError) -> Self {
+        let Some(response) = error.provider_response() else {
+            let of_http = HttpFailure::behind(error).map(HttpFailure::to_string);
+            return Self::Provider(
+                of_http.unwrap_or_else(|| format!("the request failed: {error}")),
+            );
+        };
+        let body: Value = serde_json::from_str(&response.body).unwrap_or_default();
+        let said = quoted(body["error"]["message"].as_str().unwrap_or(&response.body));
+        let status = response.status.map(u16::from);
+        let what = match status {
+            Some(401) => "the server refused the API key",
+            Some(403) => "the server denied access",
+            Some(429) => "the server's rate limit or quota was reached",
+            _ if FULL_CONTEXT_PHRASES.iter().any(|phrase| response.body.contains(phrase)) => {
+                return ModelFailure::ContextFull(said).into();
+            }
+            Some(500..) => "the server failed",
+            _ => "the server refused the request",
+        };
+        let status = status.map(|status| format!(" (HTTP {status})")).unwrap_or_default();
+        Self::Provider(format!("{what}{status}: {said}"))
     }
-    let refusal = refusal_text(&response.raw);
-    match response.finish_reason() {
-        Some(FinishReason::Length) => {
-            Some("the reply was truncated at the token limit; raise --max-tokens".into())
+
+    pub(super) fn of_prompt(error: PromptError) -> Self {
+        match (stopped_by(&error), error) {
+            (Some(signal), _) => ModelFailure::Stuck(signal).into(),
+            (_, PromptError::MaxTurns { max_turns, .. }) => {
+                ModelFailure::OutOfTurns(max_turns).into()
+            }
+            (_, other) => Self::Provider(other.to_string()),
         }
-        reason if reason == Some(FinishReason::ContentFilter) || refusal.is_some() => {
-            let said =
-                refusal.or(response.error.as_deref()).unwrap_or("a content filter stopped it");
-            Some(format!("the model refused: {}", quoted(said)))
+    }
+}
+
+impl ModelFailure {
+    /// A refusal and a cut-off reply both come with HTTP 200.
+    pub(super) fn in_reply(response: &CompletionResponse, max_tokens: Option<u64>) -> Option<Self> {
+        if response.raw["stop_details"]["category"] == "reasoning_extraction" {
+            return Some(Self::Refused(
+                "it will not write out its reasoning (reasoning_extraction); switch the toolkit \
+                 off with --no-think --no-analyze, and use the model's native thinking"
+                    .into(),
+            ));
         }
-        _ => None,
+        if response.raw["stop_reason"] == "model_context_window_exceeded" {
+            return Some(Self::ContextFull("the reply was truncated".into()));
+        }
+        let refusal = refusal_text(&response.raw);
+        match response.finish_reason() {
+            Some(FinishReason::Length) => {
+                Some(Self::cut_off(response.usage.output_tokens, max_tokens))
+            }
+            reason if reason == Some(FinishReason::ContentFilter) || refusal.is_some() => {
+                let said =
+                    refusal.or(response.error.as_deref()).unwrap_or("a content filter stopped it");
+                Some(Self::Refused(quoted(said)))
+            }
+            _ => None,
+        }
+    }
+
+    /// Most servers give one reason for a full context and for the limit on a reply.
+    fn cut_off(written: Option<u64>, max_tokens: Option<u64>) -> Self {
+        match (written, max_tokens) {
+            (Some(written), Some(limit)) if written < limit => Self::ContextFull(format!(
+                "the reply was truncated after {written} of the {limit} tokens allowed"
+            )),
+            (_, Some(_)) => Self::Truncated("at the token limit; raise --max-tokens"),
+            (_, None) => Self::Truncated("by a full context, or by the server's own token limit"),
+        }
     }
 }
 

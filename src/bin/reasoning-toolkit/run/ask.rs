@@ -1,0 +1,131 @@
+//! From one of the user's messages to the model's answer.
+
+use std::sync::{Arc, OnceLock};
+
+use reasoning_toolkit::{
+    Run, Toolset,
+    rig044::{AgentBuilderExt, AgentRunnerExt, answer_in},
+};
+use rig_agent::AgentBuilder;
+use rig_core::{
+    completion::{CompletionRequest, CompletionResponse, Usage},
+    effect::{EffectKind, HandlerDescriptor, Outcome, family},
+    error::{ErrorKind, ErrorReport},
+    message::Message,
+    serve::{Dispatch, Reply, Serve, adapters::ModelAdapter},
+};
+
+use super::{
+    empty_reply::{AskOnceMore, EarlierAnswer},
+    failure::{Failure, ModelFailure},
+    model::Model,
+    retry,
+};
+
+const ROUTE: &str = "checked";
+
+pub struct Question<'a> {
+    pub tools: &'a Toolset,
+    /// A run of `tools`, which records all that happens.
+    pub run: &'a Run,
+    /// The system prompt that the toolset's instructions follow.
+    pub base: Option<&'a str>,
+    pub history: Vec<Message>,
+    pub text: &'a str,
+}
+
+pub struct Answer {
+    pub text: String,
+    /// The question's history, and then the question, the calls, their results and the answer.
+    #[allow(dead_code, reason = "`run` asks only one question")]
+    pub history: Vec<Message>,
+    pub usage: Usage,
+}
+
+/// Lets the model call tools until it answers. `warn` hears of each retry.
+pub async fn ask(
+    model: &Model,
+    Question { tools, run, base, mut history, text }: Question<'_>,
+    warn: impl Fn(&str) + Send + Sync + 'static,
+) -> Result<Answer, Failure> {
+    let failure = Arc::new(OnceLock::new());
+    let checked = CheckedModel {
+        model: model.clone(),
+        earlier_answer: EarlierAnswer::new(run.clone()),
+        warn: Box::new(warn),
+        failure: failure.clone(),
+    };
+    let agent = AgentBuilder::new(model.client.clone())
+        .model_route_handler(ROUTE, checked)
+        .toolset(tools)
+        .build();
+    let mut prompt = agent
+        .prompt(text)
+        .history(history.clone())
+        .using_model(ROUTE)
+        .max_turns(model.max_turns)
+        .add_hook(AskOnceMore::default())
+        .in_run(run);
+    if let Some(max_tokens) = model.max_tokens {
+        prompt = prompt.max_tokens(max_tokens);
+    }
+    if let Some(temperature) = model.temperature {
+        prompt = prompt.temperature(temperature);
+    }
+    if let Some(base) = base {
+        prompt = prompt.preamble(base);
+    }
+
+    let Ok(outcome) = tokio::time::timeout(model.timeout, prompt.run()).await else {
+        let seconds = model.timeout.as_secs();
+        return Err(Failure::Provider(format!(
+            "timed out after {seconds} seconds; raise --timeout"
+        )));
+    };
+    let response = outcome
+        .map_err(|error| failure.get().cloned().unwrap_or_else(|| Failure::of_prompt(error)))?;
+    let text = answer_in(response.content());
+    if text.trim().is_empty() {
+        return Err(ModelFailure::Empty.into());
+    }
+    history.extend_from_slice(response.messages());
+    Ok(Answer { text, history, usage: response.usage() })
+}
+
+/// Stands between rig's loop and the model, so that the loop sees only whole replies.
+struct CheckedModel {
+    model: Model,
+    earlier_answer: EarlierAnswer,
+    warn: Box<dyn Fn(&str) + Send + Sync>,
+    /// rig carries only the text of a failure back.
+    failure: Arc<OnceLock<Failure>>,
+}
+
+impl CheckedModel {
+    async fn complete(&self, request: CompletionRequest) -> Result<CompletionResponse, Failure> {
+        let mut response = retry::complete(&self.model, request, &self.warn).await?;
+        if let Some(failure) = ModelFailure::in_reply(&response, self.model.max_tokens) {
+            return Err(failure.into());
+        }
+        self.earlier_answer.keep_or_restore(&mut response.choice);
+        Ok(response)
+    }
+}
+
+impl Serve for CheckedModel {
+    type Family = family::Completion;
+
+    fn descriptor(&self) -> HandlerDescriptor {
+        ModelAdapter::new(ROUTE, self.model.client.clone()).descriptor()
+    }
+
+    async fn serve(&self, effect: EffectKind, _: Dispatch) -> Reply {
+        let outcome = match effect {
+            EffectKind::Completion { request, .. } => self.complete(request).await,
+            other => Err(Failure::Provider(format!("a model cannot serve `{}`", other.name()))),
+        };
+        Reply::Outcome(outcome.map(Outcome::Completion).map_err(|failure| {
+            ErrorReport::new(ErrorKind::Provider, self.failure.get_or_init(|| failure).to_string())
+        }))
+    }
+}

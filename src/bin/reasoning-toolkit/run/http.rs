@@ -1,0 +1,100 @@
+//! An HTTP client for rig that reads no reply past a limit.
+
+use std::future::ready;
+
+use axum::body::Bytes;
+use futures_util::stream;
+use rig_core::{
+    ProviderError,
+    http_client::{
+        BoxedStream, Error, HeaderMap, HttpClientExt, LazyBody, MultipartForm, Request, Response,
+        Result, StreamingResponse,
+    },
+};
+
+const MAX_REPLY_BYTES: usize = 32 << 20;
+
+#[derive(Debug, thiserror::Error)]
+pub enum HttpFailure {
+    #[error("cannot reach the server: {0}")]
+    Unreachable(String),
+    #[error("the connection was lost: {0}")]
+    Lost(String),
+    #[error("the server's reply is over {} MiB", MAX_REPLY_BYTES >> 20)]
+    TooLarge,
+}
+
+impl HttpFailure {
+    pub fn behind(error: &ProviderError) -> Option<&Self> {
+        let ProviderError::Http(error) = error else { return None };
+        let Error::Instance(error) = error.as_ref() else { return None };
+        error.downcast_ref()
+    }
+}
+
+#[derive(Clone)]
+pub struct LimitedClient(reqwest::Client);
+
+impl LimitedClient {
+    pub fn new(headers: HeaderMap) -> reqwest::Result<Self> {
+        reqwest::Client::builder().default_headers(headers).build().map(Self)
+    }
+
+    async fn fetch(self, request: Request<Bytes>) -> Result<Response<Bytes>> {
+        let request = request.try_into().map_err(without_secrets)?;
+        let mut response = self.0.execute(request).await.map_err(without_secrets)?;
+        let mut body = Vec::new();
+        while let Some(chunk) = response.chunk().await.map_err(without_secrets)? {
+            if body.len() + chunk.len() > MAX_REPLY_BYTES {
+                return Err(Error::instance(HttpFailure::TooLarge));
+            }
+            body.extend_from_slice(&chunk);
+        }
+        let (status, headers) = (response.status(), response.headers().clone());
+        if !status.is_success() {
+            let body = String::from_utf8_lossy(&body).into_owned();
+            return Err(Error::non_success_with_details(status, headers, body));
+        }
+        let mut whole = Response::new(body.into());
+        (*whole.status_mut(), *whole.headers_mut()) = (status, headers);
+        Ok(whole)
+    }
+}
+
+/// Names the server alone, since Gemini's key is part of the URL.
+fn without_secrets(error: reqwest::Error) -> Error {
+    let server = error.url().map(|url| format!(" ({})", url.origin().ascii_serialization()));
+    let failure = if error.is_connect() { HttpFailure::Unreachable } else { HttpFailure::Lost };
+    let error = anyhow::Error::new(error.without_url());
+    Error::instance(failure(format!("{}{}", error.root_cause(), server.unwrap_or_default())))
+}
+
+impl HttpClientExt for LimitedClient {
+    fn send<T, U>(
+        &self,
+        request: Request<T>,
+    ) -> impl Future<Output = Result<Response<LazyBody<U>>>> + Send + 'static
+    where
+        T: Into<Bytes> + Send,
+        U: From<Bytes> + Send + 'static,
+    {
+        let response = self.clone().fetch(request.map(Into::into));
+        async { Ok(response.await?.map(|body| Box::pin(ready(Ok(body.into()))) as LazyBody<U>)) }
+    }
+
+    /// Some providers only stream. Nobody watches the pieces, so they come as one.
+    async fn send_streaming<T: Into<Bytes> + Send>(
+        &self,
+        request: Request<T>,
+    ) -> Result<StreamingResponse> {
+        let response = self.clone().fetch(request.map(Into::into)).await?;
+        Ok(response.map(|body| Box::pin(stream::iter([Ok(body)])) as BoxedStream))
+    }
+
+    fn send_multipart<U: From<Bytes> + Send + 'static>(
+        &self,
+        _: Request<MultipartForm>,
+    ) -> impl Future<Output = Result<Response<LazyBody<U>>>> + Send + 'static {
+        ready(Err(Error::Instance("this client uploads no files".into())))
+    }
+}

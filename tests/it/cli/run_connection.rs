@@ -1,0 +1,112 @@
+//! Where `run` sends its requests, and how it takes a bad connection.
+
+use std::{
+    io::{BufRead, BufReader, Read, Write},
+    net::{TcpListener, TcpStream},
+    thread,
+};
+
+use serde_json::json;
+
+use super::{Finished, command, finish, run::ask, scripted::*};
+use crate::support::*;
+
+/// A request that ignores its base URL ends at `proxy`, and never at a real service.
+fn ask_with(provider: &str, proxy: &Model, variables: &[(&str, &str)]) -> Finished {
+    let mut command = command(&["run", "--model", &format!("{provider}:m"), "Hi"]);
+    command.envs([("ALL_PROXY", proxy.url.as_str()), ("NO_PROXY", "127.0.0.1")]);
+    finish(command.envs(variables.iter().copied()), "")
+}
+
+#[test]
+fn each_documented_key_and_base_url_is_used() {
+    let candidate = json!({ "content": { "role": "model", "parts": [{ "text": "Done." }] }, "finishReason": "STOP" });
+    let gemini = Move::Raw(200, vec![], json!({ "candidates": [candidate] }));
+    let cases = [
+        ("openai", "OPENAI_BASE_URL", "/v1", "/v1/responses"),
+        ("anthropic", "ANTHROPIC_BASE_URL", "", "/v1/messages"),
+        ("gemini", "GOOGLE_GEMINI_BASE_URL", "/", "/v1beta/models/m:generateContent"),
+        ("ollama", "OLLAMA_API_BASE_URL", "", "/v1/chat/completions"),
+        ("ollama", "OLLAMA_API_BASE_URL", "/v1/", "/v1/chat/completions"),
+        ("llamacpp", "LLAMACPP_API_BASE_URL", "/v1", "/v1/chat/completions"),
+    ];
+    let proxy = Model::playing([says("Astray.")]);
+    for (provider, variable, suffix, path) in cases {
+        let model =
+            Model::playing([if provider == "gemini" { gemini.clone() } else { says("Done.") }]);
+        let (url, key) =
+            (model.url.clone() + suffix, format!("{}_API_KEY", provider.to_uppercase()));
+        let variables = [
+            (variable, url.as_str()),
+            (&key, "secret-key"),
+            ("OPENAI_ORG_ID", "org-1"),
+            ("OPENAI_PROJECT_ID", "proj-1"),
+        ];
+        assert_eq!(ask_with(provider, &proxy, &variables).output(), "Done.\n", "{provider}");
+
+        let (sent_to, headers) = (&model.paths()[0], &model.headers()[0]);
+        assert_eq!(sent_to.split('?').next(), Some(path));
+        assert_has(format!("{sent_to} {headers:?}"), &["secret-key"]);
+        for (name, value) in [("openai-organization", "org-1"), ("openai-project", "proj-1")] {
+            let sent = headers.get(name).map(|value| value.to_str().unwrap());
+            assert_eq!(sent, (provider == "openai").then_some(value));
+        }
+    }
+}
+
+#[test]
+fn a_base_url_that_cannot_be_used_is_an_error_and_not_the_default() {
+    let proxy = Model::playing([says("Astray.")]);
+    for url in ["", "127.0.0.1:1"] {
+        let finished = ask_with("ollama", &proxy, &[("OLLAMA_API_BASE_URL", url)]);
+        assert_has(finished.failure(), &["base URL", "http://"]);
+    }
+}
+
+/// Reads each request, and lets the next of `replies` write to its connection.
+fn raw_server(replies: Vec<fn(&mut TcpStream)>) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    thread::spawn(move || {
+        for reply in replies {
+            let mut request = BufReader::new(listener.accept().unwrap().0);
+            let head =
+                request.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty());
+            let length = head
+                .filter_map(|line| line.strip_prefix("content-length: ")?.parse::<usize>().ok());
+            let mut body = vec![0; length.sum()];
+            request.read_exact(&mut body).unwrap();
+            reply(request.get_mut());
+        }
+    });
+    url
+}
+
+#[test]
+fn a_connection_that_is_lost_before_or_during_the_reply_is_retried() {
+    let url = raw_server(vec![
+        |_| {},
+        |client| client.write_all(b"HTTP/1.1 200 OK\r\ncontent-length: 99\r\n\r\n{").unwrap(),
+        |client| {
+            let choice = json!({ "index": 0, "message": { "role": "assistant", "content": "Done." }, "finish_reason": "stop" });
+            let body = json!({ "id": "c", "model": "m", "choices": [choice] });
+            write!(client, "HTTP/1.1 200 OK\r\ncontent-type: application/json\r\n\r\n{body}")
+                .unwrap();
+        },
+    ]);
+    let finished = ask("llamacpp", &url, &[]);
+    assert_eq!(finished.stderr.matches("the connection was lost").count(), 2, "{finished:?}");
+    assert_eq!(finished.output(), "Done.\n");
+}
+
+#[test]
+fn an_endless_reply_is_refused_and_not_asked_for_again() {
+    fn endless<const STATUS: u16>(client: &mut TcpStream) {
+        write!(client, "HTTP/1.1 {STATUS} Endless\r\n\r\n").unwrap();
+        while client.write_all(&[b' '; 1 << 16]).is_ok() {}
+    }
+    for reply in [endless::<200>, endless::<500>] {
+        let message = ask("llamacpp", &raw_server(vec![reply]), &[]).failure();
+        assert_eq!(message, "error: the server's reply is over 32 MiB\n");
+    }
+}
