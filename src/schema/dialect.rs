@@ -9,7 +9,7 @@ pub(crate) enum Dialect {
     Gemini,
 }
 
-pub(super) enum Fate {
+pub(super) enum Treatment {
     Keep,
     /// The keyword has to go, and this sentence says what it said.
     Describe(String),
@@ -19,18 +19,18 @@ pub(super) enum Fate {
 }
 
 impl Dialect {
-    pub(super) fn fate(self, keyword: &str, value: &Value) -> Fate {
+    pub(super) fn treatment(self, keyword: &str, value: &Value) -> Treatment {
         let sentence = match keyword {
             "type" | "description" | "properties" | "required" | "items" | "enum" | "anyOf" => {
-                return Fate::Keep;
+                return Treatment::Keep;
             }
-            "additionalProperties" if self != Self::Gemini => return Fate::Keep,
-            "$ref" | "$defs" if self == Self::OpenAiStrict => return Fate::Keep,
-            "minimum" | "maximum" if self != Self::AnthropicStrict => return Fate::Keep,
-            "default" if self != Self::OpenAiStrict => return Fate::Keep,
-            "examples" | "deprecated" | "readOnly" | "writeOnly" => return Fate::Drop,
-            "uniqueItems" if value == false => return Fate::Drop,
-            _ if keyword.starts_with("x-") => return Fate::Drop,
+            "additionalProperties" if self != Self::Gemini => return Treatment::Keep,
+            "$ref" | "$defs" if self == Self::OpenAiStrict => return Treatment::Keep,
+            "minimum" | "maximum" if self != Self::AnthropicStrict => return Treatment::Keep,
+            "default" if self != Self::OpenAiStrict => return Treatment::Keep,
+            "examples" | "deprecated" | "readOnly" | "writeOnly" => return Treatment::Drop,
+            "uniqueItems" if value == false => return Treatment::Drop,
+            _ if keyword.starts_with("x-") => return Treatment::Drop,
 
             "additionalProperties" => "No other fields.".into(),
             "minimum" => format!("At least {value}."),
@@ -46,8 +46,8 @@ impl Dialect {
             "pattern" => format!("Matches the pattern {}", value.as_str().unwrap_or_default()),
             "format" => format!("Format: {}.", value.as_str().unwrap_or_default()),
             "default" => format!("Default: {value}."),
-            _ => return Fate::Refuse,
+            _ => return Treatment::Refuse,
         };
-        Fate::Describe(sentence)
+        Treatment::Describe(sentence)
     }
 }

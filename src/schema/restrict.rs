@@ -4,7 +4,7 @@ use schemars::Schema;
 use serde_json::{Map, Value, json};
 
 use super::{
-    dialect::{Dialect, Fate},
+    dialect::{Dialect, Treatment},
     simplify::{describe, list, types, unwrap_lone_branch},
 };
 
@@ -41,7 +41,11 @@ fn visit(schema: &mut Keywords, path: &str, dialect: Dialect) -> Result<(), Stri
     }
 
     match dialect {
-        Dialect::OpenAiStrict | Dialect::AnthropicStrict => finish_strict(schema),
+        Dialect::OpenAiStrict => finish_strict(schema),
+        Dialect::AnthropicStrict => {
+            finish_strict(schema);
+            split_enum_by_type(schema).map_err(here)?;
+        }
         Dialect::Gemini => finish_gemini(schema, is_nullable).map_err(here)?,
     }
     Ok(())
@@ -72,14 +76,14 @@ fn check_shape(schema: &Keywords) -> Result<(), String> {
 
 fn sort_out_keywords(schema: &mut Keywords, dialect: Dialect) -> Result<(), String> {
     for (keyword, value) in schema.clone() {
-        match dialect.fate(&keyword, &value) {
-            Fate::Keep => continue,
-            Fate::Drop => {}
-            Fate::Describe(sentence) => describe(schema, &sentence),
-            Fate::Refuse if keyword == "$ref" || keyword == "$defs" => {
+        match dialect.treatment(&keyword, &value) {
+            Treatment::Keep => continue,
+            Treatment::Drop => {}
+            Treatment::Describe(sentence) => describe(schema, &sentence),
+            Treatment::Refuse if keyword == "$ref" || keyword == "$defs" => {
                 return Err("holds a recursive type".into());
             }
-            Fate::Refuse => return Err(format!("uses the keyword `{keyword}`")),
+            Treatment::Refuse => return Err(format!("uses the keyword `{keyword}`")),
         }
         schema.shift_remove(&keyword);
     }
@@ -120,6 +124,46 @@ fn finish_strict(schema: &mut Keywords) {
         && let Some(reference) = schema.shift_remove("$ref")
     {
         schema.insert("anyOf".into(), json!([{ "$ref": reference }]));
+    }
+}
+
+/// Anthropic refuses a list of types beside `enum`, so each type becomes an alternative.
+fn split_enum_by_type(schema: &mut Keywords) -> Result<(), String> {
+    let (Some(kinds), Some(values)) = (list(schema.get("type")), list(schema.get("enum"))) else {
+        return Ok(());
+    };
+    if schema.contains_key("anyOf") {
+        return Err("has several types, listed values and alternatives; keep only `anyOf`".into());
+    }
+    let branches = kinds.iter().filter_map(|kind| {
+        let values: Vec<_> = values.iter().filter(|value| has_type(value, kind)).collect();
+        match values[..] {
+            [] => None,
+            [Value::Null] => Some(json!({ "type": kind })),
+            _ => Some(json!({ "type": kind, "enum": values })),
+        }
+    });
+    let branches: Vec<_> = branches.collect();
+    if branches.is_empty() {
+        return Err("lists no value of its own types".into());
+    }
+    schema.retain(|keyword, _| keyword != "type" && keyword != "enum");
+    schema.insert("anyOf".into(), branches.into());
+    unwrap_lone_branch(schema, "anyOf");
+    Ok(())
+}
+
+fn has_type(value: &Value, kind: &Value) -> bool {
+    match value {
+        Value::Null => kind == "null",
+        Value::Bool(_) => kind == "boolean",
+        Value::Number(number) => {
+            kind == "number"
+                || kind == "integer" && number.as_f64().is_some_and(|n| n.fract() == 0.0)
+        }
+        Value::String(_) => kind == "string",
+        Value::Array(_) => kind == "array",
+        Value::Object(_) => kind == "object",
     }
 }
 

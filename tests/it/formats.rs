@@ -317,3 +317,23 @@ fn an_enum_of_ten_thousand_documented_variants_is_flattened() {
     assert_eq!(field["enum"].as_array().unwrap().len(), 10_000);
     assert_has(&field["description"], &["v9998: Doc\\nv9999: Doc"]);
 }
+
+#[test]
+fn anthropic_strict_has_no_list_of_types_beside_an_enum() {
+    let (text, nothing) = (json!({ "type": "string", "enum": ["a"] }), json!({ "type": "null" }));
+    let cases = [
+        (json!(["string", "null"]), json!(["a", null]), json!({ "anyOf": [text, nothing] })),
+        (json!(["string", "null"]), json!(["a"]), text.clone()),
+        (
+            json!(["string", "integer"]),
+            json!([1, "a", 1.5]),
+            json!({ "anyOf": [text, { "type": "integer", "enum": [1] }] }),
+        ),
+    ];
+    for (kinds, values, expected) in cases {
+        let list = json!({ "type": "array", "items": { "type": kinds, "enum": values } });
+        let tools = with_schema(json!({ "type": "object", "properties": { "list": list } }));
+        let schema = &schemas(&tools, Format::AnthropicStrict)[0];
+        assert_eq!(schema["properties"]["list"]["items"], expected);
+    }
+}
