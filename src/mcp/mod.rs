@@ -16,14 +16,20 @@
 //! the same id share a [`Run`](crate::Run), and the 128 runs that were used last are kept. A call
 //! without one stands alone and **no guard applies to it, not even a checkpoint**.
 
+mod line;
+mod pending;
 mod runs;
 mod server;
 mod transport;
 
+use futures_util::{
+    TryFutureExt,
+    future::{join, try_join},
+};
 use rmcp::{ServiceExt, service::ServerInitializeError};
 use tokio::io::{AsyncRead, AsyncWrite};
 
-use self::{server::Server, transport::Lines};
+use self::{server::Server, transport::Messages};
 use crate::{
     error::{Error, ErrorKind, Result},
     toolset::Toolset,
@@ -40,6 +46,13 @@ pub async fn serve_stdio(tools: impl Into<Toolset>) -> Result<()> {
 }
 
 /// Serves `tools` on any pair of streams, with one JSON-RPC message on each line.
+///
+/// It returns when the input has ended and every reply is written. Reading pauses while 1,024
+/// requests wait for that, so a client must read replies while it sends more.
+///
+/// # Errors
+///
+/// Fails if either stream does. Requests that came before a read error are still answered.
 pub async fn serve(
     tools: impl Into<Toolset>,
     input: impl AsyncRead + Send + Unpin + 'static,
@@ -47,7 +60,16 @@ pub async fn serve(
 ) -> Result<()> {
     let tools = tools.into();
     let max_line_bytes = tools.settings().max_argument_bytes.saturating_add(SPARE_LINE_BYTES);
-    match Server::new(tools)?.serve(Lines::new(input, output, max_line_bytes)).await {
+    let server = Server::new(tools)?;
+    let (messages, reading, writing) = transport::connect(input, output, max_line_bytes);
+    // Only a failed write cuts the others short. After any other failure, replies still go out.
+    let serving = async { Ok(join(session(server, messages), reading).await) };
+    let ((served, read), ()) = try_join(serving, writing.map_err(failed)).await?;
+    served.and(read.map_err(failed))
+}
+
+async fn session(server: Server, messages: Messages) -> Result<()> {
+    match server.serve(messages).await {
         Ok(running) => running.waiting().await.map(drop).map_err(failed),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
         Err(error) => Err(failed(error)),

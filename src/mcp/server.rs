@@ -98,9 +98,12 @@ impl ServerHandler for Server {
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let reply = self.call(&request.name, request.arguments.unwrap_or_default()).await;
+        let call = self.call(&request.name, request.arguments.unwrap_or_default());
+        // Dropping the call stops its tool, and records it as cancelled.
+        let reply = context.ct.run_until_cancelled(call).await;
+        let reply = reply.unwrap_or_else(Reply::cancelled);
         if reply.outcome == Outcome::Refused(Reason::UnknownTool) {
             return Err(ErrorData::invalid_params(reply.content().to_owned(), None));
         }

@@ -1,160 +1,101 @@
-//! JSON-RPC on lines. rmcp's own transport drops a line that it cannot parse, and leaves the
-//! client waiting; this one answers it, under the request's id wherever that can be found.
+//! Carries messages between the client's streams and rmcp.
+//!
+//! rmcp's own transport drops a line that it cannot parse, reads without limit, and gives up on
+//! unsent replies five seconds after the input ends.
 
-use std::{io, sync::Arc};
+use std::{future::ready, io, pin::pin, sync::Arc};
 
+use futures_util::future::{Either, select};
 use rmcp::{
     RoleServer,
     model::{ClientJsonRpcMessage, ServerJsonRpcMessage},
     transport::Transport,
 };
-use serde::Serialize;
-use serde_json::{Value, json};
 use tokio::{
-    io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader},
-    sync::{Mutex, mpsc},
-    task::JoinHandle,
+    io::{AsyncRead, AsyncWrite, AsyncWriteExt, BufReader, BufWriter},
+    sync::mpsc,
 };
 
-use crate::input::{BYTE_ORDER_MARK, Scanner, mend_surrogates};
+use super::{
+    line::read_line,
+    pending::{Outgoing, Pending},
+};
 
-const MAX_OUTLINE_BYTES: usize = 4096;
-const PARSE_ERROR: i32 = -32700;
-const INVALID_REQUEST: i32 = -32600;
-
-pub(super) struct Lines<W> {
-    messages: mpsc::Receiver<ClientJsonRpcMessage>,
-    output: Arc<Mutex<W>>,
-    /// Reading has a task of its own, because `receive` may be cancelled in mid-line.
-    reader: JoinHandle<io::Result<()>>,
+/// rmcp's end of the connection.
+pub(super) struct Messages {
+    incoming: mpsc::Receiver<ClientJsonRpcMessage>,
+    pending: Arc<Pending>,
 }
 
-impl<W: AsyncWrite + Send + Unpin + 'static> Lines<W> {
-    pub fn new(
-        input: impl AsyncRead + Send + Unpin + 'static,
-        output: W,
-        max_bytes: usize,
-    ) -> Self {
-        let output = Arc::new(Mutex::new(output));
-        let (sender, messages) = mpsc::channel(1);
-        let errors = output.clone();
-        let reader = tokio::spawn(async move {
-            let mut input = BufReader::new(input);
-            while let Some(line) = read_line(&mut input, max_bytes).await? {
-                match line.parse(max_bytes) {
-                    Ok(message) => sender.send(message).await.map_err(io::Error::other)?,
-                    Err(Some(error)) => write_line(&errors, error).await?,
-                    Err(None) => {}
-                }
-            }
-            Ok(())
+/// Gives rmcp's end, and the work of reading and of writing, which must run beside the server.
+pub(super) fn connect(
+    input: impl AsyncRead + Unpin,
+    output: impl AsyncWrite + Unpin,
+    max_line_bytes: usize,
+) -> (Messages, impl Future<Output = io::Result<()>>, impl Future<Output = io::Result<()>>) {
+    let (to_server, incoming) = mpsc::channel(1);
+    let (pending, outgoing) = Pending::new();
+    let messages = Messages { incoming, pending: Arc::new(pending) };
+    let pending = messages.pending.clone();
+    let reading = async move {
+        let until_answered = pin!(async {
+            let outcome = read(input, max_line_bytes, &pending, &to_server).await;
+            // rmcp learns that the input has ended only once it has nothing left to lose.
+            pending.all_written().await;
+            outcome
         });
-        Self { messages, output, reader }
-    }
+        match select(until_answered, pin!(to_server.closed())).await {
+            Either::Left((outcome, _)) => outcome,
+            Either::Right(_) => Ok(()),
+        }
+    };
+    (messages, reading, write(output, outgoing))
 }
 
-impl<W: AsyncWrite + Send + Unpin + 'static> Transport<RoleServer> for Lines<W> {
+async fn read(
+    input: impl AsyncRead + Unpin,
+    max_line_bytes: usize,
+    pending: &Pending,
+    to_server: &mpsc::Sender<ClientJsonRpcMessage>,
+) -> io::Result<()> {
+    let mut input = BufReader::new(input);
+    while let Some(line) = read_line(&mut input, max_line_bytes).await? {
+        for message in pending.admit(line.parse(max_line_bytes)).await? {
+            to_server.send(message).await.map_err(io::Error::other)?;
+        }
+    }
+    Ok(())
+}
+
+async fn write(
+    output: impl AsyncWrite + Unpin,
+    mut outgoing: mpsc::UnboundedReceiver<Outgoing>,
+) -> io::Result<()> {
+    let mut output = BufWriter::new(output);
+    while let Some(next) = outgoing.recv().await {
+        output.write_all(next.line.as_bytes()).await?;
+        if outgoing.is_empty() {
+            output.flush().await?;
+        }
+    }
+    Ok(())
+}
+
+impl Transport<RoleServer> for Messages {
     type Error = io::Error;
 
     fn send(
         &mut self,
         message: ServerJsonRpcMessage,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
-        let output = self.output.clone();
-        async move { write_line(&output, message).await }
+        ready(self.pending.send(&message))
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
-        self.messages.recv().await
+        self.incoming.recv().await
     }
 
     async fn close(&mut self) -> io::Result<()> {
-        self.output.lock().await.flush().await
-    }
-}
-
-impl<W> Drop for Lines<W> {
-    fn drop(&mut self) {
-        self.reader.abort();
-    }
-}
-
-async fn write_line(
-    output: &Mutex<impl AsyncWrite + Unpin>,
-    message: impl Serialize,
-) -> io::Result<()> {
-    let mut line = serde_json::to_vec(&message)?;
-    line.push(b'\n');
-    let mut output = output.lock().await;
-    output.write_all(&line).await?;
-    output.flush().await
-}
-
-async fn read_line(
-    input: &mut BufReader<impl AsyncRead + Unpin>,
-    max_bytes: usize,
-) -> io::Result<Option<Line>> {
-    let mut line = Line::default();
-    loop {
-        let chunk = input.fill_buf().await?;
-        if chunk.is_empty() {
-            return Ok((!line.bytes.is_empty()).then_some(line));
-        }
-        let end = chunk.iter().position(|&byte| byte == b'\n');
-        let used = end.map_or(chunk.len(), |end| end + 1);
-        line.extend(&chunk[..used], max_bytes);
-        input.consume(used);
-        if end.is_some() {
-            return Ok(Some(line));
-        }
-    }
-}
-
-#[derive(Default)]
-struct Line {
-    bytes: Vec<u8>,
-    /// The message with its nested values emptied. It still parses when they are huge or broken.
-    outline: Vec<u8>,
-    scanner: Scanner,
-}
-
-impl Line {
-    fn extend(&mut self, chunk: &[u8], max_bytes: usize) {
-        if self.bytes.len() <= max_bytes {
-            self.bytes.extend(chunk);
-        }
-        for &byte in chunk {
-            let depth_before = self.scanner.depth;
-            self.scanner.advance(char::from(byte));
-            if depth_before.min(self.scanner.depth) <= 1 && self.outline.len() < MAX_OUTLINE_BYTES {
-                self.outline.push(byte);
-            }
-        }
-    }
-
-    /// The message, or else the error to send back, if one is due.
-    fn parse(&self, max_bytes: usize) -> Result<ClientJsonRpcMessage, Option<Value>> {
-        let bytes =
-            self.bytes.strip_prefix(BYTE_ORDER_MARK.as_bytes()).unwrap_or(&self.bytes).trim_ascii();
-        let (code, message) = if self.bytes.len() > max_bytes {
-            (INVALID_REQUEST, format!("The message is over {max_bytes} bytes."))
-        } else {
-            match serde_json::from_slice(&mend_surrogates(bytes)) {
-                Ok(message) => return Ok(message),
-                Err(error) if error.is_data() => {
-                    (INVALID_REQUEST, "The message is not a valid request.".into())
-                }
-                Err(error) => (PARSE_ERROR, format!("The message is not valid JSON: {error}.")),
-            }
-        };
-        let outline = serde_json::from_slice::<Value>(&self.outline).unwrap_or_default();
-        let id = outline.get("id").filter(|id| id.is_string() || id.is_number());
-        // Notifications and responses are never answered, or two peers could trade errors for ever.
-        let is_notification = outline.get("method").is_some() && outline.get("id").is_none();
-        let is_response = outline.get("result").or(outline.get("error")).is_some();
-        let is_due = !(bytes.is_empty() || is_notification || is_response);
-        Err(is_due.then(
-            || json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": message } }),
-        ))
+        Ok(())
     }
 }

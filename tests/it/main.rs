@@ -26,6 +26,8 @@ mod warnings;
 
 #[cfg(feature = "mcp")]
 mod mcp;
+#[cfg(feature = "mcp")]
+mod mcp_streams;
 
 // These need rig's HTTP client or the binary, which both come with `cli`.
 #[cfg(feature = "cli")]

@@ -29,7 +29,7 @@ impl Client {
 }
 
 /// The id comes last, as some clients write it.
-fn request(name: &str, arguments: Value) -> Value {
+pub fn request(name: &str, arguments: Value) -> Value {
     let meta = json!({ "io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {} });
     json!({ "jsonrpc": "2.0", "method": "tools/call", "params": { "name": name, "arguments": arguments, "_meta": meta }, "id": 7 })
 }
@@ -82,6 +82,7 @@ async fn every_oversized_or_broken_request_gets_an_answer() {
     for (line, expected) in cases {
         let reply = client.send(line).await;
         assert_eq!(json!([reply["id"], reply["error"]["code"]]), expected);
+        assert_ne!(reply.get("id"), Some(&Value::Null));
         assert_eq!(
             client.call("think", json!({ "thought": "Still here." })).await["isError"],
             false
