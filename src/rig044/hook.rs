@@ -1,7 +1,9 @@
 //! Follows each prompt of an agent, and keeps its run.
 
 use std::{
+    future::poll_fn,
     mem::replace,
+    pin::pin,
     sync::{Arc, OnceLock},
     time::Instant,
 };
@@ -27,7 +29,7 @@ use crate::{
     run::Run,
     tool::{Call, OwnedCall, Reply, Tool},
     toolset::Toolset,
-    trace::lock,
+    trace::{lock, record_for_rig},
 };
 
 /// Runs after the agent's own hooks, and before the first request.
@@ -61,7 +63,8 @@ impl ToolsetHook {
     ) -> DispatchAction {
         let prompt = self.prompt(context);
         let parallel = prompt.is_parallel(context);
-        if let Err(refusal) = prompt.run().check_tool_call(Call { parallel, ..call.as_call() }) {
+        let check = || prompt.run().check_tool_call(Call { parallel, ..call.as_call() });
+        if let Err(refusal) = record_for_rig(check) {
             prompt.note_signal(&refusal);
             lock(&prompt.calls).insert(event.id, None);
             return DispatchAction::skip(refusal.content());
@@ -148,7 +151,7 @@ impl AgentHook for ToolsetHook {
                 }
             }
             EffectKind::ToolCall { name, args } => {
-                let id = wire_id(event.call_id);
+                let id = provider_id(event.call_id);
                 let call = OwnedCall { id, name: name.clone(), arguments: args.clone() };
                 self.admit(context, event, call)
             }
@@ -181,11 +184,12 @@ impl AgentHook for ToolsetHook {
         let mut reply = own.cloned().unwrap_or(seen);
         let parallel =
             dispatch.as_ref().map_or_else(|| prompt.is_parallel(context), |known| known.parallel);
-        let (id, took) = (wire_id(event.call_id), dispatch.map(|known| known.started.elapsed()));
+        let (id, took) =
+            (provider_id(event.call_id), dispatch.map(|known| known.started.elapsed()));
         let call = Call { parallel, ..Call::new(name, args).id(&id) };
         reply.notes.extend(prompt.take_rename_note(call));
         let before_guards = reply.content().to_owned();
-        let reply = prompt.run().finish_tool_call(call, reply, took);
+        let reply = record_for_rig(|| prompt.run().finish_tool_call(call, reply, took));
         prompt.note_signal(&reply);
         if !was_left && reply.content() == before_guards {
             return OutcomeAction::Proceed;
@@ -206,7 +210,7 @@ impl AgentHook for ToolsetHook {
         if let Some(Message::Assistant(message)) = event.chat_history.last() {
             self.record_remark(context, &message.content);
         }
-        let id = wire_id(event.tool_call_id.as_ref());
+        let id = provider_id(event.tool_call_id.as_ref());
         let call = Call::new(&event.tool_name, event.args.as_deref().unwrap_or_default()).id(&id);
         if event.reason == InvalidToolCallReason::UnknownTool
             && let Some((tool, note)) = self.toolset.meant_by(call.name, &event.available_tools)
@@ -223,10 +227,11 @@ impl AgentHook for ToolsetHook {
             InvalidToolCallReason::MalformedArguments { .. }
                 if self.toolset.tool(call.name).is_some_and(Tool::is_reasoning) =>
             {
-                prompt.run().call_one(call).await
+                let mut reply = pin!(prompt.run().call_one(call));
+                poll_fn(|task| record_for_rig(|| reply.as_mut().poll(task))).await
             }
             InvalidToolCallReason::MalformedArguments { .. } => {
-                prompt.run().finish_tool_call(call, Reply::not_an_object(), None)
+                record_for_rig(|| prompt.run().finish_tool_call(call, Reply::not_an_object(), None))
             }
             _ => return None,
         };
@@ -246,8 +251,9 @@ impl AgentHook for ToolsetHook {
     }
 }
 
-fn wire_id(id: Option<&CallId>) -> String {
-    id.map(|id| id.wire().into_owned()).unwrap_or_default()
+/// Empty if the provider sent none, and rig made one up.
+fn provider_id(id: Option<&CallId>) -> String {
+    id.and_then(CallId::provider).map(|id| id.as_str().to_owned()).unwrap_or_default()
 }
 
 /// What the user wrote, unless the message holds nothing but tool results.

@@ -29,3 +29,5 @@ pub use step::{NextAction, Step, StepKind};
 pub(crate) use event::Origin;
 pub(crate) use memory::{Memory, lock};
 pub(crate) use reason::Reason;
+#[cfg(feature = "rig044")]
+pub(crate) use spans::record_for_rig;

@@ -8,6 +8,7 @@ mod log;
 mod real_model;
 mod redact;
 mod rig;
+mod rig_spans;
 mod rig_state;
 mod run;
 mod run_connection;

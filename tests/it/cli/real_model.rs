@@ -8,7 +8,16 @@ use rig_core::providers::registry::ProviderRef;
 async fn a_real_model_thinks_and_answers() {
     let model = std::env::var("REASONING_TOOLKIT_TEST_MODEL")
         .expect("set REASONING_TOOLKIT_TEST_MODEL to PROVIDER:MODEL");
-    let model = ProviderRef::parse(&model).unwrap().completion_model().unwrap();
+    let mut model = ProviderRef::parse(&model).unwrap();
+    // rig does not read this variable, and would use the default address.
+    if model.config("").vendor() == "ollama"
+        && let Ok(url) = std::env::var("OLLAMA_API_BASE_URL")
+    {
+        let url = format!("{}/v1", url.trim_end_matches('/').trim_end_matches("/v1"));
+        model =
+            ProviderRef::configured(model.config("").with_base_url(url), model.model()).unwrap();
+    }
+    let model = model.completion_model().unwrap();
 
     // A one-line prompt and examples as turns are what even a tiny model can follow.
     let options = ReasoningOptions::default().analyze(false).few_shot_as_turns(true);

@@ -417,3 +417,17 @@ async fn a_strict_checkpoint_admits_what_it_does_in_a_loop_of_ones_own() {
         assert!(ran == refunds || concurrency > 1 && ran == 0, "{names:?} {concurrency}: {ran}");
     }
 }
+
+#[tokio::test]
+async fn events_carry_no_call_id_that_rig_made_up() {
+    let call = |id, name| json!({ "id": id, "type": "function", "function": { "name": name, "arguments": r#"{"id":7}"# } });
+    let message =
+        json!({ "role": "assistant", "tool_calls": [call("", "lookup"), call("real", "refund")] });
+    let choice = json!({ "index": 0, "message": message, "finish_reason": "tool_calls" });
+    let reply = Move::Raw(200, vec![], json!({ "id": "c", "model": "m", "choices": [choice] }));
+    let (model, tools) = (Model::playing([reply, says("Done.")]), agent().build().unwrap());
+    let (agent, run) = (builder("llamacpp", &model).toolset(&tools).build(), tools.start_run());
+    agent.prompt("Hi").in_run(&run).await.unwrap();
+    let events = run.events();
+    assert_eq!([events[1].call_id(), events[2].call_id()], [None, Some("real")]);
+}
