@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import pytest
+from scripted_upstream import start  # noqa: F401
 
 ROOT = Path(__file__).parents[2]
 

@@ -1,109 +1,16 @@
 """Drives the gateway with the official openai SDK, in front of a scripted upstream."""
 
-import json
 import signal
 import subprocess
 import threading
-from contextlib import ExitStack
-from types import SimpleNamespace
 
 import openai
+import pydantic
 import pytest
-from loopback import serving
+from scripted_upstream import REASONING, WAIT, call, message
 
 ASK = {"model": "m", "input": "Hi", "tools": [{"type": "think"}]}
 LOOKUP = {"type": "function", "name": "lookup", "parameters": {"type": "object"}}
-REASONING = {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "sealed"}
-USAGE = {
-    "input_tokens": 10,
-    "output_tokens": 5,
-    "total_tokens": 15,
-    "input_tokens_details": {"cached_tokens": 2},
-}
-WAIT = 30
-
-
-def call(name, number, **arguments):
-    ids = {"id": f"fc_{number}", "call_id": f"call_{number}"}
-    return {"type": "function_call", **ids, "name": name, "arguments": json.dumps(arguments)}
-
-
-def message(text):
-    content = [{"type": "output_text", "text": text, "annotations": []}]
-    return {"type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": content}
-
-
-def response(items):
-    return {"id": "resp_up", "object": "response", "status": "completed", "output": items, "usage": USAGE}
-
-
-def events(items):
-    yield {"type": "response.created", "response": response([]) | {"status": "in_progress", "usage": None}}
-    for index, item in enumerate(items):
-        place = {"output_index": index, "item_id": item["id"]}
-        empty = {key: type(item[key])() for key in ["content", "arguments"] if key in item}
-        yield {"type": "response.output_item.added", "output_index": index, "item": item | empty}
-        if item["type"] == "function_call":
-            yield {"type": "response.function_call_arguments.delta", **place, "delta": item["arguments"]}
-        for part in item.get("content", []):
-            yield {
-                "type": "response.content_part.added",
-                **place,
-                "content_index": 0,
-                "part": part | {"text": ""},
-            }
-            for letter in part["text"]:
-                yield {"type": "response.output_text.delta", **place, "content_index": 0, "delta": letter}
-        yield {"type": "response.output_item.done", "output_index": index, "item": item}
-    yield {"type": "response.completed", "response": response(items)}
-
-
-@pytest.fixture
-def start(binary):
-    """`script(request, turn)` gives a turn's items. `shape` may change or hold up its events."""
-    with ExitStack() as stack:
-
-        def start(script, shape=lambda events: events):
-            requests, hung_up = [], threading.Event()
-
-            def answer(handler, body):
-                requests.append(request := json.loads(body))
-                items = script(request, len(requests) - 1)
-                if isinstance(items, int):
-                    handler.begin(items, {"retry-after": "7"})
-                    handler.wfile.write(
-                        b'{"error": {"message": "Slow down.", "code": "rate_limit_exceeded"}}'
-                    )
-                elif request.get("stream"):
-                    handler.begin(200, {"content-type": "text/event-stream"})
-                    try:
-                        for event in shape(events(items)):
-                            handler.wfile.write(
-                                f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode()
-                            )
-                    except ConnectionError:
-                        hung_up.set()
-                else:
-                    handler.begin(200, {"content-type": "application/json"})
-                    handler.wfile.write(json.dumps(response(items)).encode())
-
-            command = [
-                binary,
-                "serve",
-                "--listen",
-                "127.0.0.1:0",
-                "--upstream",
-                stack.enter_context(serving(answer)),
-            ]
-            process = stack.enter_context(subprocess.Popen(command, stderr=subprocess.PIPE, text=True))
-            stack.callback(process.kill)
-            url = process.stderr.readline().split()[-1]
-            client = openai.OpenAI(base_url=url, api_key="key", max_retries=0, timeout=WAIT)
-            return SimpleNamespace(
-                responses=client.responses, requests=requests, process=process, hung_up=hung_up
-            )
-
-        yield start
 
 
 def whole(gateway, **fields):
@@ -163,6 +70,46 @@ def test_an_upstream_that_sends_no_indexes_still_gives_a_well_formed_stream(star
     assert streamed(start(think_then_answer, without_indexes)).output_text == "Done."
 
 
+def test_an_upstream_that_gives_a_call_the_index_of_an_open_message(start):
+    def like_ollama(events):
+        *streamed, closing = events
+        if len(closing["response"]["output"]) == 1:
+            return [*streamed, closing]
+        del closing["response"]["output"][0]
+        kept = [event for event in streamed if event.get("item") != message("So.")]
+        return [event | {"output_index": 0} for event in kept] + [closing]
+
+    turns = [[message("So."), call("think", 1, thought="Hm.")], [message("Done.") | {"id": "msg_2"}]]
+    gateway = start(lambda _, turn: turns[turn], like_ollama)
+    assert [item.type for item in streamed(gateway).output] == ["message", "mcp_call", "message"]
+    assert gateway.requests[1]["input"][1] == message("So.") | {"phase": "commentary"}
+
+
+@pytest.mark.parametrize("draft", ["Let me think.", '{"value": 1}'])
+@pytest.mark.parametrize("stream", [False, True])
+def test_text_beside_a_step_is_not_parsed_as_the_answer(start, draft, stream):
+    class Answer(pydantic.BaseModel):
+        value: int
+
+    turns = [[message(draft), call("think", 1, thought="Hm.")], [message('{"value": 42}') | {"id": "msg_2"}]]
+    responses = start(lambda _, turn: turns[turn]).responses
+    if stream:
+        with responses.stream(**ASK, text_format=Answer) as events:
+            parsed = events.get_final_response()
+    else:
+        parsed = responses.parse(**ASK, text_format=Answer)
+    assert parsed.output_parsed == Answer(value=42)
+
+
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_an_error_in_mid_stream_keeps_its_code(start, is_nested):
+    error = {"code": "context_length_exceeded", "message": "Too long."}
+    event = {"type": "error"} | ({"error": error} if is_nested else error)
+    with pytest.raises(openai.APIError, match="Too long.") as raised:
+        streamed(start(think_then_answer, lambda events: [next(events), event]))
+    assert raised.value.code == "context_length_exceeded"
+
+
 @both_ways
 def test_a_mixed_turn_and_its_follow_up(start, ask):
     mixed = [call("think", 1, thought="Look."), call("lookup", 2, id=7)]
@@ -182,11 +129,9 @@ def test_a_mixed_turn_and_its_follow_up(start, ask):
         == "Done."
     )
     replayed = gateway.requests[1]["input"][1:]
-    assert replayed[:2] == [
-        mixed[0],
-        {"type": "function_call_output", "call_id": "call_1", "output": "Noted."},
-    ]
-    assert [item["call_id"] for item in replayed[2:]] == ["call_2", "call_2"]
+    assert replayed[0] == mixed[0]
+    assert replayed[2] == {"type": "function_call_output", "call_id": "call_1", "output": "Noted."}
+    assert [item["call_id"] for item in replayed] == ["call_1", "call_2", "call_1", "call_2"]
 
     with pytest.raises(openai.BadRequestError, match="previous_response_id"):
         ask(gateway, previous_response_id=first.id)

@@ -1,7 +1,7 @@
 //! Asks the upstream again and again, until there is something for the client.
 
 use axum::{http::HeaderMap, response::sse::Event};
-use reasoning_toolkit::{Run, SignalPolicy, Toolset};
+use reasoning_toolkit::{Run, Signal};
 use reqwest::Response;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
@@ -9,101 +9,151 @@ use tokio::sync::mpsc;
 use super::{
     Gateway,
     error::{ApiError, Result},
+    events,
     fields::list,
-    history, hosted, items,
+    history,
+    hosted::Hosted,
+    log::RunLog,
     output::Output,
     request::{UpstreamRequest, take_input},
     turn::Turn,
-    upstream::Upstream,
+    upstream::{Upstream, reply_headers},
 };
+
+/// Keys of a response's `metadata`.
+const FORCED_BY: &str = "reasoning_toolkit_forced_by";
+const NO_ANSWER: &str = "reasoning_toolkit_no_answer";
+
+/// Why the model may reason no further.
+#[derive(Clone, Copy)]
+enum Limit {
+    Guard(Signal),
+    Turns,
+    ToolCalls,
+}
 
 pub struct Conversation {
     upstream: Upstream,
-    headers: HeaderMap,
     request: UpstreamRequest,
-    tools: Toolset,
+    hosted: Hosted,
     run: Run,
+    log: RunLog,
     output: Output,
-    policy: SignalPolicy,
+    limit: Option<Limit>,
     max_turns: u16,
+    /// Those of the upstream's latest reply that go on to the client.
+    pub headers: HeaderMap,
 }
 
 impl Conversation {
-    pub fn new(
-        gateway: &Gateway,
-        upstream: Upstream,
-        headers: HeaderMap,
-        mut body: Value,
-    ) -> Result<Self> {
-        let tools = hosted::toolset(list(&body["tools"]), &gateway.config)?;
-        let run = tools.start_run();
+    pub fn new(gateway: &Gateway, upstream: Upstream, mut body: Value) -> Result<Self> {
+        let hosted = Hosted::new(list(&body["tools"]), &gateway.config)?;
+        let run = hosted.tools.start_run();
         let output = Output::new(run.id(), &body);
         let mut input = take_input(&mut body)?;
-        let signal = history::replay(&run, &mut input, gateway.log.clone());
-        let mut request = UpstreamRequest::new(body, &input, &tools)?;
-        let mut policy = SignalPolicy::default();
-        if policy.go_on(signal).is_ok() && policy.must_answer() {
-            request.force_answer();
-        }
-        Ok(Self {
+        let (log, signal) = history::replay(&run, &mut input, gateway.log.as_ref());
+        let mut conversation = Self {
             upstream,
-            headers,
-            request,
-            tools,
+            request: UpstreamRequest::new(body, &input, &hosted)?,
+            hosted,
             run,
+            log,
             output,
-            policy,
+            limit: None,
             max_turns: gateway.max_turns,
-        })
+            headers: HeaderMap::new(),
+        };
+        conversation.apply_limits(1, signal);
+        Ok(conversation)
     }
 
-    pub async fn ask(&self) -> Result<Response> {
-        self.upstream.send(&self.headers, self.request.to_json()).await
+    pub async fn ask(&mut self) -> Result<Response> {
+        self.headers.clear();
+        let reply = self.upstream.send(self.request.to_json()).await?;
+        self.headers = reply_headers(&reply);
+        Ok(reply)
     }
 
     /// Carries on from the upstream's `reply` to the first request, and returns the whole response.
     pub async fn finish(&mut self, mut reply: Response) -> Result<Value> {
-        let mut policy = self.policy.clone();
-        for turn in 1..=self.max_turns {
+        for number in 1..=self.max_turns {
             let start = self.output.items().len();
-            let outcome = Turn::new(&self.run, &self.tools, &mut self.output).relay(reply).await?;
-            let items = &self.output.items()[start..];
-            let has_client_call = items::read(items).is_some_and(|read| read.calls().len() > 0);
-            let had_to_answer = policy.must_answer() || turn == self.max_turns;
-            let is_over = if had_to_answer { outcome.has_text } else { !outcome.has_steps };
-            if is_over || has_client_call || outcome.was_cut_short {
+            let is_out_of_calls = matches!(self.limit, Some(Limit::ToolCalls));
+            let turn = Turn {
+                run: &self.run,
+                hosted: &self.hosted,
+                log: &self.log,
+                output: &mut self.output,
+                must_answer: self.limit.is_some(),
+                calls_left: if is_out_of_calls { Some(0) } else { self.request.calls_left() },
+            };
+            let outcome = turn.relay(events::read(reply)).await?;
+            if outcome.lacks_answer {
+                self.output.remark(NO_ANSWER, "true".into());
+            }
+            if outcome.is_last {
                 break;
             }
-            policy
-                .go_on(outcome.signal)
-                .map_err(|signal| ApiError::no_answer(&signal.to_string()))?;
-            if turn == self.max_turns {
-                return Err(ApiError::no_answer(&format!("the limit of {turn} turns was reached")));
+            if let Some(limit) = self.limit {
+                return Err(ApiError::no_answer(&self.describe(limit)));
             }
 
-            self.request.go_on_after(items, &self.tools);
+            let items = &self.output.items()[start..];
+            self.request.go_on_after(items, &self.hosted, outcome.was_held_back);
+            self.request.deduct_calls(outcome.built_in_calls);
             if !self.request.deduct_output_tokens(self.output.output_tokens()) {
                 let details = json!({ "reason": "max_output_tokens" });
                 self.output
                     .update(&json!({ "status": "incomplete", "incomplete_details": details }));
                 break;
             }
-            if policy.must_answer() || turn + 1 == self.max_turns {
-                self.request.force_answer();
-            }
+            self.apply_limits(number + 1, outcome.signal);
             reply = self.ask().await?;
         }
         Ok(self.output.finish().await)
     }
 
+    /// Makes the turn with this `number` the last one, if a limit has been reached.
+    fn apply_limits(&mut self, number: u16, signal: Option<Signal>) {
+        let is_out_of_calls = self.request.calls_left() == Some(0);
+        if is_out_of_calls {
+            self.request.withdraw_built_in_tools(&self.hosted);
+        }
+        let (limit, name) = match signal {
+            Some(signal) => (Limit::Guard(signal), json!(signal)),
+            None if is_out_of_calls => (Limit::ToolCalls, "max_tool_calls".into()),
+            None if number == self.max_turns => (Limit::Turns, "max_turns".into()),
+            None => return,
+        };
+        if !matches!(limit, Limit::ToolCalls) {
+            self.request.force_answer(&self.hosted);
+        }
+        self.limit = Some(limit);
+        self.output.remark(FORCED_BY, name);
+    }
+
+    fn describe(&self, limit: Limit) -> String {
+        match limit {
+            Limit::Guard(signal) => signal.to_string(),
+            Limit::Turns => format!("the limit of {} turns was reached", self.max_turns),
+            Limit::ToolCalls => "the limit of `max_tool_calls` was reached".into(),
+        }
+    }
+
     /// The same as a stream of events. It stops as soon as nobody listens.
     pub async fn stream(mut self, reply: Response, events: mpsc::Sender<Event>) {
         self.output.stream_to(events.clone());
+        let work = async {
+            // No SDK retries a stream that has begun, so its input can go into the log now.
+            self.log.write().await?;
+            self.finish(reply).await
+        };
         tokio::select! {
-            () = events.closed() => {}
-            finished = self.finish(reply) => if let Err(error) = finished {
+            biased;
+            finished = work => if let Err(error) = finished {
                 self.output.fail(&error).await;
-            }
+            },
+            () = events.closed() => {}
         }
     }
 }

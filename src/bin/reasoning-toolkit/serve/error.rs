@@ -1,5 +1,7 @@
 //! Errors in OpenAI's shape.
 
+use std::fmt;
+
 use axum::{
     Json,
     http::{HeaderMap, HeaderValue, StatusCode},
@@ -16,7 +18,8 @@ pub struct ApiError {
     status: StatusCode,
     headers: Box<HeaderMap>,
     /// `message`, `type`, `param` and `code`.
-    pub details: Value,
+    pub details: Box<Value>,
+    pub upstream_code: Option<Box<str>>,
 }
 
 impl ApiError {
@@ -24,7 +27,7 @@ impl ApiError {
         let kind = if status.is_server_error() { "server_error" } else { "invalid_request_error" };
         let message: String = message.to_string().chars().take(MAX_MESSAGE_CHARS).collect();
         let details = json!({ "message": message, "type": kind, "param": null, "code": code });
-        Self { status, headers: Box::default(), details }
+        Self { status, headers: Box::default(), details: Box::new(details), upstream_code: None }
     }
 
     pub fn invalid(param: &str, message: impl ToString) -> Self {
@@ -57,15 +60,55 @@ impl ApiError {
             format!("The upstream answered {status}. {text}").trim(),
         );
         *error.headers = headers;
-        if let Ok(body) = serde_json::from_slice::<Value>(body)
-            && let Some(details) =
-                body["error"].as_object().filter(|_| body["error"]["message"].is_string())
-        {
-            details.iter().for_each(|(key, value)| error.details[key] = value.clone());
+        if let Ok(body) = serde_json::from_slice::<Value>(body) {
+            error.adopt(&body["error"]);
         }
         error
     }
+
+    /// An error that came under a status of success: a whole body, or an event of a stream.
+    pub fn reported_in(body: &Value) -> Self {
+        let mut details = body.get("error").filter(|error| !error.is_null()).cloned().unwrap_or_else(
+            || json!({ "message": body["message"], "code": body["code"], "param": body["param"] }),
+        );
+        if details.is_string() {
+            details = json!({ "message": details });
+        }
+        if !details["message"].is_string() {
+            let message = format!("The upstream failed: {details}");
+            details = json!({ "message": message, "code": details["code"] });
+        }
+        let mut error = Self::bad_upstream(details["message"].as_str().unwrap_or_default());
+        error.adopt(&details);
+        if error.details["code"].is_null() {
+            error.details["code"] = "upstream_error".into();
+        }
+        error
+    }
+
+    fn adopt(&mut self, details: &Value) {
+        let fields = details.as_object().filter(|_| details["message"].is_string());
+        for (key, value) in fields.into_iter().flatten() {
+            self.details[key] = value.clone();
+        }
+        self.upstream_code = details["code"].as_str().map(Box::from);
+    }
+
+    /// Adds the upstream's `headers`, unless the error has its own word on them.
+    pub fn with_headers(mut self, mut headers: HeaderMap) -> Self {
+        headers.extend(*self.headers);
+        self.headers = Box::new(headers);
+        self
+    }
 }
+
+impl fmt::Display for ApiError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.details["message"].fmt(f)
+    }
+}
+
+impl std::error::Error for ApiError {}
 
 impl From<reqwest::Error> for ApiError {
     fn from(error: reqwest::Error) -> Self {

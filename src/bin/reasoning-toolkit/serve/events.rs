@@ -1,14 +1,14 @@
 //! Reads one upstream turn as stream events, whether or not it was streamed.
 
-use axum::http::header::CONTENT_TYPE;
-use eventsource_stream::{EventStreamError, Eventsource};
+use axum::{body::Bytes, http::header::CONTENT_TYPE};
 use futures_util::{
-    StreamExt, TryStreamExt,
+    Stream, StreamExt, TryStreamExt,
     future::ready,
     stream::{self, BoxStream},
 };
 use reqwest::Response;
 use serde_json::{Value, json};
+use sse_stream::SseByteStream;
 
 use super::{
     error::{ApiError, Result},
@@ -21,25 +21,37 @@ pub fn read(response: Response) -> BoxStream<'static, Result<Value>> {
         .headers()
         .get(CONTENT_TYPE)
         .is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream"));
-    if !is_stream {
-        return stream::once(async {
-            let response = parse(&whole_body(response).await?)?;
-            if !response["output"].is_array() {
-                return Err(not_responses());
-            }
-            Ok(json!({ "type": "response.completed", "response": response }))
-        })
-        .boxed();
+    if is_stream {
+        return of_stream(bounded_body(response)).boxed();
     }
-    bounded_body(response)
-        .eventsource()
+    stream::once(async { of_whole(&whole_body(response).await?) }).boxed()
+}
+
+fn of_whole(body: &[u8]) -> Result<Value> {
+    let response = parse(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body))?;
+    let has_output = response["output"].is_array();
+    let has_error = response["error"]["message"].is_string() && response["status"] != "failed";
+    if has_error || (!has_output && ["error", "message"].iter().any(|key| !response[key].is_null()))
+    {
+        return Err(ApiError::reported_in(&response));
+    }
+    if !has_output {
+        return Err(not_responses());
+    }
+    Ok(json!({ "type": "response.completed", "response": response }))
+}
+
+fn of_stream(body: impl Stream<Item = Result<Bytes>>) -> impl Stream<Item = Result<Value>> {
+    SseByteStream::new(body)
         .map_err(|error| match error {
-            EventStreamError::Transport(error) => error,
+            sse_stream::Error::Body(error) => {
+                error.downcast().map_or_else(|_| not_responses(), |error| *error)
+            }
             _ => not_responses(),
         })
-        .try_filter(|event| ready(!matches!(event.data.trim(), "" | "[DONE]")))
-        .and_then(|event| ready(parse(event.data.as_bytes())))
-        .boxed()
+        .try_filter_map(|event| ready(Ok(event.data)))
+        .try_filter(|data| ready(!matches!(data.trim(), "" | "[DONE]")))
+        .and_then(|data| ready(parse(data.as_bytes())))
 }
 
 fn parse(json: &[u8]) -> Result<Value> {
@@ -48,4 +60,36 @@ fn parse(json: &[u8]) -> Result<Value> {
 
 fn not_responses() -> ApiError {
     ApiError::bad_upstream("The upstream's reply is not in the form of the Responses API.")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    async fn in_chunks(body: &str, size: usize) -> Vec<Value> {
+        let chunks = body.as_bytes().chunks(size).map(|chunk| Ok(Bytes::copy_from_slice(chunk)));
+        of_stream(stream::iter(chunks)).try_collect().await.unwrap()
+    }
+
+    #[tokio::test]
+    async fn a_byte_order_mark_comments_and_unknown_fields_are_passed_over() {
+        let body = "\u{feff}data: {\"a\":\r\ndata: \"é\"}\r\n\r\n: ping\nx: y\n\ndata: [DONE]\n\n";
+        for size in 1..=body.len() {
+            assert_eq!(in_chunks(body, size).await, [json!({ "a": "é" })]);
+        }
+    }
+
+    /// A parser that starts again with each chunk would read 40 GB here.
+    #[tokio::test]
+    async fn a_large_event_can_come_in_small_chunks() {
+        let event = json!({ "delta": "x".repeat(2 << 20) });
+        assert!(in_chunks(&format!("data: {event}\n\n"), 50).await == [event]);
+    }
+
+    #[tokio::test]
+    async fn a_failure_of_the_connection_keeps_its_cause() {
+        let body = stream::iter([Err(ApiError::bad_upstream("Reset."))]);
+        let error = of_stream(body).try_collect::<Vec<_>>().await.unwrap_err();
+        assert_eq!(error.details["message"], "Reset.");
+    }
 }

@@ -3,15 +3,20 @@
 //! The client keeps the conversation. It sees a call that the gateway answered as one finished
 //! `mcp_call` item, and the upstream sees the same as a function call and its output.
 
-use reasoning_toolkit::{Call, Reply, Run, Signal, Sink};
+use std::collections::{HashMap, HashSet};
+
+use reasoning_toolkit::{Call, Reply, Run, Signal};
 use serde_json::Value;
 
 use super::{
     fields::text,
-    items::{self, is_from_model},
+    items::{self, can_be_answered, is_from_model, is_output},
+    log::{Log, RunLog},
 };
 
-const SERVER_LABEL: &str = "reasoning_toolkit";
+pub const SERVER_LABEL: &str = "reasoning_toolkit";
+/// Marks the step after which the upstream was asked again, so that its turns can be told apart.
+pub const ENDS_TURN: &str = "ends_turn";
 /// Starts the id of an item for which the upstream gave none that can be used.
 pub const OWN_ID_PREFIX: &str = "mcp_";
 
@@ -29,22 +34,54 @@ pub fn to_step(mut call: Value, made: Call<'_>, reply: &Reply) -> Value {
     call
 }
 
-/// An item as the upstream takes it.
-pub fn for_upstream(item: &Value) -> Vec<Value> {
-    let Some(fields) = item.as_object().filter(|_| is_step(item)) else {
-        return vec![item.clone()];
+/// The items as the upstream takes them: the calls of one turn together, and then their outputs.
+pub fn for_upstream(items: &[Value]) -> Vec<Value> {
+    let is_call = |item: &Value| is_step(item) || can_be_answered(item);
+    let is_same_turn = |item: &Value, next: &Value| {
+        let goes_on = is_call(item) && item[ENDS_TURN] != true;
+        (goes_on && is_call(next)) || ((goes_on || is_output(item)) && is_output(next))
     };
-    let is_the_calls = |key: &str, value: &Value| match key {
-        "server_label" | "arguments" | "output" | "error" | "approval_request_id" | "status" => {
-            false
+    items.chunk_by(is_same_turn).flat_map(calls_then_outputs).collect()
+}
+
+fn calls_then_outputs(turn: &[Value]) -> Vec<Value> {
+    if !turn.iter().any(is_step) {
+        return turn.to_vec();
+    }
+    let clients = turn.iter().filter(|item| !is_step(item));
+    let mut taken_ids: HashSet<_> = clients.map(|item| text(&item["call_id"])).collect();
+    let (mut calls, mut outputs) = (Vec::new(), Vec::new());
+    for item in turn {
+        let parts =
+            if is_step(item) { from_step(item, &mut taken_ids) } else { vec![item.clone()] };
+        for part in parts {
+            if is_output(&part) { &mut outputs } else { &mut calls }.push(part);
         }
+    }
+    // Some templates pair the two by their order alone.
+    let places: HashMap<_, _> = calls.iter().map(|call| text(&call["call_id"])).zip(0..).collect();
+    outputs.sort_by_key(|output| places.get(&text(&output["call_id"])).unwrap_or(&usize::MAX));
+    [calls, outputs].concat()
+}
+
+/// The call and its output.
+fn from_step(item: &Value, taken_ids: &mut HashSet<String>) -> Vec<Value> {
+    let is_the_calls = |key: &str, value: &Value| match key {
+        "server_label"
+        | "arguments"
+        | "output"
+        | "error"
+        | "approval_request_id"
+        | "status"
+        | ENDS_TURN => false,
         "id" => !text(value).starts_with(OWN_ID_PREFIX),
         _ => !value.is_null(),
     };
+    let fields = item.as_object().cloned().unwrap_or_default();
     let mut call: Value =
-        fields.clone().into_iter().filter(|(key, value)| is_the_calls(key, value)).collect();
+        fields.into_iter().filter(|(key, value)| is_the_calls(key, value)).collect();
     // A typed SDK drops `call_id`, which an `mcp_call` does not have. Any id will pair the two.
-    if text(&call["call_id"]).is_empty() {
+    if text(&call["call_id"]).is_empty() || !taken_ids.insert(text(&call["call_id"])) {
         call["call_id"] = item["id"].clone();
     }
     if was_custom(item) {
@@ -68,12 +105,12 @@ fn was_custom(step: &Value) -> bool {
 ///
 /// A guard's reminder is added to the client's output that it is about, the same in every request.
 /// A signal on a new one is returned.
-pub fn replay(run: &Run, input: &mut [Value], log: Option<impl Sink>) -> Option<Signal> {
+pub fn replay(run: &Run, input: &mut [Value], log: Option<&Log>) -> (RunLog, Option<Signal>) {
     let (old, new) =
         input.split_at_mut(input.iter().rposition(is_from_model).map_or(0, |last| last + 1));
     replay_items(run, old);
-    log.into_iter().for_each(|log| run.add_sink(log));
-    replay_items(run, new)
+    let log = log.map(|log| log.follow(run)).unwrap_or_default();
+    (log, replay_items(run, new))
 }
 
 fn replay_items(run: &Run, input: &mut [Value]) -> Option<Signal> {

@@ -1,52 +1,128 @@
-//! The two tool types that the gateway runs itself.
+//! The tools that the gateway runs itself.
+
+use std::{collections::HashSet, sync::Arc};
 
 use reasoning_toolkit::{
-    Call, Config, Examples, ReasoningOptions, ReplyMode, ThinkToolOptions, ThinkWhen, Toolset,
-    create_think_tool,
+    Call, Config, ReasoningOptions, Tool, Toolset, create_reasoning_tools, create_think_tool,
 };
-use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
 
-use super::error::{ApiError, Result};
-use crate::flags::warn_of_lost_events;
+use super::{
+    error::{ApiError, Result},
+    fields::list,
+    history::SERVER_LABEL,
+    options,
+};
 
 pub fn is_hosted(tool: &Value) -> bool {
-    tool["type"] == "think" || tool["type"] == "reasoning_tools"
+    tool["type"] == "think" || is_toolkit(tool)
 }
 
-/// The toolset that a request's `tools` ask for, on top of the operator's options.
-pub fn toolset(tools: &[Value], config: &Config) -> Result<Toolset> {
-    let invalid = |error: reasoning_toolkit::Error| ApiError::invalid("tools", error);
-    let of_type = |kind: &'static str| tools.iter().filter(move |tool| tool["type"] == kind);
+/// Typed SDKs cannot send an unknown type, but they can name an MCP server.
+fn is_toolkit(tool: &Value) -> bool {
+    tool["type"] == "reasoning_tools"
+        || (tool["type"] == "mcp" && tool["server_label"] == SERVER_LABEL)
+}
 
-    let config = match of_type("reasoning_tools").collect::<Vec<_>>()[..] {
-        [] => config.clone().map_options(|options| options.think(false).analyze(false)),
-        [tool] => {
-            let overrides: Overrides = options_beside_type(tool)?;
-            config.clone().map_options(|options| overrides.apply(options))
+/// What a request's `tools` ask for, on top of the operator's options.
+pub struct Hosted {
+    pub tools: Toolset,
+    /// The request has tools that are not the gateway's.
+    pub has_other_tools: bool,
+    toolkit_options: ReasoningOptions,
+    plain_think_names: Vec<String>,
+    clients_names: HashSet<String>,
+}
+
+impl Hosted {
+    pub fn new(listed: &[Value], config: &Config) -> Result<Self> {
+        let of_type = |kind: &'static str| listed.iter().filter(move |tool| tool["type"] == kind);
+        let operators = config.options().clone();
+        let toolkit_options =
+            match listed.iter().filter(|tool| is_toolkit(tool)).collect::<Vec<_>>()[..] {
+                [] => operators.think(false).analyze(false),
+                [tool] => options::of_toolkit(tool, operators)?,
+                _ => return Err(ApiError::invalid("tools", "List `reasoning_tools` only once.")),
+            };
+        let config = config.clone().map_options(|_| toolkit_options.clone());
+        let mut builder = config.into_builder().map_err(invalid)?;
+        let mut plain_think_names = Vec::new();
+        for tool in of_type("think") {
+            let tool = create_think_tool(options::of_think(tool)?).map_err(invalid)?;
+            plain_think_names.push(tool.name().to_owned());
+            builder = builder.tool(tool);
         }
-        _ => return Err(ApiError::invalid("tools", "List `reasoning_tools` only once.")),
-    };
-    let mut builder = config.into_builder().map_err(invalid)?.on_sink_error(warn_of_lost_events);
-    for tool in of_type("think") {
-        builder = builder.tool(
-            create_think_tool(options_beside_type::<Think>(tool)?.into_options())
-                .map_err(invalid)?,
-        );
+        let named =
+            of_type("function").chain(of_type("custom")).filter_map(|tool| tool["name"].as_str());
+        let tools = builder.host_tools(named).build().map_err(invalid)?;
+        refuse_guarded_built_ins(listed, &tools)?;
+
+        let in_namespaces = listed.iter().flat_map(|tool| list(&tool["tools"]));
+        let names = listed.iter().chain(in_namespaces).filter_map(|tool| tool["name"].as_str());
+        Ok(Self {
+            tools,
+            has_other_tools: !listed.iter().all(is_hosted),
+            toolkit_options,
+            plain_think_names,
+            clients_names: names.map(str::to_owned).collect(),
+        })
     }
-    let named =
-        of_type("function").chain(of_type("custom")).filter_map(|tool| tool["name"].as_str());
-    let toolset = builder.host_tools(named).build().map_err(invalid)?;
-    refuse_guarded_built_ins(tools, &toolset)?;
-    Ok(toolset)
+
+    /// Whether a tool or a choice, as the upstream gets it, is one of the gateway's.
+    pub fn is_reasoning(&self, tool: &Value) -> bool {
+        tool["type"] == "function"
+            && self.tools.tools().iter().any(|own| tool["name"] == own.name())
+    }
+
+    /// The tools that a hosted entry of `tool_choice` stands for.
+    pub fn names_for(&self, entry: &Value) -> Result<Vec<String>> {
+        let names = |tools: &[Arc<dyn Tool>]| -> Vec<String> {
+            tools.iter().map(|tool| tool.name().to_owned()).collect()
+        };
+        let in_toolkit = |options: ReasoningOptions| -> Result<_> {
+            Ok(names(create_reasoning_tools(options.add_few_shot(false)).map_err(invalid)?.tools()))
+        };
+        let options = self.toolkit_options.clone();
+        let found = if let Some(name) = entry["name"].as_str() {
+            names(self.tools.tools()).into_iter().filter(|own| own == name).collect()
+        } else if is_toolkit(entry) {
+            let in_toolkit = in_toolkit(options)?;
+            return Ok(if in_toolkit.is_empty() { names(self.tools.tools()) } else { in_toolkit });
+        } else if self.plain_think_names.is_empty() {
+            in_toolkit(options.analyze(false))?
+        } else {
+            self.plain_think_names.clone()
+        };
+        if found.is_empty() {
+            let message = format!("`tool_choice` asks for {entry}, which is not among the tools.");
+            return Err(ApiError::invalid("tool_choice", message));
+        }
+        Ok(found)
+    }
+
+    /// A name that nobody declared is the model's text, which a log without text must not hold.
+    pub fn fit_to_log<'a>(&self, call: Call<'a>) -> Call<'a> {
+        if self.clients_names.contains(call.name()) || is_guarded(&self.tools, call.name()) {
+            return call;
+        }
+        let unnamed = Call::new("unknown", call.arguments());
+        call.call_id().map_or(unnamed, |id| unnamed.id(id))
+    }
+}
+
+fn invalid(error: reasoning_toolkit::Error) -> ApiError {
+    ApiError::invalid("tools", error)
+}
+
+fn is_guarded(toolset: &Toolset, name: &str) -> bool {
+    toolset.start_run().check_tool_call(Call::new(name, "")).is_err()
 }
 
 /// A checkpoint cannot hold back a built-in tool such as `shell`, and must not seem to.
 fn refuse_guarded_built_ins(tools: &[Value], toolset: &Toolset) -> Result<()> {
     let built_ins = tools.iter().filter(|tool| !is_hosted(tool) && tool["name"].is_null());
-    let is_guarded =
-        |kind: &&str| toolset.start_run().check_tool_call(Call::new(kind, "")).is_err();
-    match built_ins.filter_map(|tool| tool["type"].as_str()).find(is_guarded) {
+    match built_ins.filter_map(|tool| tool["type"].as_str()).find(|kind| is_guarded(toolset, kind))
+    {
         None => Ok(()),
         Some(kind) => Err(ApiError::invalid(
             "tools",
@@ -55,71 +131,4 @@ fn refuse_guarded_built_ins(tools: &[Value], toolset: &Toolset) -> Result<()> {
             ),
         )),
     }
-}
-
-fn options_beside_type<T: DeserializeOwned>(tool: &Value) -> Result<T> {
-    let options = tool.as_object().into_iter().flatten().filter(|(key, _)| *key != "type");
-    let options = options.map(|(key, value)| (key.clone(), value.clone())).collect();
-    serde_json::from_value(options)
-        .map_err(|error| ApiError::invalid("tools", format!("In {}: {error}", tool["type"])))
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Think {
-    name: Option<String>,
-    description: Option<String>,
-}
-
-impl Think {
-    fn into_options(self) -> ThinkToolOptions {
-        let mut options = ThinkToolOptions::default().reply_mode(ReplyMode::Json);
-        if let Some(name) = self.name {
-            options = options.name(name);
-        }
-        if let Some(description) = self.description {
-            // As a variable, a client's text is never run as a template.
-            options = options.description("{{text}}").variable("text", description);
-        }
-        options
-    }
-}
-
-/// Declares the options that a request may set, each under its setter's name.
-macro_rules! overrides {
-    ($($setter:ident $(or $alias:literal)?: $kind:ty,)*) => {
-        #[derive(Deserialize)]
-        #[serde(deny_unknown_fields)]
-        struct Overrides {
-            $($(#[serde(alias = $alias)])? $setter: Option<$kind>,)*
-        }
-
-        impl Overrides {
-            fn apply(self, mut options: ReasoningOptions) -> ReasoningOptions {
-                $(if let Some(value) = self.$setter {
-                    options = options.$setter(value);
-                })*
-                options
-            }
-        }
-    };
-}
-
-// Templates are left out: they are programs, and would run on the operator's machine.
-overrides! {
-    think: bool,
-    analyze: bool,
-    add_instructions or "addInstructions": bool,
-    add_few_shot or "addFewShot": bool,
-    few_shot_examples or "fewShotExamples": Examples,
-    keep_default_examples or "keepDefaultExamples": bool,
-    few_shot_as_turns or "fewShotAsTurns": bool,
-    think_when or "thinkWhen": ThinkWhen,
-    rules: Vec<String>,
-    think_name or "thinkName": String,
-    think_description or "thinkDescription": String,
-    analyze_name or "analyzeName": String,
-    analyze_description or "analyzeDescription": String,
-    reply_mode or "replyMode": ReplyMode,
-    strict_arguments or "strictArguments": bool,
 }

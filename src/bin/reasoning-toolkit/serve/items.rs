@@ -19,6 +19,16 @@ pub fn can_be_answered(item: &Value) -> bool {
     item["type"] == "function_call" || item["type"] == "custom_tool_call"
 }
 
+/// Such a call has no `call_id` to be answered under, or holds its own result.
+pub fn was_run_by_upstream(item: &Value) -> bool {
+    let is_call = item["type"].as_str().is_some_and(|kind| kind.ends_with("_call"));
+    is_call && (item["call_id"].is_null() || !item["output"].is_null())
+}
+
+pub fn is_output(item: &Value) -> bool {
+    item["type"].as_str().is_some_and(|kind| kind.ends_with("_output"))
+}
+
 pub fn is_from_model(item: &Value) -> bool {
     let kind = item["type"].as_str().unwrap_or_default();
     item["role"] == "assistant" || kind.ends_with("_call") || kind == "mcp_approval_request"

@@ -1,27 +1,37 @@
 //! `serve`: a stateless gateway that offers think as a built-in tool of the Responses API.
 
+mod assembly;
+mod choice;
+mod connection;
 mod conversation;
+mod draft;
 mod error;
 mod events;
 mod fields;
 mod history;
 mod hosted;
 mod items;
+mod log;
+mod options;
 mod output;
+mod pairing;
 mod request;
 mod routes;
 mod turn;
 mod upstream;
 
-use std::{net::SocketAddr, sync::Arc, time::Duration};
+use std::{net::SocketAddr, time::Duration};
 
 use anyhow::{Context, Result};
-use axum::serve::ListenerExt;
 use clap::value_parser;
-use reasoning_toolkit::{Config, FilteredSink};
+use reasoning_toolkit::Config;
 use tokio::net::TcpListener;
 
-use self::upstream::{UpstreamFlag, Upstreams};
+use self::{
+    connection::{Connections, Receipt},
+    log::Log,
+    upstream::{UpstreamFlag, Upstreams},
+};
 use crate::{
     flags::{LogFlags, build_and_warn},
     terminal,
@@ -46,9 +56,12 @@ pub struct Args {
     /// The most upstream requests for one response; the last of them must answer
     #[arg(long, default_value_t = 16, value_name = "N", value_parser = value_parser!(u16).range(2..))]
     max_turns: u16,
-    /// Give up on an upstream request after this long
+    /// Give up on an upstream request, or on a write to the log, after this long
     #[arg(long, default_value_t = 600, value_name = "SECONDS", value_parser = value_parser!(u32).range(1..))]
     timeout: u32,
+    /// Drop a client that stops sending its request, or reading the reply, for this long
+    #[arg(long, default_value_t = 30, value_name = "SECONDS", value_parser = value_parser!(u32).range(1..))]
+    client_timeout: u32,
     /// Refuse larger requests
     #[arg(long, default_value_t = 16 << 20, value_name = "BYTES")]
     max_body_bytes: usize,
@@ -60,7 +73,7 @@ pub struct Args {
 struct Gateway {
     upstreams: Upstreams,
     config: Config,
-    log: Option<Arc<FilteredSink>>,
+    log: Option<Log>,
     max_turns: u16,
     max_body_bytes: usize,
 }
@@ -68,10 +81,11 @@ struct Gateway {
 pub async fn main(args: Args, config: Config) -> Result<()> {
     // A mistake in the options is the operator's, and must not wait to become a client's 400.
     build_and_warn(config.clone().into_builder()?)?;
+    let timeout = Duration::from_secs(args.timeout.into());
     let gateway = Gateway {
-        upstreams: Upstreams::new(args.upstream, Duration::from_secs(args.timeout.into()))?,
+        upstreams: Upstreams::new(args.upstream, timeout)?,
         config,
-        log: args.log.sink()?.map(Arc::new),
+        log: args.log.sink()?.map(|sink| Log::new(sink, timeout)),
         max_turns: args.max_turns,
         max_body_bytes: args.max_body_bytes,
     };
@@ -81,9 +95,10 @@ pub async fn main(args: Args, config: Config) -> Result<()> {
         .with_context(|| format!("cannot listen on {}", args.listen))?;
     terminal::report("listening", format_args!("http://{}/v1", listener.local_addr()?));
 
-    // Stream events are small, and must not wait for the next one.
-    let listener = listener.tap_io(|socket| drop(socket.set_nodelay(true)));
-    Ok(axum::serve(listener, routes::router(gateway)).with_graceful_shutdown(stop).await?)
+    let connections =
+        Connections { listener, timeout: Duration::from_secs(args.client_timeout.into()) };
+    let service = routes::router(gateway).into_make_service_with_connect_info::<Receipt>();
+    Ok(axum::serve(connections, service).with_graceful_shutdown(stop).await?)
 }
 
 #[cfg(unix)]

@@ -6,7 +6,11 @@ use axum::response::sse::Event;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
-use super::{error::ApiError, history::OWN_ID_PREFIX};
+use super::{
+    assembly::{Assembled, item_event, placed},
+    error::ApiError,
+    history::{OWN_ID_PREFIX, is_step},
+};
 
 /// A run's id starts with `run_`, so an id of the gateway's can be told from an upstream's.
 pub const RESPONSE_ID_PREFIX: &str = "resp_run_";
@@ -16,7 +20,10 @@ pub struct Output {
     fixed: Value,
     /// The upstream's latest word on all the other fields.
     upstream: Value,
-    /// An item is null from when its place is taken until it is done.
+    /// What the gateway adds to `metadata`, the one place for it that typed SDKs keep.
+    remarks: Vec<(&'static str, Value)>,
+    /// The client parses each finished text, as the form it asked for.
+    is_structured: bool,
     items: Vec<Value>,
     step_ids: HashSet<String>,
     usage: Value,
@@ -27,13 +34,17 @@ pub struct Output {
 impl Output {
     pub fn new(run_id: &str, request: &Value) -> Self {
         let mut fixed = json!({ "id": format!("resp_{run_id}"), "object": "response" });
-        for key in ["instructions", "max_output_tokens"] {
+        for key in ["instructions", "max_output_tokens", "max_tool_calls"] {
             fixed[key] = request[key].clone();
         }
         let (items, step_ids) = Default::default();
         Self {
             fixed,
             upstream: json!({ "model": request["model"] }),
+            remarks: Vec::new(),
+            is_structured: request["text"]["format"]["type"]
+                .as_str()
+                .is_some_and(|kind| kind != "text"),
             items,
             step_ids,
             usage: Value::Null,
@@ -67,33 +78,43 @@ impl Output {
         &self.items
     }
 
-    /// Gives a new item its place, and returns that.
-    pub async fn open_item(&mut self, item: &Value) -> usize {
+    pub fn remark(&mut self, key: &'static str, value: Value) {
+        self.remarks.push((key, value));
+    }
+
+    /// Takes the next item, and sends what the client has not seen of it.
+    pub async fn add(&mut self, assembled: Assembled) {
+        let Assembled { mut item, mut opening, mut events, is_closed } = assembled;
+        if is_step(&item) {
+            self.give_own_id(&mut item);
+            (opening, events) = (Some(item.clone()), Vec::new());
+        }
+        // The message may have been opened without its phase, and an SDK would parse it as the answer.
+        if self.is_structured && item["phase"] == "commentary" {
+            events.retain(|event| event["type"] != "response.output_text.done");
+        }
         let index = self.items.len();
-        self.items.push(Value::Null);
-        self.send(
-            json!({ "type": "response.output_item.added", "output_index": index, "item": item }),
-        )
-        .await;
-        index
+        if let Some(opening) = opening {
+            self.send(item_event("added", index, &opening)).await;
+        }
+        for mut event in events {
+            if event["item_id"].is_string() && item["id"].is_string() {
+                event["item_id"] = item["id"].clone();
+            }
+            self.send(placed(event, index)).await;
+        }
+        if !is_closed {
+            self.send(item_event("done", index, &item)).await;
+        }
+        self.items.push(item);
     }
 
-    pub async fn close_item(&mut self, index: usize, item: Value) {
-        self.send(
-            json!({ "type": "response.output_item.done", "output_index": index, "item": item }),
-        )
-        .await;
-        self.items[index] = item;
-    }
-
-    pub async fn add_step(&mut self, mut step: Value) {
-        // SDKs tell items apart by id, and some upstreams send none, or the same one in each turn.
+    /// SDKs tell items apart by id, and some upstreams send none, or the same one in each turn.
+    fn give_own_id(&mut self, step: &mut Value) {
         if !step["id"].as_str().is_some_and(|id| !id.is_empty() && self.step_ids.insert(id.into()))
         {
             step["id"] = format!("{OWN_ID_PREFIX}{}", uuid::Uuid::new_v4().simple()).into();
         }
-        let index = self.open_item(&step).await;
-        self.close_item(index, step).await;
     }
 
     /// Opens the stream, unless an earlier turn has.
@@ -132,8 +153,14 @@ impl Output {
             .flatten()
             .for_each(|(key, value)| response[key] = value.clone());
         response["status"] = status.into();
-        response["output"] = self.items.iter().filter(|item| !item.is_null()).cloned().collect();
+        response["output"] = self.items.clone().into();
         response["usage"] = self.usage.clone();
+        for (key, value) in &self.remarks {
+            if !response["metadata"].is_object() {
+                response["metadata"] = json!({});
+            }
+            response["metadata"][key] = value.clone();
+        }
         response
     }
 
@@ -151,12 +178,12 @@ impl Output {
 
     /// Ends a stream whose status line has long gone out.
     pub async fn fail(&mut self, error: &ApiError) {
-        let mut event = error.details.clone();
+        let mut event = json!(error.details);
         event["type"] = "error".into();
         // The API's reference has these fields at the top, and SDKs raise an error on the nested ones.
-        event["error"] = error.details.clone();
+        event["error"] = json!(error.details);
         self.send(event).await;
-        let cause = json!({ "code": "server_error", "message": error.details["message"] });
+        let cause = json!({ "code": error.upstream_code.as_deref().unwrap_or("server_error"), "message": error.details["message"] });
         self.update(&json!({ "status": "failed", "error": cause }));
         self.finish().await;
     }

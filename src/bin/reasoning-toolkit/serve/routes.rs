@@ -5,8 +5,8 @@ use std::{convert::Infallible, sync::Arc};
 use axum::{
     Json, Router,
     body::{Body, Bytes},
-    extract::{DefaultBodyLimit, State, rejection::BytesRejection},
-    http::{HeaderMap, StatusCode, header::CONTENT_TYPE},
+    extract::{ConnectInfo, DefaultBodyLimit, RawQuery, State, rejection::BytesRejection},
+    http::{HeaderMap, StatusCode},
     response::{IntoResponse, Response, Sse, sse::KeepAlive},
     routing::post,
 };
@@ -16,13 +16,14 @@ use tokio::sync::mpsc;
 
 use super::{
     Gateway,
+    connection::Receipt,
     conversation::Conversation,
     error::{ApiError, Result},
     fields::list,
     history, hosted,
     output::RESPONSE_ID_PREFIX,
     request::stateless,
-    upstream::{Upstream, reply_headers},
+    upstream::{Upstream, only, reply_headers},
 };
 
 const BUFFERED_EVENTS: usize = 64;
@@ -41,6 +42,8 @@ pub fn router(gateway: Gateway) -> Router {
 
 async fn create_response(
     State(gateway): State<Arc<Gateway>>,
+    ConnectInfo(receipt): ConnectInfo<Receipt>,
+    RawQuery(query): RawQuery,
     headers: HeaderMap,
     bytes: std::result::Result<Bytes, BytesRejection>,
 ) -> Result<Response> {
@@ -52,6 +55,7 @@ async fn create_response(
         ),
         status => ApiError::new(status, "invalid_body", rejection.body_text()),
     })?;
+    receipt.confirm();
     let mut body = serde_json::from_slice(&bytes).map(Value::Object).map_err(|error| {
         ApiError::new(
             StatusCode::BAD_REQUEST,
@@ -62,33 +66,37 @@ async fn create_response(
 
     let asked_for = body["model"].as_str().unwrap_or_default().to_owned();
     let (upstream, model) = gateway.upstreams.choose(&asked_for)?;
+    let upstream = upstream.for_client(&headers, query.as_deref());
     let is_renamed = model != asked_for;
     if is_renamed {
         body["model"] = model.into();
     }
     if !list(&body["tools"]).iter().any(hosted::is_hosted) {
-        return pass_through(upstream, &headers, body, (!is_renamed).then_some(bytes)).await;
+        return pass_through(&upstream, body, (!is_renamed).then_some(bytes)).await;
     }
 
     let wants_stream = body["stream"] == true;
-    let mut conversation = Conversation::new(&gateway, upstream.clone(), headers, body)?;
+    let mut conversation = Conversation::new(&gateway, upstream, body)?;
     // Asked before a stream starts, so that a refusal such as a 429 keeps its status.
     let reply = conversation.ask().await?;
     if !wants_stream {
-        return Ok(Json(conversation.finish(reply).await?).into_response());
+        return match conversation.finish(reply).await {
+            Ok(response) => Ok((conversation.headers, Json(response)).into_response()),
+            Err(error) => Err(error.with_headers(conversation.headers)),
+        };
     }
+    let headers = conversation.headers.clone();
     let (sender, mut receiver) = mpsc::channel(BUFFERED_EVENTS);
     tokio::spawn(conversation.stream(reply, sender));
     let events = stream::poll_fn(move |context| {
         receiver.poll_recv(context).map(|event| event.map(Ok::<_, Infallible>))
     });
-    Ok(Sse::new(events).keep_alive(KeepAlive::default()).into_response())
+    Ok((headers, Sse::new(events).keep_alive(KeepAlive::default())).into_response())
 }
 
 /// Sends `unchanged` bytes if it can. Steps from earlier responses must still be turned back.
 async fn pass_through(
     upstream: &Upstream,
-    headers: &HeaderMap,
     mut body: Value,
     mut unchanged: Option<Bytes>,
 ) -> Result<Response> {
@@ -96,12 +104,12 @@ async fn pass_through(
         return Err(stateless("previous_response_id"));
     }
     if list(&body["input"]).iter().any(history::is_step) {
-        body["input"] = list(&body["input"]).iter().flat_map(history::for_upstream).collect();
+        body["input"] = history::for_upstream(list(&body["input"])).into();
         unchanged = None;
     }
-    let reply =
-        upstream.send(headers, unchanged.unwrap_or_else(|| body.to_string().into())).await?;
+    let reply = upstream.send(unchanged.unwrap_or_else(|| body.to_string().into())).await?;
     let mut headers = reply_headers(&reply);
-    headers.extend(reply.headers().get(CONTENT_TYPE).map(|kind| (CONTENT_TYPE, kind.clone())));
+    headers
+        .extend(only(reply.headers(), |name| matches!(name, "content-type" | "content-encoding")));
     Ok((reply.status(), headers, Body::from_stream(reply.bytes_stream())).into_response())
 }

@@ -5,7 +5,7 @@ use std::{collections::HashMap, str::FromStr, time::Duration};
 use anyhow::{bail, ensure};
 use axum::{
     body::Bytes,
-    http::{HeaderMap, HeaderName, header::CONTENT_TYPE},
+    http::{HeaderMap, header::CONTENT_TYPE},
 };
 use futures_util::{Stream, StreamExt, TryStreamExt};
 use reqwest::{Client, Response, Url, redirect};
@@ -14,8 +14,9 @@ use super::error::{ApiError, Result};
 
 const MAX_REPLY_MEBIBYTES: usize = 128;
 const REQUEST_HEADERS: &[&str] =
-    &["authorization", "openai-organization", "openai-project", "openai-beta"];
+    &["authorization", "api-key", "openai-organization", "openai-project", "openai-beta"];
 const REPLY_HEADERS: &[&str] = &["retry-after", "retry-after-ms", "x-should-retry", "x-request-id"];
+const RATE_LIMIT_HEADERS: &str = "x-ratelimit-";
 
 /// `URL` or `NAME=URL`.
 #[derive(Clone)]
@@ -55,6 +56,7 @@ pub struct Upstreams(HashMap<Option<String>, Upstream>);
 pub struct Upstream {
     client: Client,
     url: Url,
+    headers: HeaderMap,
 }
 
 impl Upstreams {
@@ -66,8 +68,8 @@ impl Upstreams {
             if url.scheme() == "http" {
                 client = client.no_proxy();
             }
-            let is_new =
-                upstreams.insert(name, Upstream { client: client.build()?, url }).is_none();
+            let upstream = Upstream { client: client.build()?, url, headers: HeaderMap::new() };
+            let is_new = upstreams.insert(name, upstream).is_none();
             ensure!(is_new, "each --upstream needs a name of its own, as in NAME=URL");
         }
         Ok(Self(upstreams))
@@ -92,15 +94,26 @@ impl Upstreams {
 }
 
 impl Upstream {
+    /// The upstream as one client reaches it, with that client's key and query string.
+    pub fn for_client(&self, headers: &HeaderMap, query: Option<&str>) -> Self {
+        let mut url = self.url.clone();
+        let operators = self.url.query().unwrap_or_default().split('&');
+        let name = |pair: &str| pair.split('=').next().map(decoded);
+        let is_free = |pair: &&str| operators.clone().all(|taken| name(taken) != name(pair));
+        let clients = query.unwrap_or_default().split('&').filter(is_free);
+        let pairs: Vec<_> =
+            operators.clone().chain(clients).filter(|pair| !pair.is_empty()).collect();
+        if !pairs.is_empty() {
+            url.set_query(Some(&pairs.join("&")));
+        }
+        let headers = only(headers, |name| REQUEST_HEADERS.contains(&name));
+        Self { client: self.client.clone(), url, headers }
+    }
+
     /// Fails on any status but success.
-    pub async fn send(
-        &self,
-        from_client: &HeaderMap,
-        body: impl Into<reqwest::Body>,
-    ) -> Result<Response> {
+    pub async fn send(&self, body: impl Into<reqwest::Body>) -> Result<Response> {
         let request = self.client.post(self.url.clone()).header(CONTENT_TYPE, "application/json");
-        let response =
-            request.headers(only(REQUEST_HEADERS, from_client)).body(body).send().await?;
+        let response = request.headers(self.headers.clone()).body(body).send().await?;
         match response.status() {
             status if status.is_success() => Ok(response),
             status if status.is_redirection() => Err(ApiError::bad_upstream(format!(
@@ -116,14 +129,18 @@ impl Upstream {
 }
 
 pub fn reply_headers(response: &Response) -> HeaderMap {
-    only(REPLY_HEADERS, response.headers())
+    only(response.headers(), |name| {
+        REPLY_HEADERS.contains(&name) || name.starts_with(RATE_LIMIT_HEADERS)
+    })
 }
 
-fn only(names: &[&'static str], headers: &HeaderMap) -> HeaderMap {
-    names
-        .iter()
-        .filter_map(|&name| Some((HeaderName::from_static(name), headers.get(name)?.clone())))
-        .collect()
+pub fn only(headers: &HeaderMap, is_wanted: impl Fn(&str) -> bool) -> HeaderMap {
+    let wanted = headers.iter().filter(|(name, _)| is_wanted(name.as_str()));
+    wanted.map(|(name, value)| (name.clone(), value.clone())).collect()
+}
+
+fn decoded(name: &str) -> Vec<u8> {
+    percent_encoding::percent_decode_str(name).collect()
 }
 
 pub fn bounded_body(response: Response) -> impl Stream<Item = Result<Bytes>> {

@@ -1,7 +1,10 @@
 //! The gateway's rules. Its streams are tested with OpenAI's own SDK, in tests/interop.
 
+mod choices;
+mod logging;
 mod other_tools;
 mod requests;
+mod transport;
 
 use std::{
     io::{BufRead, BufReader},
@@ -32,6 +35,14 @@ impl Gateway {
             self.client.post(&self.url).bearer_auth("secret-key").header("cookie", "mine");
         let response = request.json(&body).send().await.unwrap();
         (response.status().as_u16(), response.json().await.unwrap())
+    }
+
+    /// Sends SIGTERM, and waits for the exit.
+    #[cfg(unix)]
+    fn terminate(&mut self) -> std::process::ExitStatus {
+        let kill = format!("kill {}", self.child.id());
+        assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        self.child.wait().unwrap()
     }
 }
 
