@@ -16,7 +16,7 @@ use super::runs::Runs;
 use crate::{
     error::{Error, ErrorKind, Result},
     provider::Format,
-    tool::{Outcome, Reply},
+    tool::{ReplyKind, Reply},
     toolset::Toolset,
     trace::Reason,
 };
@@ -104,7 +104,7 @@ impl ServerHandler for Server {
         // Dropping the call stops its tool, and records it as cancelled.
         let reply = context.ct.run_until_cancelled(call).await;
         let reply = reply.unwrap_or_else(Reply::cancelled);
-        if reply.outcome == Outcome::Refused(Reason::UnknownTool) {
+        if reply.kind == ReplyKind::Refused(Reason::UnknownTool) {
             return Err(ErrorData::invalid_params(reply.content().to_owned(), None));
         }
         let content = vec![ContentBlock::text(reply.content())];

@@ -14,7 +14,7 @@ use std::{
 
 use super::{guard_state::GuardState, verdict::Verdict};
 use crate::{
-    tool::{Call, Outcome, Reply, Tool, is_valid_name},
+    tool::{Call, ReplyKind, Reply, Tool, is_valid_name},
     toolset::Toolset,
     trace::{
         Event, EventKind, Memory, NextAction, Note, Origin, Reason, Refusal, Sink, Step, ToolCall,
@@ -81,7 +81,7 @@ impl Journal {
     ) -> Reply {
         let settings = self.toolset.settings();
         let guards = &settings.guards;
-        let is_refused = matches!(reply.outcome, Outcome::Refused(_));
+        let is_refused = matches!(reply.kind, ReplyKind::Refused(_));
         if is_refused && call.arguments.len() > settings.max_argument_bytes {
             call.arguments = "";
         }
@@ -93,7 +93,7 @@ impl Journal {
         if let Some(verdict) = self.append(&mut ledger, kind, Some(call), reply.notes.clone()) {
             // The name of a tool that does not exist is the model's text, and is logged once.
             let call =
-                Some(call).filter(|_| reply.outcome != Outcome::Refused(Reason::UnknownTool));
+                Some(call).filter(|_| reply.kind != ReplyKind::Refused(Reason::UnknownTool));
             self.append(&mut ledger, verdict.apply(&mut reply), call, Vec::new());
         }
         self.deliver(ledger);
@@ -202,14 +202,14 @@ pub(crate) fn event_kind(call: Call<'_>, reply: &Reply, took: Option<Duration>) 
         let (arguments, result) = (call.arguments.into(), reply.content().into());
         EventKind::ToolCall(ToolCall::new(arguments, result, reply.is_error(), took, cause.into()))
     };
-    match &reply.outcome {
-        Outcome::Step(step) => EventKind::Step(step.clone()),
-        Outcome::Refused(reason) => EventKind::Refusal(Refusal::new(
+    match &reply.kind {
+        ReplyKind::Step(step) => EventKind::Step(step.clone()),
+        ReplyKind::Refused(reason) => EventKind::Refusal(Refusal::new(
             reason.clone(),
             reply.content().into(),
             call.arguments.into(),
         )),
-        Outcome::Success => finished(""),
-        Outcome::Failure { cause } => finished(cause),
+        ReplyKind::Success => finished(""),
+        ReplyKind::Failure { cause } => finished(cause),
     }
 }

@@ -22,7 +22,7 @@ pub use toolkit::{Toolkit, ToolkitBuilder};
 
 pub(crate) use call::OwnedCall;
 pub(crate) use part::{CallKind, CallResult, Part};
-pub(crate) use reply::{MAX_REFUSAL_CHARS, Outcome};
+pub(crate) use reply::{MAX_REFUSAL_CHARS, ReplyKind};
 pub(crate) use review::Finding;
 pub(crate) use roster::{Roster, check_reasoning_name, is_valid_name};
 pub(crate) use state::State;

@@ -17,13 +17,13 @@ const MAX_CAUSES: usize = 32;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reply {
     pub(crate) content: Cow<'static, str>,
-    pub(crate) outcome: Outcome,
+    pub(crate) kind: ReplyKind,
     pub(crate) notes: Vec<Note>,
     pub(crate) signal: Option<Signal>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Outcome {
+pub(crate) enum ReplyKind {
     Step(Step),
     Success,
     Failure { cause: String },
@@ -31,18 +31,18 @@ pub(crate) enum Outcome {
 }
 
 impl Reply {
-    fn new(content: impl Into<Cow<'static, str>>, outcome: Outcome) -> Self {
-        Self { content: content.into(), outcome, notes: Vec::new(), signal: None }
+    fn new(content: impl Into<Cow<'static, str>>, kind: ReplyKind) -> Self {
+        Self { content: content.into(), kind, notes: Vec::new(), signal: None }
     }
 
     /// The tool worked, and `content` is its result.
     pub fn ok(content: impl Into<String>) -> Self {
-        Self::new(content.into(), Outcome::Success)
+        Self::new(content.into(), ReplyKind::Success)
     }
 
     /// The tool failed, and `content` tells the model why.
     pub fn error(content: impl Into<String>) -> Self {
-        Self::new(content.into(), Outcome::Failure { cause: String::new() })
+        Self::new(content.into(), ReplyKind::Failure { cause: String::new() })
     }
 
     /// Records `cause` and its sources with a failure, for the operator. The model never sees them.
@@ -60,7 +60,7 @@ impl Reply {
     }
 
     pub(crate) fn with_cause(mut self, text: String) -> Self {
-        if let Outcome::Failure { cause } = &mut self.outcome {
+        if let ReplyKind::Failure { cause } = &mut self.kind {
             *cause = text;
         }
         self
@@ -71,11 +71,11 @@ impl Reply {
     }
 
     pub(crate) fn for_step(content: Cow<'static, str>, step: Step, notes: Vec<Note>) -> Self {
-        Self { notes, ..Self::new(content, Outcome::Step(step)) }
+        Self { notes, ..Self::new(content, ReplyKind::Step(step)) }
     }
 
     pub(crate) fn refusal(reason: Reason, message: &str) -> Self {
-        Self::new(shorten(message, MAX_REFUSAL_CHARS), Outcome::Refused(reason))
+        Self::new(shorten(message, MAX_REFUSAL_CHARS), ReplyKind::Refused(reason))
     }
 
     pub(crate) fn cancelled() -> Self {
@@ -100,13 +100,13 @@ impl Reply {
 
     /// Whether the call failed or was refused.
     pub fn is_error(&self) -> bool {
-        matches!(self.outcome, Outcome::Failure { .. } | Outcome::Refused(_))
+        matches!(self.kind, ReplyKind::Failure { .. } | ReplyKind::Refused(_))
     }
 
     /// The step, if a reasoning tool took the call.
     pub fn step(&self) -> Option<&Step> {
-        match &self.outcome {
-            Outcome::Step(step) => Some(step),
+        match &self.kind {
+            ReplyKind::Step(step) => Some(step),
             _ => None,
         }
     }

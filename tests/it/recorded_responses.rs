@@ -17,7 +17,7 @@ fn walk<'a>(key: &'a str, json: &'a Value, found: &mut Vec<(&'a str, &'a Value)>
     }
 }
 
-fn values_under<'a>(json: &'a Value, is_wanted: impl Fn(&str) -> bool) -> Vec<&'a Value> {
+fn values_under(json: &Value, is_wanted: impl Fn(&str) -> bool) -> Vec<&Value> {
     let mut found = Vec::new();
     walk("", json, &mut found);
     found.into_iter().filter(|(key, _)| is_wanted(key)).map(|(_, value)| value).collect()
