@@ -62,6 +62,7 @@
 //! | `pure-rust` | The only default. It holds `pest` below 2.9.3, from which that needs a C compiler. |
 //! | `rig044` | The module `rig044`: one call adds a toolset to an agent of rig 0.44. |
 //! | `mcp` | The module `mcp`: serves a toolset over the Model Context Protocol. |
+//! | `compare` | The module `compare`: tells from [`Outcome`]s whether one setup beats another. |
 //! | `tracing` | `tracing_sink`: spans after OpenTelemetry's conventions. |
 //! | `toml`, `yaml` | Examples and configuration in TOML or YAML. |
 //! | `cli` | The `reasoning-toolkit` binary. |
@@ -91,6 +92,8 @@ mod config;
 
 mod import;
 
+#[cfg(feature = "compare")]
+pub mod compare;
 #[cfg(feature = "mcp")]
 pub mod mcp;
 #[cfg(feature = "rig044")]
@@ -135,6 +138,6 @@ pub use toolset::{Guards, Toolset, ToolsetBuilder};
 #[cfg(feature = "tracing")]
 pub use trace::tracing_sink;
 pub use trace::{
-    Detail, Event, EventKind, FilteredSink, LogFile, LogReader, NextAction, Note, Refusal, Signal,
-    Sink, Step, StepKind, ToolCall,
+    Detail, Event, EventKind, FilteredSink, LogFile, LogReader, NextAction, Note, Outcome, Refusal,
+    Signal, Sink, Step, StepKind, ToolCall, Usage,
 };

@@ -1,29 +1,36 @@
 //! Turns recorded conversations into events.
 
+mod conversations;
+mod layout;
 mod timeline;
 
-use std::{io::Read, sync::Arc};
+use std::{collections::BTreeMap, io::Read, sync::Arc};
 
 use futures_util::FutureExt;
-use serde::Deserialize;
 use serde_json::Value;
 
-use self::timeline::Entry;
+use self::{conversations::Conversations, layout::Layout, timeline::Entry};
 use crate::{
     error::Result,
     input::Records,
     run::{event_kind, new_event},
-    tool::{Call, CallContext, CallResult, Reply, Tool},
+    tool::{Call, CallContext, CallResult, Reply, Tool, Warning},
     toolset::Toolset,
     trace::{Event, EventKind, Origin},
 };
 
+/// A file can name any number of unknown things, so past this many they are counted together.
+const MAX_KINDS_OF_LOSS: usize = 20;
+
 /// Streams recorded conversations as events, one `Vec` for each conversation.
 ///
-/// The input is JSON Lines with `messages`, in any provider's form. Calls to the
-/// toolset's reasoning tools become steps, and other calls keep their recorded results: no tool of
-/// yours runs, no guard fires and no sink is called. Events have no time, and a run's id is its
-/// position in the input, from 1. After a conversation that cannot be read, the next still can.
+/// The input is JSON Lines or a JSON array. A conversation is a request's body or a bare list of
+/// messages, in any provider's form, or one of τ-bench's results. If it has a `task_id` and a
+/// `reward`, or a `task` and a `score`, its last event is an [`Outcome`](crate::Outcome).
+///
+/// Calls to the toolset's reasoning tools become steps, and other calls keep their recorded results:
+/// no tool of yours runs, no guard fires and no sink is called. Events have no time, and a run's id is
+/// its position in the input, from 1. After a conversation that cannot be read, the next still can.
 ///
 /// ```
 /// use reasoning_toolkit::{ReasoningOptions, Toolset, create_reasoning_tools};
@@ -38,16 +45,27 @@ use crate::{
 #[derive(Debug)]
 pub struct Import<'a> {
     toolset: Toolset,
-    records: Records<'a>,
-    conversations: u64,
+    conversations: Conversations<'a>,
+    count: u64,
     run_prefix: String,
+    setup: String,
+    layout: Layout,
+    error_prefix: Option<String>,
+    losses: Losses,
 }
 
-#[derive(Deserialize)]
-#[serde(expecting = "a conversation: an object with `messages`")]
-struct Transcript {
-    #[serde(alias = "Messages")]
-    messages: Vec<Value>,
+/// How often each thing was left out or in doubt.
+#[derive(Debug, Default)]
+struct Losses(BTreeMap<String, u64>);
+
+impl Losses {
+    fn add(&mut self, what: String) {
+        let is_listed = self.0.len() < MAX_KINDS_OF_LOSS || self.0.contains_key(&what);
+        *self
+            .0
+            .entry(if is_listed { what } else { "yet other things left out".into() })
+            .or_default() += 1;
+    }
 }
 
 impl Toolset {
@@ -65,9 +83,13 @@ impl<'a> Import<'a> {
     fn new(toolset: Toolset, name: String, source: impl Read + Send + 'a) -> Result<Self> {
         Ok(Self {
             toolset,
-            records: Records::new(name, source)?,
-            conversations: 0,
+            conversations: Conversations::new(Records::new(name.clone(), source)?),
+            count: 0,
             run_prefix: String::new(),
+            setup: name,
+            layout: Layout::default(),
+            error_prefix: None,
+            losses: Losses::default(),
         })
     }
 
@@ -78,24 +100,86 @@ impl<'a> Import<'a> {
         self
     }
 
-    fn events(&self, transcript: Transcript) -> Result<Vec<Event>> {
-        let entries = timeline::entries(&transcript.messages)
-            .map_err(|problem| self.records.error(problem))?;
+    /// Names the setup in each outcome. The default is the name of the source.
+    #[must_use]
+    pub fn setup(mut self, name: impl Into<String>) -> Self {
+        self.setup = name.into();
+        self
+    }
+
+    /// Takes the messages from this JSON pointer, such as `/request/messages`.
+    #[must_use]
+    pub fn messages_at(mut self, pointer: impl Into<String>) -> Self {
+        self.layout.messages = Some(pointer.into());
+        self
+    }
+
+    /// Takes the task's id from this JSON pointer.
+    #[must_use]
+    pub fn task_at(mut self, pointer: impl Into<String>) -> Self {
+        self.layout.task = Some(pointer.into());
+        self
+    }
+
+    /// Takes the score from this JSON pointer: true, false or a number from 0 to 1.
+    #[must_use]
+    pub fn score_at(mut self, pointer: impl Into<String>) -> Self {
+        self.layout.score = Some(pointer.into());
+        self
+    }
+
+    /// Counts a result that starts with this text as a failure. Chat Completions has no mark for one.
+    #[must_use]
+    pub fn error_prefix(mut self, text: impl Into<String>) -> Self {
+        self.error_prefix = Some(text.into());
+        self
+    }
+
+    /// What has been left out so far, or is in doubt: each kind once, with a count.
+    pub fn warnings(&self) -> Vec<Warning> {
+        let warning = |(what, count)| Warning::new(format!("{what}: {count}"));
+        self.losses.0.iter().map(warning).collect()
+    }
+
+    fn events(&mut self, record: &Value) -> Result<Vec<Event>, String> {
+        let mut lost = Vec::new();
+        let messages = self.layout.messages(record, |what| lost.push(what))?;
+        let entries = timeline::entries(&messages, |what| lost.push(what))?;
+        let outcome = self.layout.outcome(record, &self.setup, |what| lost.push(what))?;
+
         let agent_name = self.toolset.settings().agent_name.clone();
-        let origin = Arc::new(Origin {
-            run_id: format!("{}{}", self.run_prefix, self.conversations),
-            agent_name,
-        });
-        let events = (1..).zip(entries).map(|(id, entry)| match entry {
-            Entry::UserMessage(text) => new_event(&origin, id, EventKind::UserMessage(text), None),
-            Entry::Answer(text) => new_event(&origin, id, EventKind::Answer(text), None),
-            Entry::Call(call, result) => {
-                let (call, reply) = self.reread(call.as_call(), result.as_ref());
-                let event = new_event(&origin, id, event_kind(call, &reply, None), Some(call));
-                Event { notes: reply.notes, ..event }
-            }
-        });
-        Ok(events.collect())
+        let origin =
+            Arc::new(Origin { run_id: format!("{}{}", self.run_prefix, self.count), agent_name });
+        let mut events = Vec::new();
+        for (id, entry) in (1..).zip(entries) {
+            events.push(match entry {
+                Entry::UserMessage(text) => {
+                    new_event(&origin, id, EventKind::UserMessage(text), None)
+                }
+                Entry::Answer(text) => new_event(&origin, id, EventKind::Answer(text), None),
+                Entry::Call(call, result) => {
+                    let (call, reply) = self.reread(call.as_call(), result.as_ref());
+                    let kind = event_kind(call, &reply, None);
+                    if result.is_none() && matches!(kind, EventKind::ToolCall(_)) {
+                        lost.push("calls with no result, which count as failed".into());
+                    }
+                    Event { notes: reply.notes, ..new_event(&origin, id, kind, Some(call)) }
+                }
+            });
+        }
+        if let Some(outcome) = outcome {
+            events.push(new_event(
+                &origin,
+                events.len() as u64 + 1,
+                EventKind::Outcome(outcome),
+                None,
+            ));
+        }
+        if events.is_empty() {
+            lost.push("conversations with nothing to record".into());
+        }
+        lost.into_iter().for_each(|what| self.losses.add(what));
+        Ok(events)
     }
 
     /// A reasoning call is read again, under its tool's own name. Any other keeps its result.
@@ -115,7 +199,14 @@ impl<'a> Import<'a> {
             reply.notes.push(note);
             return (Call { name: tool.name(), ..call }, reply);
         }
-        (call, result.map_or_else(|| Reply::ok(""), Reply::from_result))
+        let has_prefix =
+            |text: &str| self.error_prefix.as_ref().is_some_and(|start| text.starts_with(start));
+        let reply = match result {
+            Some(result) if has_prefix(&result.content) => Reply::error(&result.content),
+            Some(result) => Reply::from_result(result),
+            None => Reply::error("").with_cause("no result was recorded".into()),
+        };
+        (call, reply)
     }
 }
 
@@ -123,8 +214,10 @@ impl Iterator for Import<'_> {
     type Item = Result<Vec<Event>>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let transcript = self.records.next()?;
-        self.conversations += 1;
-        Some(transcript.and_then(|transcript| self.events(transcript)))
+        let record = self.conversations.next(&self.layout)?;
+        self.count += 1;
+        Some(record.and_then(|record| {
+            self.events(&record).map_err(|problem| self.conversations.error(problem))
+        }))
     }
 }

@@ -5,6 +5,7 @@ use std::collections::{HashMap, VecDeque};
 use serde_json::Value;
 
 use crate::{
+    input::shorten,
     provider::read_any_message,
     tool::{CallResult, OwnedCall, Part},
 };
@@ -15,10 +16,20 @@ pub(super) enum Entry {
     Call(OwnedCall, Option<CallResult>),
 }
 
-pub(super) fn entries(messages: &[Value]) -> Result<Vec<Entry>, String> {
+/// `lose` hears of each thing in the messages that is in no known form.
+pub(super) fn entries(
+    messages: &[Value],
+    mut lose: impl FnMut(String),
+) -> Result<Vec<Entry>, String> {
     let mut timeline = Timeline::default();
     for (number, message) in (1..).zip(messages) {
         timeline.add(message).map_err(|problem| format!("message {number} {problem}"))?;
+    }
+    for kind in timeline.unread {
+        lose(format!(
+            "parts of messages left out, as `{}` is no known form",
+            shorten(&kind, 80).escape_debug()
+        ));
     }
     Ok(timeline.entries)
 }
@@ -29,6 +40,7 @@ struct Timeline {
     /// The positions of the calls that wait for a result. One id can stand for several.
     waiting: HashMap<String, VecDeque<usize>>,
     turn_start: usize,
+    unread: Vec<String>,
 }
 
 impl Timeline {
@@ -45,6 +57,7 @@ impl Timeline {
                 }
                 Part::Call(call, _) => self.start_call(call)?,
                 Part::Result(result) => self.finish_call(result)?,
+                Part::Unread(kind) => self.unread.push(kind),
             }
         }
         Ok(())

@@ -53,6 +53,16 @@ impl<'a> Records<'a> {
         Error::new(ErrorKind::Parse, message).in_file(&self.name).at_line(self.splitter.record_line)
     }
 
+    /// The line on which the last record starts.
+    pub fn line(&self) -> usize {
+        self.splitter.record_line
+    }
+
+    /// How many top-level arrays have begun. Records of one array have the same number.
+    pub fn array_number(&self) -> u64 {
+        self.splitter.arrays
+    }
+
     fn fill_record(&mut self) -> io::Result<bool> {
         let Some(source) = &mut self.source else { return Ok(false) };
         self.splitter.record.clear();
@@ -113,6 +123,7 @@ struct Splitter {
     record_line: usize,
     line: usize,
     previous: u8,
+    arrays: u64,
     /// Set while the rest of an oversized line goes by.
     skipping: bool,
 }
@@ -127,7 +138,15 @@ impl Splitter {
             _ => false,
         };
         let brackets = spans_lines.then(Scanner::default);
-        Self { brackets, record: Vec::new(), record_line: 1, line: 1, previous: 0, skipping: false }
+        Self {
+            brackets,
+            record: Vec::new(),
+            record_line: 1,
+            line: 1,
+            previous: 0,
+            arrays: 0,
+            skipping: false,
+        }
     }
 
     /// Takes one byte, and says whether the record is complete.
@@ -138,6 +157,7 @@ impl Splitter {
 
         if self.record.is_empty() && !self.skipping {
             let is_separator = self.brackets.is_some() && matches!(byte, b'[' | b',' | b']');
+            self.arrays += u64::from(is_separator && byte == b'[');
             let is_mark = BYTE_ORDER_MARK.as_bytes().contains(&byte);
             if byte.is_ascii_whitespace() || is_separator || is_mark {
                 return false;

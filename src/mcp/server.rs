@@ -16,7 +16,7 @@ use super::runs::Runs;
 use crate::{
     error::{Error, ErrorKind, Result},
     provider::Format,
-    tool::{ReplyKind, Reply},
+    tool::{Reply, ReplyKind},
     toolset::Toolset,
     trace::Reason,
 };

@@ -4,11 +4,14 @@ use schemars::Schema;
 use serde_json::{Value, json};
 
 use super::{
-    fields::{block_text, blocks, kind, list, list_mut, plain, result_text},
+    fields::{blocks, kind, list, list_mut, plain, read_text_block, result_text, sum},
     mend::{Ids, mend_object, never_blank, to_object},
     wire::{Ending, Speaker, Wire},
 };
-use crate::tool::{CallKind, CallResult, OwnedCall, Part, Tool};
+use crate::{
+    tool::{CallKind, CallResult, OwnedCall, Part, Tool},
+    trace::Usage,
+};
 
 pub(super) struct Anthropic;
 
@@ -45,6 +48,12 @@ impl Wire for Anthropic {
             _ => Ending::Done,
         };
         Some((vec![json!({ "role": "assistant", "content": content })], ending))
+    }
+
+    fn read_usage(&self, response: &Value) -> Option<Usage> {
+        let input = ["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"];
+        let usage = &response["usage"];
+        Usage::reported(sum(input.map(|key| &usage[key])), usage["output_tokens"].as_u64())
     }
 
     fn mend(&self, message: &mut Value, ids: &mut Ids) {
@@ -99,7 +108,7 @@ fn read_block(block: &Value) -> Option<Part> {
             is_error: block["is_error"] == true || kind(content).ends_with("tool_result_error"),
         }))
     } else {
-        block_text(block).map(Part::Answer)
+        read_text_block(block)
     }
 }
 

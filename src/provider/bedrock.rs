@@ -4,11 +4,14 @@ use schemars::Schema;
 use serde_json::{Value, json};
 
 use super::{
-    fields::{list, list_mut, plain},
+    fields::{list, list_mut, plain, sum, unread_by_key},
     mend::{Ids, mend_object, never_blank, to_object},
     wire::{Ending, Speaker, Wire},
 };
-use crate::tool::{CallKind, CallResult, OwnedCall, Part, Tool};
+use crate::{
+    tool::{CallKind, CallResult, OwnedCall, Part, Tool},
+    trace::Usage,
+};
 
 /// A block has no `type`, and is told by its one key.
 const BLOCK_KEYS: &[&str] = &["text", "toolUse", "toolResult", "reasoningContent"];
@@ -50,6 +53,12 @@ impl Wire for Bedrock {
             _ => Ending::Done,
         };
         Some((vec![message], ending))
+    }
+
+    fn read_usage(&self, response: &Value) -> Option<Usage> {
+        let input = ["inputTokens", "cacheReadInputTokens", "cacheWriteInputTokens"];
+        let usage = &response["usage"];
+        Usage::reported(sum(input.map(|key| &usage[key])), usage["outputTokens"].as_u64())
     }
 
     fn mend(&self, message: &mut Value, ids: &mut Ids) {
@@ -105,7 +114,7 @@ fn read_block(block: &Value) -> Option<Part> {
             is_error: result["status"] == "error",
         }))
     } else {
-        block_text(block).map(Part::Answer)
+        block_text(block).map(Part::Answer).or_else(|| unread_by_key(block))
     }
 }
 

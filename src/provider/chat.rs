@@ -4,11 +4,14 @@ use schemars::Schema;
 use serde_json::{Value, json};
 
 use super::{
-    fields::{block_text, blocks, list, list_mut, plain, result_text},
+    fields::{blocks, kind, list, list_mut, plain, read_text_block, result_text},
     mend::{Ids, mend_text},
     wire::{Ending, Speaker, Wire, role},
 };
-use crate::tool::{CallKind, CallResult, OwnedCall, Part, Tool};
+use crate::{
+    tool::{CallKind, CallResult, OwnedCall, Part, Tool},
+    trace::Usage,
+};
 
 pub(super) struct Chat;
 
@@ -29,6 +32,11 @@ impl Wire for Chat {
     fn read_message(&self, message: &Value) -> Result<Vec<Part>, &'static str> {
         let content = &message["content"];
         if matches!(role(message).as_str(), "tool" | "function") {
+            // Some frameworks keep a result's id in its block, in a form of their own.
+            let is_foreign = |block| kind(block).ends_with("-result");
+            if message["tool_call_id"].is_null() && list(content).iter().any(is_foreign) {
+                return Ok(list(content).iter().filter_map(read_text_block).collect());
+            }
             return Ok(vec![Part::Result(CallResult {
                 id: plain(&message["tool_call_id"]),
                 name: plain(&message["name"]),
@@ -40,11 +48,12 @@ impl Wire for Chat {
         if speaker == Speaker::User && content.is_null() {
             return Err("has no `content`");
         }
-        let texts = blocks(content).iter().filter_map(block_text).chain(refusal(message));
+        let texts = blocks(content).iter().filter_map(read_text_block);
+        let texts = texts.chain(refusal(message).map(Part::Answer));
         let calls = list(&message["tool_calls"]).iter().map(read_call);
         let legacy = Some(&message["function_call"]).filter(|call| has_name(call));
         let legacy = legacy.map(|call| read_call(&json!({ "function": call })));
-        Ok(speaker.claim(texts.map(Part::Answer).chain(calls).chain(legacy).collect()))
+        Ok(speaker.claim(texts.chain(calls).chain(legacy).collect()))
     }
 
     fn read_response(&self, response: &Value) -> Option<(Vec<Value>, Ending)> {
@@ -64,6 +73,11 @@ impl Wire for Chat {
             _ => Ending::Done,
         };
         Some((vec![message], ending))
+    }
+
+    fn read_usage(&self, response: &Value) -> Option<Usage> {
+        let usage = &response["usage"];
+        Usage::reported(usage["prompt_tokens"].as_u64(), usage["completion_tokens"].as_u64())
     }
 
     fn mend(&self, message: &mut Value, ids: &mut Ids) {

@@ -2,6 +2,9 @@
 
 use serde_json::Value;
 
+use super::binary::plain_without_binary;
+use crate::tool::Part;
+
 /// Blocks that leave a mark in the text where they stood.
 const ATTACHMENTS: &[&str] = &[
     "image",
@@ -50,9 +53,27 @@ pub(super) fn blocks(content: &Value) -> &[Value] {
 pub(super) fn block_text(block: &Value) -> Option<String> {
     match block["text"].as_str().or(block["refusal"].as_str()) {
         Some(text) => Some(text.to_owned()),
-        None if kind(block).is_empty() => Some(plain(block)),
+        None if kind(block).is_empty() => Some(plain_without_binary(block)),
         None => ATTACHMENTS.contains(&kind(block)).then(|| format!("[{}]", kind(block))),
     }
+}
+
+/// A block's words, or else that it was not read.
+pub(super) fn read_text_block(block: &Value) -> Option<Part> {
+    block_text(block).map(Part::Answer).or_else(|| unread(kind(block)))
+}
+
+/// `None` for native thinking and for marks of a cache, which are no part of a run.
+pub(super) fn unread(kind: &str) -> Option<Part> {
+    let lower = kind.to_lowercase();
+    let is_no_part =
+        ["think", "thought", "reasoning", "cache"].iter().any(|word| lower.contains(word));
+    (!is_no_part).then(|| Part::Unread(kind.into()))
+}
+
+/// The same for a block that has no `type`, and is told by its key.
+pub(super) fn unread_by_key(block: &Value) -> Option<Part> {
+    block.as_object()?.iter().filter(|(_, value)| !value.is_null()).find_map(|(key, _)| unread(key))
 }
 
 /// A tool's result. Any other list than one of content blocks is the tool's own data.
@@ -62,6 +83,11 @@ pub(super) fn result_text(content: &Value) -> String {
         Value::Array(blocks) if blocks.iter().all(is_content) => {
             blocks.iter().filter_map(block_text).collect::<Vec<_>>().join("\n")
         }
-        other => plain(other),
+        other => plain_without_binary(other),
     }
+}
+
+/// The sum of those of the `counts` that are there.
+pub(super) fn sum<const N: usize>(counts: [&Value; N]) -> Option<u64> {
+    counts.into_iter().filter_map(Value::as_u64).reduce(u64::saturating_add)
 }

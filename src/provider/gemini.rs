@@ -4,11 +4,15 @@ use schemars::Schema;
 use serde_json::{Value, json};
 
 use super::{
-    fields::{list, plain},
+    binary::plain_without_binary,
+    fields::{list, plain, sum, unread_by_key},
     mend::{Ids, to_object},
     wire::{Ending, Speaker, Wire, role},
 };
-use crate::tool::{CallKind, CallResult, OwnedCall, Part, Tool};
+use crate::{
+    tool::{CallKind, CallResult, OwnedCall, Part, Tool},
+    trace::Usage,
+};
 
 const REFUSALS: &[&str] = &["SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII"];
 
@@ -73,6 +77,14 @@ impl Wire for Gemini {
         Some((messages, ending))
     }
 
+    fn read_usage(&self, response: &Value) -> Option<Usage> {
+        let count = |key| field(field(response, "usageMetadata"), key);
+        Usage::reported(
+            sum(["promptTokenCount", "toolUsePromptTokenCount"].map(count)),
+            sum(["candidatesTokenCount", "thoughtsTokenCount"].map(count)),
+        )
+    }
+
     // Results go by their order, and the arguments are always an object.
     fn mend(&self, _: &mut Value, _: &mut Ids) {}
 
@@ -126,8 +138,10 @@ fn read_part(part: &Value) -> Option<Part> {
         return None;
     } else if get("inlineData").or(get("fileData")).is_some() {
         Part::Answer("[file]".into())
+    } else if let Some(text) = get("text") {
+        Part::Answer(plain(text))
     } else {
-        Part::Answer(plain(get("text")?))
+        unread_by_key(part)?
     })
 }
 
@@ -135,7 +149,7 @@ fn read_part(part: &Value) -> Option<Part> {
 fn read_result(response: &Value) -> (String, bool) {
     let is_lone = response.as_object().is_some_and(|fields| fields.len() == 1);
     let inner = response.get("output").or(response.get("error")).filter(|_| is_lone);
-    (plain(inner.unwrap_or(response)), !response["error"].is_null())
+    (plain_without_binary(inner.unwrap_or(response)), !response["error"].is_null())
 }
 
 /// The API takes every key in camelCase or in snake_case, and Google's SDKs write both.

@@ -4,6 +4,7 @@
 
 mod anthropic;
 mod bedrock;
+mod binary;
 mod chat;
 mod definitions;
 mod few_shot;
@@ -23,4 +24,6 @@ pub use response::ModelResponse;
 pub(crate) use definitions::definitions;
 pub(crate) use definitions::parameters;
 pub(crate) use few_shot::few_shot_messages;
-pub(crate) use lookup::{read_any_message, read_message};
+pub(crate) use lookup::{
+    is_message, messages_in_response, read_any_message, read_message, read_usage,
+};

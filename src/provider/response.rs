@@ -4,11 +4,18 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::{fields::plain, format::Format, lookup::read_message, mend::Ids, wire::Ending};
+use super::{
+    fields::plain,
+    format::Format,
+    lookup::{read_message, read_usage},
+    mend::Ids,
+    wire::Ending,
+};
 use crate::{
     error::{Error, ErrorKind, Result},
     input::shorten,
     tool::{Call, CallKind, CallResult, OwnedCall, Part, Reply},
+    trace::Usage,
 };
 
 const MAX_QUOTED_CHARS: usize = 400;
@@ -51,6 +58,7 @@ pub struct ModelResponse {
     sent_ids: Vec<String>,
     /// The model's text, and the tools that the provider ran.
     pub(crate) finished: Vec<Part>,
+    pub(crate) usage: Option<Usage>,
     answer: Option<String>,
 }
 
@@ -72,7 +80,8 @@ impl ModelResponse {
         if is_done && calls.is_empty() && answer.is_none() && !has_commentary {
             return Err(Error::new(ErrorKind::Empty, "the model gave neither text nor a call"));
         }
-        Ok(Self { format, messages, calls, sent_ids, finished, answer })
+        let usage = read_usage(format, response);
+        Ok(Self { format, messages, calls, sent_ids, finished, usage, answer })
     }
 
     /// The calls that wait for a reply, in order. Tools that the provider ran are not among them.

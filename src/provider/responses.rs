@@ -6,11 +6,15 @@ use schemars::Schema;
 use serde_json::{Value, json};
 
 use super::{
-    fields::{block_text, blocks, kind, list, plain},
+    binary::plain_without_binary,
+    fields::{block_text, blocks, kind, list, plain, unread},
     mend::{Ids, mend_text},
     wire::{Ending, Speaker, Wire},
 };
-use crate::tool::{CallKind, CallResult, OwnedCall, Part, Tool};
+use crate::{
+    tool::{CallKind, CallResult, OwnedCall, Part, Tool},
+    trace::Usage,
+};
 
 /// Where calls without `arguments` keep what the model asked for.
 const REQUEST_FIELDS: &[&str] = &["input", "action", "actions", "operation", "queries", "code"];
@@ -41,13 +45,13 @@ impl Wire for Responses {
         } else if kind(item).ends_with("_output") {
             vec![read_result(item)]
         } else if item["role"].is_null() && kind(item) != "message" {
-            Vec::new()
+            unread(kind(item)).into_iter().collect()
         } else {
             let Some(speaker) = Speaker::of(item)? else { return Ok(Vec::new()) };
             let is_commentary = speaker == Speaker::Model && item["phase"] == "commentary";
             let part = if is_commentary { Part::Commentary } else { Part::Answer };
-            speaker
-                .claim(blocks(&item["content"]).iter().filter_map(block_text).map(part).collect())
+            let read = |block| block_text(block).map(part).or_else(|| unread(kind(block)));
+            speaker.claim(blocks(&item["content"]).iter().filter_map(read).collect())
         })
     }
 
@@ -67,6 +71,11 @@ impl Wire for Responses {
             (status, _) => Ending::Failed(format!("its status is {status}")),
         };
         Some((items, ending))
+    }
+
+    fn read_usage(&self, response: &Value) -> Option<Usage> {
+        let usage = &response["usage"];
+        Usage::reported(usage["input_tokens"].as_u64(), usage["output_tokens"].as_u64())
     }
 
     fn mend(&self, item: &mut Value, ids: &mut Ids) {
@@ -135,7 +144,7 @@ fn read_result(item: &Value) -> Part {
         parts if !kind(&parts[0]).is_empty() => {
             parts.iter().filter_map(|part| part["text"].as_str()).collect::<Vec<_>>().join("\n")
         }
-        _ => plain(&item["output"]),
+        _ => plain_without_binary(&item["output"]),
     };
     let is_error = item["status"] == "failed";
     Part::Result(CallResult { id: call_id(item), name: tool_name(item), content, is_error })

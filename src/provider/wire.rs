@@ -4,7 +4,10 @@ use schemars::Schema;
 use serde_json::Value;
 
 use super::mend::Ids;
-use crate::tool::{CallKind, CallResult, OwnedCall, Part, Tool};
+use crate::{
+    tool::{CallKind, CallResult, OwnedCall, Part, Tool},
+    trace::Usage,
+};
 
 pub(super) trait Wire {
     /// One tool, as an entry of the request's list.
@@ -18,6 +21,8 @@ pub(super) trait Wire {
 
     /// The model's messages, and why it stopped. `None` if the response is in another form.
     fn read_response(&self, response: &Value) -> Option<(Vec<Value>, Ending)>;
+
+    fn read_usage(&self, response: &Value) -> Option<Usage>;
 
     /// Changes in a message of the model's what a server would not take back, and nothing else.
     fn mend(&self, message: &mut Value, ids: &mut Ids);

@@ -160,6 +160,10 @@ impl AgentHook for ToolsetHook {
     }
 
     async fn on_outcome(&self, context: &HookContext, event: OutcomeEvent<'_>) -> OutcomeAction {
+        if let Some(response) = event.completion() {
+            let prompt = self.prompt(context);
+            prompt.meter.record(prompt.run(), response.usage);
+        }
         let EffectKind::ToolCall { name, args } = event.kind else { return OutcomeAction::Proceed };
         let prompt = self.prompt(context);
         let dispatch = lock(&prompt.calls).get(&event.id).cloned();
@@ -243,6 +247,8 @@ impl AgentHook for ToolsetHook {
         if let SettledOutcome::Response(response) = event.outcome {
             let (prompt, commentary) =
                 (self.prompt(context), text::commentary_in(response.content()));
+            let requests = response.completion_calls().iter().map(|request| request.usage);
+            prompt.meter.record_missed(prompt.run(), requests);
             if !is_blank(&commentary) {
                 prompt.run().record_answer(commentary);
             }

@@ -22,6 +22,7 @@
 
 mod dispatches;
 mod hook;
+mod meter;
 mod prompt;
 mod request;
 mod stream;

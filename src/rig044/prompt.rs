@@ -9,7 +9,7 @@ use std::{
 use rig_agent::agent::HookContext;
 use rig_core::effect::EffectId;
 
-use super::dispatches::Dispatch;
+use super::{dispatches::Dispatch, meter::Meter};
 use crate::{
     run::{Run, SignalPolicy},
     tool::{Call, Reply},
@@ -21,6 +21,7 @@ use crate::{
 pub(super) struct Prompt {
     toolset: Toolset,
     run: OnceLock<Run>,
+    pub meter: Meter,
     pub policy: Mutex<SignalPolicy>,
     /// The first signal of the turn that is under way.
     pub signal: Mutex<Option<Signal>>,
@@ -44,6 +45,7 @@ impl Prompt {
         let prompt = Arc::new(Self {
             toolset,
             run,
+            meter: Meter::default(),
             policy,
             signal,
             spoken_turn,

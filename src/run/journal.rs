@@ -14,7 +14,7 @@ use std::{
 
 use super::{guard_state::GuardState, verdict::Verdict};
 use crate::{
-    tool::{Call, ReplyKind, Reply, Tool, is_valid_name},
+    tool::{Call, Reply, ReplyKind, Tool, is_valid_name},
     toolset::Toolset,
     trace::{
         Event, EventKind, Memory, NextAction, Note, Origin, Reason, Refusal, Sink, Step, ToolCall,
@@ -92,8 +92,7 @@ impl Journal {
         let kind = event_kind(call, &reply, took);
         if let Some(verdict) = self.append(&mut ledger, kind, Some(call), reply.notes.clone()) {
             // The name of a tool that does not exist is the model's text, and is logged once.
-            let call =
-                Some(call).filter(|_| reply.kind != ReplyKind::Refused(Reason::UnknownTool));
+            let call = Some(call).filter(|_| reply.kind != ReplyKind::Refused(Reason::UnknownTool));
             self.append(&mut ledger, verdict.apply(&mut reply), call, Vec::new());
         }
         self.deliver(ledger);

@@ -23,7 +23,7 @@ pub use self::{policy::SignalPolicy, respond::Turn};
 use crate::{
     tool::State,
     toolset::Toolset,
-    trace::{Event, EventKind, NextAction, Sink, Step, lock},
+    trace::{Event, EventKind, NextAction, Outcome, Sink, Step, Usage, lock},
 };
 
 /// One conversation: its events, its guards, and any values of yours.
@@ -89,6 +89,22 @@ impl Run {
     /// Records the model's answer to the user.
     pub fn record_answer(&self, text: impl Into<String>) {
         self.0.journal.record_message(EventKind::Answer(text.into()));
+    }
+
+    /// Records the tokens of one request. [`respond`](Self::respond) and rig do that themselves.
+    pub fn record_usage(&self, input_tokens: u64, output_tokens: u64) {
+        self.record_reported(Some(Usage::new(input_tokens, output_tokens)));
+    }
+
+    pub(crate) fn record_reported(&self, usage: Option<Usage>) {
+        if let Some(usage) = usage {
+            self.0.journal.record_message(EventKind::Usage(usage));
+        }
+    }
+
+    /// Records how the run did on its task. Of several outcomes, the last one counts.
+    pub fn record_outcome(&self, outcome: Outcome) {
+        self.0.journal.record_message(EventKind::Outcome(outcome));
     }
 
     /// Sends this run's further events to `sink` too, beside the toolset's sinks.

@@ -67,6 +67,7 @@ impl Run {
                 lock(&self.0.open_calls).0.entry(call.id.clone()).or_default().push_back(call);
             }
             Part::Result(result) => return self.record_result(&result),
+            Part::Unread(_) => {}
         }
         None
     }

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::Run;
 use crate::{
     error::Result,
-    provider::{Format, ModelResponse},
+    provider::{Format, ModelResponse, read_usage},
     tool::Reply,
     trace::Signal,
 };
@@ -69,8 +69,10 @@ impl Run {
     /// | `Empty` | Holds neither text nor a call |
     /// | `Format` | Is in another format, or calls a tool whose result is not text |
     pub async fn respond(&self, format: Format, response: &Value) -> Result<Turn> {
-        let response = ModelResponse::read(format, response)?;
-        response.check_answerable()?;
+        let response = ModelResponse::read(format, response)
+            .and_then(|read| read.check_answerable().map(|()| read))
+            // A response that was cut off is paid for all the same.
+            .inspect_err(|_| self.record_reported(read_usage(format, response)))?;
         self.record_response(&response);
         let replies = self.call_all(response.calls()).await;
         Ok(Turn {
@@ -80,9 +82,10 @@ impl Run {
         })
     }
 
-    /// Records the model's text, and the tools that the provider ran. The
+    /// Records the tokens, the model's text, and the tools that the provider ran. The
     /// [`calls`](ModelResponse::calls) that wait for a reply are left to you.
     pub fn record_response(&self, response: &ModelResponse) {
+        self.record_reported(response.usage);
         for part in &response.finished {
             self.record_part(part.clone());
         }

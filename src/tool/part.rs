@@ -13,6 +13,8 @@ pub(crate) enum Part {
     Commentary(String),
     Call(OwnedCall, CallKind),
     Result(CallResult),
+    /// Something in no known form, by the name that it has there.
+    Unread(String),
 }
 
 /// Who runs a call, and what they send back.

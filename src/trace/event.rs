@@ -6,8 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     call::{Refusal, ToolCall},
+    outcome::Outcome,
     signal::Signal,
     step::Step,
+    usage::Usage,
 };
 
 /// One thing that happened in a run. As JSON it is a line of the log format.
@@ -44,6 +46,10 @@ pub enum EventKind {
     Answer(String),
     /// Something that a later release wrote.
     Unknown,
+    /// The model answered one request.
+    Usage(Usage),
+    /// The host scored the run.
+    Outcome(Outcome),
 }
 
 impl Event {
@@ -90,6 +96,14 @@ impl Event {
         }
     }
 
+    /// The outcome, if this event is one.
+    pub fn outcome(&self) -> Option<&Outcome> {
+        match &self.kind {
+            EventKind::Outcome(outcome) => Some(outcome),
+            _ => None,
+        }
+    }
+
     /// What was read differently from how the model sent it.
     pub fn notes(&self) -> &[Note] {
         &self.notes
@@ -104,7 +118,11 @@ impl Event {
             }
             EventKind::Refusal(refusal) => refusal.arguments().len() + refusal.message().len(),
             EventKind::UserMessage(text) | EventKind::Answer(text) => text.len(),
-            EventKind::Reminder(_) | EventKind::Signal(_) | EventKind::Unknown => 0,
+            EventKind::Outcome(outcome) => outcome.text_bytes(),
+            EventKind::Reminder(_)
+            | EventKind::Signal(_)
+            | EventKind::Usage(_)
+            | EventKind::Unknown => 0,
         };
         let names = self.tool_name().map_or(0, str::len) + self.call_id().map_or(0, str::len);
         let notes = self.notes.iter().map(|note| size_of::<Note>() + note.message.len());

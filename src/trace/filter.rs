@@ -8,8 +8,8 @@ use super::{
     redact::redact,
 };
 
-/// How much text a [`Sink`](crate::Sink) sees. Kinds, tool names, ids, times, `next_action` and
-/// confidence are there at every level.
+/// How much text a [`Sink`](crate::Sink) sees. Kinds, tool names, ids, times, `next_action`,
+/// confidence, tokens and scores are there at every level.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Detail {
@@ -55,7 +55,11 @@ impl Filter {
                 texts.extend(refusal.texts_mut());
             }
             EventKind::UserMessage(text) | EventKind::Answer(text) => texts.push(text),
-            EventKind::Reminder(_) | EventKind::Signal(_) | EventKind::Unknown => {}
+            EventKind::Outcome(outcome) => texts.push(outcome.reason_mut()),
+            EventKind::Reminder(_)
+            | EventKind::Signal(_)
+            | EventKind::Usage(_)
+            | EventKind::Unknown => {}
         }
         for text in texts {
             *text = if self.detail == Detail::Full { self.redact(text) } else { String::new() };

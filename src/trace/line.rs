@@ -16,7 +16,9 @@ use serde_json::{Map, Value};
 use super::{
     call::{Refusal, ToolCall},
     event::{Event, EventKind, Origin},
+    outcome::Outcome,
     step::{NextAction, StepKind},
+    usage::Usage,
 };
 
 const VERSION: u64 = 1;
@@ -31,6 +33,8 @@ impl EventKind {
             Self::Signal(_) => "signal",
             Self::UserMessage(_) => "user_message",
             Self::Answer(_) => "answer",
+            Self::Usage(_) => "usage",
+            Self::Outcome(_) => "outcome",
             Self::Unknown => "unknown",
         }
     }
@@ -71,6 +75,18 @@ impl Serialize for Event {
             }
             EventKind::UserMessage(text) | EventKind::Answer(text) => {
                 line.put_text("text", text)?
+            }
+            EventKind::Usage(usage) => {
+                line.put("input_tokens", usage.input_tokens())?;
+                line.put("output_tokens", usage.output_tokens())?;
+            }
+            EventKind::Outcome(outcome) => {
+                line.put("setup", outcome.setup())?;
+                line.put("task", outcome.task())?;
+                line.put_some("trial", outcome.trial())?;
+                line.put_some("score", outcome.score())?;
+                line.put_some("reason", outcome.reason())?;
+                line.put_some("fingerprint", outcome.fingerprint())?;
             }
             EventKind::Unknown => {}
         }
@@ -156,8 +172,27 @@ impl LineReader {
             "signal" => self.variant("signal")?.map_or(EventKind::Unknown, EventKind::Signal),
             "user_message" => EventKind::UserMessage(self.text("text")?),
             "answer" => EventKind::Answer(self.text("text")?),
+            "usage" => EventKind::Usage(Usage::new(
+                self.required("input_tokens")?,
+                self.required("output_tokens")?,
+            )),
+            "outcome" => EventKind::Outcome(self.outcome()?),
             _ => EventKind::Unknown,
         })
+    }
+
+    fn outcome(&mut self) -> Result<Outcome, String> {
+        let (setup, task): (String, String) = (self.required("setup")?, self.required("task")?);
+        let mut outcome = match self.take("score")? {
+            Some(score) => {
+                Outcome::scored(setup, task, score).map_err(|error| error.to_string())?
+            }
+            None => Outcome::unscored(setup, task),
+        };
+        if let Some(trial) = self.take("trial")? {
+            outcome = outcome.with_trial(trial);
+        }
+        Ok(outcome.with_reason(self.text("reason")?).with_fingerprint(self.text("fingerprint")?))
     }
 
     fn take<T: DeserializeOwned>(&mut self, key: &str) -> Result<Option<T>, String> {

@@ -7,6 +7,7 @@ mod line;
 mod log_file;
 mod log_reader;
 mod memory;
+mod outcome;
 mod reason;
 mod redact;
 mod signal;
@@ -14,17 +15,20 @@ mod sink;
 #[cfg(feature = "tracing")]
 mod spans;
 mod step;
+mod usage;
 
 pub use call::{Refusal, ToolCall};
 pub use event::{Event, EventKind, Note};
 pub use filter::Detail;
 pub use log_file::LogFile;
 pub use log_reader::LogReader;
+pub use outcome::Outcome;
 pub use signal::Signal;
 pub use sink::{FilteredSink, Sink};
 #[cfg(feature = "tracing")]
 pub use spans::tracing_sink;
 pub use step::{NextAction, Step, StepKind};
+pub use usage::Usage;
 
 pub(crate) use event::Origin;
 pub(crate) use memory::{Memory, lock};

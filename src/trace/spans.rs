@@ -65,7 +65,11 @@ fn report(event: &Event) {
         }
         EventKind::Reminder(signal) => warn(event, "reminder", *signal),
         EventKind::Signal(signal) => warn(event, "signal", *signal),
-        EventKind::UserMessage(_) | EventKind::Answer(_) | EventKind::Unknown => {}
+        EventKind::UserMessage(_)
+        | EventKind::Answer(_)
+        | EventKind::Usage(_)
+        | EventKind::Outcome(_)
+        | EventKind::Unknown => {}
     }
 }
 

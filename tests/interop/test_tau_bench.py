@@ -34,3 +34,22 @@ def test_import_gives_each_call_its_own_result(binary):
         (event["tool_name"], event["result"]) for event in events if event["kind"] == "tool_call"
     ] == results
     assert not any("time" in event for event in events)
+
+
+def test_both_files_give_their_reference_values(binary, tmp_path):
+    for name, data in [("gpt", DATA), ("llama", LLAMA)]:
+        command = [binary, "log", "import", data, "--setup", name, "--error-prefix", "Error"]
+        imported = subprocess.run(command, check=True, capture_output=True)
+        assert not imported.stderr
+        (tmp_path / name).write_bytes(imported.stdout)
+    command = [binary, "log", "compare", "--json", tmp_path / "gpt", tmp_path / "llama"]
+    comparison = json.loads(subprocess.check_output(command))
+
+    gpt, llama = comparison["setups"]
+    assert (gpt["runs"], llama["runs"]) == (100, 100)
+    assert gpt["pass"] == pytest.approx([0.49, 0.3867, 0.34, 0.32], abs=1e-4)
+    assert llama["pass"] == pytest.approx([0.27, 0.26, 0.25, 0.24])
+    [pair] = comparison["comparisons"]
+    interval = [pair["difference"], pair["low"], pair["high"]]
+    assert interval == pytest.approx([-0.22, -0.35755, -0.08245], abs=1e-5)
+    assert (pair["setup"], pair["baseline"], pair["verdict"]) == ("llama", "gpt", "worse")

@@ -9,8 +9,10 @@ mod examples;
 mod formats;
 mod guards;
 mod import;
+mod import_forms;
 mod log_file;
 mod log_format;
+mod outcomes;
 mod plain_tool;
 mod privacy;
 mod progress;
@@ -24,6 +26,8 @@ mod state;
 mod templates;
 mod warnings;
 
+#[cfg(feature = "compare")]
+mod comparing;
 #[cfg(feature = "mcp")]
 mod mcp;
 #[cfg(feature = "mcp")]

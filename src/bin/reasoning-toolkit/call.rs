@@ -6,8 +6,8 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Result, bail, ensure};
-use reasoning_toolkit::{Call, Config, LogReader, Reply, Run, Toolset};
+use anyhow::{Context, Result, bail, ensure};
+use reasoning_toolkit::{Call, Config, LogReader, Outcome, Reply, Run, Toolset};
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::{Value, json, value::RawValue};
 
@@ -25,6 +25,8 @@ Input:
   {"name": "refund", "arguments": {}, "result": "done"}               your own tool has run
   {"user_message": "…"}                                               the user spoke
   {"answer": "…"}                                                     the model answered
+  {"usage": {"input_tokens": 812, "output_tokens": 40}}               what a request cost
+  {"outcome": {"setup": "toolkit", "task": "a", "score": 1}}          how the run did
 
 Example:
   reasoning-toolkit call --log steps.jsonl < calls.jsonl"#
@@ -48,6 +50,27 @@ struct Line {
     check: Option<bool>,
     user_message: Option<String>,
     answer: Option<String>,
+    usage: Option<Value>,
+    outcome: Option<Value>,
+}
+
+#[derive(Deserialize)]
+struct UsageLine {
+    #[serde(alias = "prompt_tokens")]
+    input_tokens: u64,
+    #[serde(alias = "completion_tokens")]
+    output_tokens: u64,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct OutcomeLine {
+    setup: String,
+    task: Value,
+    trial: Option<u64>,
+    /// Null for a run that could not be scored. It cannot be left out by mistake.
+    score: Value,
+    reason: Option<String>,
 }
 
 /// A model's call may carry other keys, but a misspelt one in the host's report would falsify the log.
@@ -113,9 +136,45 @@ async fn answer(run: &Run, line: &[u8]) -> Result<Reply> {
         (Some(name), None, None) => return tool_call(run, name, &line, text).await,
         (None, Some(text), None) => run.record_user_message(text),
         (None, None, Some(text)) => run.record_answer(text),
-        _ => bail!("expected one of `name`, `user_message` and `answer`"),
+        (None, None, None) if line.usage.is_some() || line.outcome.is_some() => {
+            measure(run, &line)?
+        }
+        _ => bail!("expected one of `name`, `user_message`, `answer`, `usage` and `outcome`"),
     }
     Ok(Reply::ok(""))
+}
+
+fn measure(run: &Run, line: &Line) -> Result<()> {
+    let usage = line.usage.as_ref().map(|usage| {
+        UsageLine::deserialize(usage)
+            .ok()
+            .context("`usage` needs `input_tokens` and `output_tokens`")
+    });
+    let (usage, outcome) = (usage.transpose()?, line.outcome.as_ref().map(outcome).transpose()?);
+    usage.into_iter().for_each(|usage| run.record_usage(usage.input_tokens, usage.output_tokens));
+    outcome.into_iter().for_each(|outcome| run.record_outcome(outcome));
+    Ok(())
+}
+
+fn outcome(line: &Value) -> Result<Outcome> {
+    const FORM: &str =
+        "`outcome` takes `setup`, `task` and `score`, and if you like `trial` and `reason`";
+    let OutcomeLine { setup, task, trial, score, reason } =
+        OutcomeLine::deserialize(line).ok().context(FORM)?;
+    let task = match task {
+        Value::String(task) => task,
+        Value::Number(task) => task.to_string(),
+        _ => bail!("`task` must be text or a number"),
+    };
+    let outcome = match score {
+        Value::Null => Outcome::unscored(setup, task),
+        Value::Bool(solved) => Outcome::new(setup, task, solved),
+        score => {
+            let score = score.as_f64().context("`score` must be a number, true, false or null")?;
+            Outcome::scored(setup, task, score)?
+        }
+    };
+    Ok(trial.into_iter().fold(outcome, Outcome::with_trial).with_reason(reason.unwrap_or_default()))
 }
 
 async fn tool_call(run: &Run, name: &str, line: &Line, text: &str) -> Result<Reply> {

@@ -41,6 +41,11 @@ pub fn print_json(value: &impl Serialize) -> io::Result<()> {
     print(&serde_json::to_string_pretty(value)?)
 }
 
+/// Prints `report` for programs, or for people.
+pub fn print_report(report: &(impl Serialize + Display), as_json: bool) -> io::Result<()> {
+    if as_json { print_json(report) } else { print(&report.to_string()) }
+}
+
 /// Prints a message on standard error. If that is closed, there is nobody left to tell.
 pub fn report(level: &str, message: impl Display) {
     let _ = writeln!(io::stderr(), "{level}: {}", visible(&message.to_string()));

@@ -1,7 +1,7 @@
 //! An event as a few lines for people to read.
 
 use console::Style;
-use reasoning_toolkit::{Event, EventKind, Step};
+use reasoning_toolkit::{Event, EventKind, Outcome, Step};
 
 use crate::terminal::{visible, visible_line};
 
@@ -33,6 +33,15 @@ pub fn describe(event: &Event, colour: bool) -> String {
         EventKind::Answer(text) => {
             (style.green(), "answer".into(), String::new(), vec![text.clone()])
         }
+        EventKind::Usage(usage) => {
+            let (input, output) = (usage.input_tokens(), usage.output_tokens());
+            (style.dim(), "tokens".into(), format!("{input} in, {output} out"), vec![])
+        }
+        EventKind::Outcome(outcome) => {
+            let style = if outcome.is_solved() { style.green() } else { style.red() };
+            let body = vec![outcome.reason().unwrap_or_default().into()];
+            (style, "outcome".into(), outcome_headline(outcome), body)
+        }
         _ => (style, "event".into(), String::new(), vec![]),
     };
 
@@ -53,6 +62,21 @@ pub fn describe(event: &Event, colour: bool) -> String {
 
 pub fn utc(event: &Event, format: &str) -> Option<String> {
     Some(jiff::Timestamp::try_from(event.time()?).ok()?.strftime(format).to_string())
+}
+
+fn outcome_headline(outcome: &Outcome) -> String {
+    let result = match outcome.score() {
+        _ if outcome.is_solved() => "solved".into(),
+        Some(0.0) => "failed".into(),
+        Some(score) => format!("failed, with a score of {score}"),
+        None => "not scored".into(),
+    };
+    joined([
+        Some(result),
+        Some(format!("setup {}", outcome.setup())),
+        Some(format!("task {}", outcome.task())),
+        outcome.trial().map(|trial| format!("trial {trial}")),
+    ])
 }
 
 fn step_headline(step: &Step) -> String {

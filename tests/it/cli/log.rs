@@ -75,6 +75,12 @@ fn stats_count_everything() {
         "reminders": 1, "signals": 2, "signals_by_kind": { "budget_spent": 1, "too_many_in_a_row": 1 },
         "confidence": { "count": 2, "min": 0.6, "mean": 0.75, "max": 0.9, "histogram": [0, 0, 0, 0, 0, 0, 1, 0, 0, 1] },
         "unreadable_lines": 1,
+        "tools": {
+            "analyze": { "calls": 2, "errors": 0, "refusals": 1, "mean_ms": null },
+            "lookup": { "calls": 1, "errors": 0, "refusals": 0, "mean_ms": 41.5 },
+            "refund": { "calls": 1, "errors": 1, "refusals": 0, "mean_ms": null },
+            "think": { "calls": 2, "errors": 0, "refusals": 0, "mean_ms": null },
+        },
     });
     assert_eq!(serde_json::from_str::<Value>(&stats.output()).unwrap(), expected);
     insta::assert_snapshot!(cli(&["log", "stats", "-"], VERSION_1).output());
@@ -127,4 +133,42 @@ fn a_run_without_its_ends_can_be_given_them() {
     assert_has(example(&[]).failure(), &["--user"]);
     assert_has(example(&["--user", "Hi"]).failure(), &["--answer"]);
     assert_has(example(&["--user", "Hi", "--answer", "Ho"]).output(), &["Hi", "Returns end", "Ho"]);
+}
+
+#[test]
+fn outcome_lines_of_call_can_be_compared_across_files() {
+    let folder = Folder::new();
+    let logs = [("a", "0"), ("b", "true")].map(|(setup, score)| {
+        let log = folder.path(setup).to_str().unwrap().to_owned();
+        let input = format!(
+            r#"{{"usage": {{"prompt_tokens": 9, "completion_tokens": 1}}}}
+               {{"outcome": {{"setup": "{setup}", "task": 1, "scor": 1}}}}
+               {{"outcome": {{"setup": "{setup}", "task": 1, "score": {score}}}}}"#
+        );
+        let replies = json_lines(&cli(&["call", "--run", "same", "--log", &log], input).output());
+        assert_eq!(
+            replies.iter().map(|reply| &reply["is_error"]).collect::<Vec<_>>(),
+            [false, true, false]
+        );
+        log
+    });
+    let output = cli(&["log", "compare", "--json", &logs[0], &logs[1]], "").output();
+    assert_has(
+        output,
+        &[r#""difference": 1.0"#, r#""verdict": "unclear""#, r#""tokens_per_run": 10.0"#],
+    );
+    assert_has(
+        cli(&["log", "show", &logs[1]], "").output(),
+        &["9 in, 1 out", "solved · setup b · task 1"],
+    );
+    let without = include_str!("../../fixtures/log_v1.jsonl");
+    assert_has(cli(&["log", "compare", "-"], without).failure(), &["no outcome"]);
+}
+
+#[test]
+fn an_unknown_form_gets_one_error() {
+    let failure =
+        cli(&["log", "import", "-"], "{\"dialog\": [], \"ok\": 1}\n".repeat(200)).failure();
+    assert_eq!(failure.lines().count(), 1, "{failure}");
+    assert_has(failure, &["200 of 200", r#"["dialog", "ok"]"#, "Gemini", "`traj`"]);
 }

@@ -85,6 +85,7 @@ async fn think_then_two_tools_then_analyze_then_answer_with_repeated_call_ids() 
             json!(run.events()),
             &[r#""result":"order 7""#, r#""result":"wired""#, "duration_ms"],
         );
+        assert_eq!(tokens(&run.events()), [(10, 2); 4]);
         let requests = model.requests();
         assert_has(text_of_last_message(&requests[3]), &["Noted. Next: final_answer."]);
         for request in &requests {
@@ -120,6 +121,11 @@ async fn malformed_calls_are_read_or_refused_and_the_model_recovers() {
             "{provider} {stream}"
         );
         assert_eq!(run.steps()[0].text(), "fenced");
+        assert_eq!(
+            tokens(&run.events()),
+            vec![(10, 2); model.requests().len()],
+            "{provider} {stream}"
+        );
         for (request, words) in
             model.requests()[1..].iter().zip(["cut off", "Noted.", "no such tool", "Bad arguments"])
         {
@@ -215,7 +221,7 @@ async fn concurrent_prompts_never_mix_their_steps() {
         .unwrap();
 
     let events = seen.events();
-    assert_eq!(events.len(), 8 * 5);
+    assert_eq!(kinds(&events).len(), 8 * 5);
     for first in events.iter().filter(|event| event.id() == 1) {
         let EventKind::UserMessage(user) = first.kind() else { unreachable!() };
         let steps =
@@ -319,7 +325,7 @@ async fn the_users_own_hook_can_decline_a_call_before_or_after_the_toolsets() {
         let run = tools.start_run();
         rig.build().prompt("Hi").in_run(&run).await.unwrap();
         assert_eq!(kinds(&run.events()), ["user_message", "refusal", "answer"]);
-        assert_has(json!(run.events()[1]), &["declined", "Not approved."]);
+        assert_has(json!(without_usage(&run.events())[1]), &["declined", "Not approved."]);
     }
 }
 
@@ -361,8 +367,10 @@ async fn text_beside_a_call_is_recorded_once_and_before_it() {
             let (agent, run) =
                 (builder(provider, &model).toolset(&tools).build(), tools.start_run());
             answer(agent.prompt("Hi").in_run(&run), stream).await.unwrap();
-            let texts: Value =
-                run.events().iter().map(|event| json!(event)["text"].take()).collect();
+            let texts: Value = without_usage(&run.events())
+                .iter()
+                .map(|event| json!(event)["text"].take())
+                .collect();
             assert_eq!(texts, json!(["Hi", "Wait.", null, "Done."]), "{provider} {stream} {name}");
         }
     }

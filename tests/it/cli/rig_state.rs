@@ -148,6 +148,6 @@ async fn a_reasoning_tool_runs_once_and_a_panic_keeps_its_message() {
     let run = tools.start_run_with_id("mine");
     builder("llamacpp", &model).toolset(&tools).build().prompt("Hi").in_run(&run).await.unwrap();
     assert_eq!((count.load(Ordering::Relaxed), run.steps().len()), (1, 1));
-    assert_has(&json!(run.events()[2])["cause"], &["divide by zero"]);
+    assert_has(&json!(without_usage(&run.events())[2])["cause"], &["divide by zero"]);
     assert!(!json!(model.requests()).to_string().contains("divide by zero"));
 }

@@ -44,6 +44,7 @@ fn json_has_answer_steps_and_usage_and_the_log_has_the_whole_run() {
     });
     assert_eq!(serde_json::from_str::<Value>(&output).unwrap(), expected);
     assert_eq!(kinds(&read_log(&log)), ["user_message", "step", "answer"]);
+    assert_eq!(tokens(&read_log(&log)), [(10, 2); 2]);
 }
 
 #[test]

@@ -51,9 +51,26 @@ pub fn think(run: &Run, thought: impl ToString) -> Reply {
     call(run, "think", json!({ "title": "Plan", "thought": thought.to_string() }))
 }
 
-/// Each event's `kind` in the log format.
+/// What was said and done, without the tokens that it took.
+pub fn without_usage(events: &[Event]) -> Vec<&Event> {
+    events.iter().filter(|event| !matches!(event.kind(), EventKind::Usage(_))).collect()
+}
+
+/// Each request's input and output tokens.
+pub fn tokens(events: &[Event]) -> Vec<(u64, u64)> {
+    let tokens = |event: &Event| match event.kind() {
+        EventKind::Usage(usage) => Some((usage.input_tokens(), usage.output_tokens())),
+        _ => None,
+    };
+    events.iter().filter_map(tokens).collect()
+}
+
+/// The `kind` in the log format of each event but `usage`.
 pub fn kinds(events: &[Event]) -> Vec<String> {
-    events.iter().map(|event| json!(event)["kind"].as_str().unwrap().to_owned()).collect()
+    without_usage(events)
+        .iter()
+        .map(|event| json!(event)["kind"].as_str().unwrap().to_owned())
+        .collect()
 }
 
 pub fn json_lines(text: &str) -> Vec<Value> {

@@ -1,5 +1,6 @@
 //! `log`: look at a log, or make one.
 
+mod compare;
 mod example;
 mod follow;
 mod html;
@@ -8,6 +9,7 @@ mod shorten;
 mod show;
 mod source;
 mod stats;
+mod tool_stats;
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -23,6 +25,7 @@ Examples:
   reasoning-toolkit log import conversations.jsonl > runs.jsonl
   reasoning-toolkit log show runs.jsonl --run 7
   reasoning-toolkit log stats runs.jsonl --json
+  reasoning-toolkit log compare before.jsonl after.jsonl
   reasoning-toolkit log html runs.jsonl > runs.html
   reasoning-toolkit log example runs.jsonl --run 7 --max-tokens 600 > example.json")]
 pub struct Args {
@@ -36,6 +39,8 @@ enum Command {
     Show(show::Args),
     /// Count runs, steps, tool calls, slips and signals
     Stats(stats::Args),
+    /// Tell whether one setup solves more tasks than another
+    Compare(compare::Args),
     /// Print one self-contained page for reading the runs
     Html(html::Args),
     /// Print a log made from conversations in any provider's form
@@ -48,6 +53,7 @@ pub fn main(args: Args, config: Config) -> Result<()> {
     match args.command {
         Command::Show(args) => show::main(&args),
         Command::Stats(args) => stats::main(&args),
+        Command::Compare(args) => compare::main(&args),
         Command::Html(args) => html::main(&args),
         Command::Import(args) => import::main(&args, config),
         Command::Example(args) => example::main(args, &config),

@@ -60,6 +60,11 @@ impl Source {
         Self { name: name.to_string(), bytes: Box::new(bytes), progress: ProgressBar::hidden() }
     }
 
+    /// The name for errors, and the bytes. The progress bar follows them.
+    pub fn into_parts(self) -> (String, Bytes) {
+        (self.name, self.bytes)
+    }
+
     /// Warns of each line that it cannot read, and fails if it could read none of them.
     pub fn read_events(self, take: impl FnMut(Event) -> Result<()>) -> Result<Tally> {
         let name = self.name.clone();

@@ -11,7 +11,7 @@ use reasoning_toolkit::{Event, EventKind};
 use serde::Serialize;
 use serde_json::json;
 
-use super::source::Source;
+use super::{source::Source, tool_stats::ToolStats};
 use crate::terminal::{self, visible_line};
 
 const BAR_WIDTH: u64 = 30;
@@ -43,6 +43,7 @@ struct Stats {
     signals_by_kind: Counts,
     confidence: Confidence,
     unreadable_lines: u64,
+    tools: ToolStats,
 }
 
 #[derive(Default, Serialize)]
@@ -74,6 +75,7 @@ impl Stats {
             *total += 1;
             *counts.entry(name.to_owned()).or_default() += 1;
         };
+        self.tools.add(event);
         for note in event.notes() {
             count(&mut self.notes, &mut self.notes_by_kind, note.kind());
         }
@@ -123,6 +125,7 @@ impl Stats {
             );
         }
         rows.extend(self.confidence.rows());
+        rows.extend(self.tools.rows());
         rows.join("\n")
     }
 }

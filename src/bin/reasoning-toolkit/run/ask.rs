@@ -1,6 +1,9 @@
 //! From one of the user's messages to the model's answer.
 
-use std::sync::{Arc, OnceLock};
+use std::{
+    mem::take,
+    sync::{Arc, Mutex, OnceLock, PoisonError},
+};
 
 use reasoning_toolkit::{
     Run, Toolset,
@@ -48,9 +51,11 @@ pub async fn ask(
     Question { tools, run, base, mut history, text }: Question<'_>,
     warn: impl Fn(&str) + Send + Sync + 'static,
 ) -> Result<Answer, Failure> {
-    let failure = Arc::new(OnceLock::new());
+    let (failure, usage) = (Arc::new(OnceLock::new()), Arc::<Mutex<Usage>>::default());
     let checked = CheckedModel {
         model: model.clone(),
+        run: run.clone(),
+        usage: usage.clone(),
         earlier_answer: EarlierAnswer::new(run.clone()),
         warn: Box::new(warn),
         failure: failure.clone(),
@@ -89,12 +94,15 @@ pub async fn ask(
         return Err(ModelFailure::Empty.into());
     }
     history.extend_from_slice(response.messages());
-    Ok(Answer { text, history, usage: response.usage() })
+    let usage = *usage.lock().unwrap_or_else(PoisonError::into_inner);
+    Ok(Answer { text, history, usage })
 }
 
 /// Stands between rig's loop and the model, so that the loop sees only whole replies.
 struct CheckedModel {
     model: Model,
+    run: Run,
+    usage: Arc<Mutex<Usage>>,
     earlier_answer: EarlierAnswer,
     warn: Box<dyn Fn(&str) + Send + Sync>,
     /// rig carries only the text of a failure back.
@@ -104,7 +112,14 @@ struct CheckedModel {
 impl CheckedModel {
     async fn complete(&self, request: CompletionRequest) -> Result<CompletionResponse, Failure> {
         let mut response = retry::complete(&self.model, request, &self.warn).await?;
-        if let Some(failure) = ModelFailure::in_reply(&response, self.model.max_tokens) {
+        let failure = ModelFailure::in_reply(&response, self.model.max_tokens);
+        // Taken out, since the toolset's hook would not get to see every reply of a run that fails.
+        let usage = take(&mut response.usage);
+        *self.usage.lock().unwrap_or_else(PoisonError::into_inner) += usage;
+        if let Some((input, output)) = usage.input_tokens.zip(usage.output_tokens) {
+            self.run.record_usage(input, output);
+        }
+        if let Some(failure) = failure {
             return Err(failure.into());
         }
         self.earlier_answer.keep_or_restore(&mut response.choice);

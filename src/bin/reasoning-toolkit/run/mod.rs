@@ -85,7 +85,10 @@ fn warnings(spinner: ProgressBar) -> impl Fn(&str) + Send + Sync {
 
 fn live_display(spinner: ProgressBar) -> impl Fn(&Event) + Send + Sync {
     move |event| {
-        if !matches!(event.kind(), EventKind::UserMessage(_) | EventKind::Answer(_)) {
+        if !matches!(
+            event.kind(),
+            EventKind::UserMessage(_) | EventKind::Answer(_) | EventKind::Usage(_)
+        ) {
             let lines = timeline::describe(event, console::colors_enabled_stderr());
             // A closed standard error is no reason to lose the answer.
             let _ = spinner.suspend(|| console::Term::stderr().write_line(&lines));

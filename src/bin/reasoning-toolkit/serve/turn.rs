@@ -50,6 +50,10 @@ impl Turn<'_> {
         if let Ok(response) = &closing {
             self.output.update(response);
             self.output.add_usage(&response["usage"]);
+            let count = |key| response["usage"][key].as_u64();
+            if let Some((input, output)) = count("input_tokens").zip(count("output_tokens")) {
+                self.run.record_usage(input, output);
+            }
         }
 
         let mut outcome = self.answer_calls(&mut finished.items).await;

@@ -30,6 +30,7 @@ async fn a_log_without_text_holds_no_invented_name() {
     let flags = ["--upstream", &model.url, "--detail", "no-text", "--log", log.to_str().unwrap()];
     Gateway::start(&flags).post(request(json!({}))).await;
     assert_eq!(kinds(&read_log(&log)), ["user_message", "refusal", "answer"]);
+    assert_eq!(tokens(&read_log(&log)), [(10, 20); 2]);
     assert!(!std::fs::read_to_string(log).unwrap().contains("card_4111"));
 }
 

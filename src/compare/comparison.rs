@@ -1,0 +1,50 @@
+//! All setups, and each against its baselines.
+
+use serde::Serialize;
+
+use super::{pair::Pair, summary::Summary};
+
+/// How each setup did, and how they differ. It prints as the table of `log compare`, and
+/// serializes as that command's JSON.
+#[derive(Clone, Debug, Serialize)]
+pub struct Comparison {
+    setups: Vec<Summary>,
+    comparisons: Vec<Pair>,
+    pub(super) notes: Vec<String>,
+}
+
+impl Comparison {
+    /// The first `baselines` of the `setups` are those that the later ones are judged against.
+    pub(super) fn new(setups: Vec<Summary>, baselines: usize, runs_without_outcome: usize) -> Self {
+        let mut comparisons = Vec::new();
+        for (position, baseline) in setups.iter().enumerate().take(baselines) {
+            comparisons
+                .extend(setups[position + 1..].iter().map(|setup| Pair::new(setup, baseline)));
+        }
+
+        let mut notes = Vec::new();
+        for setup in &setups {
+            notes.extend(setup.notes.iter().map(|note| format!("{}: {note}", setup.name())));
+        }
+        for pair in &comparisons {
+            let (setup, baseline) = (pair.setup(), pair.baseline());
+            notes.extend(
+                pair.notes.iter().map(|note| format!("{setup} against {baseline}: {note}")),
+            );
+        }
+        if runs_without_outcome > 0 {
+            notes.push(format!("runs with no outcome are left out: {runs_without_outcome}"));
+        }
+        Self { setups, comparisons, notes }
+    }
+
+    /// Each setup, with the baselines first.
+    pub fn setups(&self) -> &[Summary] {
+        &self.setups
+    }
+
+    /// Each setup against each baseline.
+    pub fn pairs(&self) -> &[Pair] {
+        &self.comparisons
+    }
+}

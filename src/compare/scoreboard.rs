@@ -1,0 +1,90 @@
+//! Collects runs from their events.
+
+use std::collections::HashMap;
+
+use super::{comparison::Comparison, summary::Summary, tally::Tally};
+use crate::{
+    error::{Error, ErrorKind, Result},
+    trace::{Event, Outcome},
+};
+
+/// Collects runs from their events, and keeps a few numbers for each.
+///
+/// Runs may interleave. An id may be used again once its run has ended, as in two logs in a row.
+#[derive(Clone, Debug, Default)]
+pub struct Scoreboard {
+    runs: Vec<Tally>,
+    /// The position of the newest run with each id.
+    positions: HashMap<String, usize>,
+}
+
+impl Scoreboard {
+    /// Takes the next event.
+    pub fn add(&mut self, event: &Event) {
+        let known = self.positions.get(event.run_id()).copied();
+        let position = known.filter(|&known| !self.runs[known].is_ended_by(event));
+        let position = position.unwrap_or_else(|| {
+            self.positions.insert(event.run_id().into(), self.runs.len());
+            self.runs.push(Tally { run_id: event.run_id().into(), ..Tally::default() });
+            self.runs.len() - 1
+        });
+        self.runs[position].add(event);
+    }
+
+    /// A scoreboard of those runs alone whose outcome is wanted.
+    #[must_use]
+    pub fn filter(&self, mut is_wanted: impl FnMut(&Outcome) -> bool) -> Self {
+        let wanted =
+            self.runs.iter().filter(|run| run.outcome.as_ref().is_some_and(&mut is_wanted));
+        let runs: Vec<_> = wanted.cloned().collect();
+        let positions = runs.iter().map(|run| run.run_id.clone()).zip(0..).collect();
+        Self { runs, positions }
+    }
+
+    /// Compares each setup with the one whose run came first.
+    pub fn compare(&self) -> Comparison {
+        let setups = self.setups();
+        let baselines = setups.len().min(1);
+        Comparison::new(setups, baselines, self.runs_without_outcome())
+    }
+
+    /// Compares each setup with each of the `baselines`, and each baseline with those before it.
+    /// It fails if no outcome names one of them.
+    pub fn compare_with(&self, baselines: &[&str]) -> Result<Comparison> {
+        let mut setups = self.setups();
+        if let Some(missing) =
+            baselines.iter().find(|name| setups.iter().all(|setup| setup.name() != **name))
+        {
+            let known: Vec<_> = setups.iter().map(Summary::name).collect();
+            let message = format!("there is no setup {missing:?}; the setups are {known:?}");
+            return Err(Error::new(ErrorKind::Options, message));
+        }
+        let rank = |setup: &Summary| baselines.iter().position(|name| *name == setup.name());
+        setups.sort_by_key(|setup| rank(setup).unwrap_or(usize::MAX));
+        let baselines = setups.iter().filter_map(rank).count();
+        Ok(Comparison::new(setups, baselines, self.runs_without_outcome()))
+    }
+
+    fn setups(&self) -> Vec<Summary> {
+        let (mut groups, mut positions) = (Vec::new(), HashMap::new());
+        for run in &self.runs {
+            let Some(outcome) = &run.outcome else { continue };
+            let position = *positions.entry(outcome.setup()).or_insert_with(|| {
+                groups.push((outcome.setup(), Vec::new()));
+                groups.len() - 1
+            });
+            groups[position].1.push((run, outcome));
+        }
+        groups.iter().map(|(name, runs)| Summary::new(name, runs)).collect()
+    }
+
+    fn runs_without_outcome(&self) -> usize {
+        self.runs.iter().filter(|run| run.outcome.is_none()).count()
+    }
+}
+
+impl<'a> Extend<&'a Event> for Scoreboard {
+    fn extend<I: IntoIterator<Item = &'a Event>>(&mut self, events: I) {
+        events.into_iter().for_each(|event| self.add(event));
+    }
+}

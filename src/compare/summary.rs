@@ -1,0 +1,193 @@
+//! How one setup did.
+
+use std::collections::{HashMap, HashSet};
+
+use serde::Serialize;
+
+use super::{
+    statistics::{Estimate, pass_k},
+    tally::Tally,
+};
+use crate::trace::Outcome;
+
+/// How one setup did. It is an entry of `setups` in a [`Comparison`](super::Comparison)'s JSON.
+#[derive(Clone, Debug, Serialize)]
+pub struct Summary {
+    name: String,
+    pub(super) tasks: usize,
+    pub(super) runs: usize,
+    pub(super) solved: usize,
+    pub(super) unscored: usize,
+    pass: Vec<f64>,
+    pub(super) low: Option<f64>,
+    pub(super) high: Option<f64>,
+    pub(super) runs_with_thought: usize,
+    pub(super) signals: u64,
+    pub(super) requests_per_run: Option<f64>,
+    tokens_per_run: Option<f64>,
+    pub(super) tokens_per_solved: Option<f64>,
+    failures: Vec<Failure>,
+    #[serde(skip)]
+    pub(super) by_task: Vec<TaskScore>,
+    #[serde(skip)]
+    pub(super) notes: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+struct Failure {
+    task: String,
+    trial: Option<u64>,
+    run_id: String,
+    reason: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct TaskScore {
+    pub task: String,
+    solved: usize,
+    pub trials: usize,
+}
+
+impl TaskScore {
+    pub fn rate(&self) -> f64 {
+        pass_k(self.solved, self.trials, 1)
+    }
+}
+
+type Ended<'a> = (&'a Tally, &'a Outcome);
+
+impl Summary {
+    pub(super) fn new(name: &str, runs: &[Ended<'_>]) -> Self {
+        let (scored, unscored): (Vec<Ended<'_>>, Vec<Ended<'_>>) =
+            runs.iter().partition(|(_, outcome)| outcome.score().is_some());
+        let by_task = by_task(&scored);
+        let rates: Vec<_> = by_task.iter().map(TaskScore::rate).collect();
+        let estimate = Estimate::of(&rates, 0.0..=1.0);
+        let solved = by_task.iter().map(|task| task.solved).sum();
+
+        let metered: Vec<_> =
+            scored.iter().map(|(run, _)| run).filter(|run| run.requests > 0).collect();
+        let mean = |of: fn(&Tally) -> u64| {
+            let sum: f64 = metered.iter().map(|run| of(run) as f64).sum();
+            (!metered.is_empty()).then(|| sum / metered.len() as f64)
+        };
+        let tokens_per_run = mean(|run| run.tokens);
+        let runs_per_solved = (solved > 0).then(|| scored.len() as f64 / solved as f64);
+        let unscored = still_unscored(unscored, &scored);
+
+        Self {
+            name: name.into(),
+            tasks: by_task.len(),
+            runs: scored.len(),
+            solved,
+            unscored: unscored.len(),
+            pass: pass(&by_task),
+            low: estimate.map(|estimate| estimate.low),
+            high: estimate.map(|estimate| estimate.high),
+            runs_with_thought: scored.iter().filter(|(run, _)| run.has_thought).count(),
+            signals: scored.iter().map(|(run, _)| run.signals).sum(),
+            requests_per_run: mean(|run| run.requests),
+            tokens_per_run,
+            tokens_per_solved: tokens_per_run
+                .zip(runs_per_solved)
+                .map(|(tokens, runs)| tokens * runs),
+            failures: scored
+                .iter()
+                .filter(|(_, outcome)| !outcome.is_solved())
+                .map(failure)
+                .collect(),
+            notes: notes(&scored, &unscored, &by_task),
+            by_task,
+        }
+    }
+
+    /// The setup's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// pass^1 to pass^K: the chance that k trials of a task all solve it. K is the fewest trials
+    /// that a task has, so this is empty if no run has a score.
+    pub fn pass(&self) -> &[f64] {
+        &self.pass
+    }
+
+    /// The mean of input and output together, over the runs that recorded their tokens.
+    pub fn tokens_per_run(&self) -> Option<f64> {
+        self.tokens_per_run
+    }
+}
+
+fn by_task(scored: &[Ended<'_>]) -> Vec<TaskScore> {
+    let (mut tasks, mut positions) = (Vec::new(), HashMap::new());
+    for (_, outcome) in scored {
+        let position = *positions.entry(outcome.task()).or_insert_with(|| {
+            tasks.push(TaskScore { task: outcome.task().into(), solved: 0, trials: 0 });
+            tasks.len() - 1
+        });
+        tasks[position].trials += 1;
+        tasks[position].solved += usize::from(outcome.is_solved());
+    }
+    tasks
+}
+
+fn pass(tasks: &[TaskScore]) -> Vec<f64> {
+    let mean = |k| {
+        tasks.iter().map(|task| pass_k(task.solved, task.trials, k)).sum::<f64>()
+            / tasks.len() as f64
+    };
+    (1..=tasks.iter().map(|task| task.trials).min().unwrap_or(0)).map(mean).collect()
+}
+
+/// A numbered trial counts once however often it was tried, and not at all if a try got a score.
+fn still_unscored<'a>(mut unscored: Vec<Ended<'a>>, scored: &[Ended<'a>]) -> Vec<Ended<'a>> {
+    let trial = |(_, outcome): &Ended<'a>| Some((outcome.task(), outcome.trial()?));
+    let mut counted: HashSet<_> = scored.iter().filter_map(trial).collect();
+    unscored.retain(|run| trial(run).is_none_or(|trial| counted.insert(trial)));
+    unscored
+}
+
+fn failure((run, outcome): &Ended<'_>) -> Failure {
+    Failure {
+        task: outcome.task().into(),
+        trial: outcome.trial(),
+        run_id: run.run_id.clone(),
+        reason: outcome.reason().map(str::to_owned),
+    }
+}
+
+/// What a reader must know to trust the numbers.
+fn notes(scored: &[Ended<'_>], unscored: &[Ended<'_>], tasks: &[TaskScore]) -> Vec<String> {
+    let mut notes = Vec::new();
+    if let Some((_, first)) = unscored.first() {
+        let cause = first.reason().map(|reason| format!(" (the first: {reason})"));
+        notes.push(format!(
+            "runs with no score are left out: {}{}",
+            unscored.len(),
+            cause.unwrap_or_default()
+        ));
+    }
+    let trials = || tasks.iter().map(|task| task.trials);
+    if let Some((fewest, most)) =
+        trials().min().zip(trials().max()).filter(|(fewest, most)| fewest < most)
+    {
+        notes.push(format!(
+            "trials are unequal, from {fewest} to {most} for a task; each task has the same weight"
+        ));
+    }
+    let is_partial = |outcome: &Outcome| !outcome.is_solved() && outcome.score() != Some(0.0);
+    let partial = scored.iter().filter(|(_, outcome)| is_partial(outcome)).count();
+    if partial > 0 {
+        notes.push(format!("runs with a score between 0 and 1 count as failed: {partial}"));
+    }
+    let unmetered = scored.iter().filter(|(run, _)| run.requests == 0).count();
+    if (1..scored.len()).contains(&unmetered) {
+        notes.push(format!("runs that recorded no tokens are left out of the cost: {unmetered}"));
+    }
+    let versions: HashSet<_> =
+        scored.iter().map(|(_, outcome)| (outcome.task(), outcome.fingerprint())).collect();
+    if versions.len() > tasks.len() {
+        notes.push("its runs come from more than one version of the setup or of a task".into());
+    }
+    notes
+}
