@@ -80,6 +80,21 @@ impl Config {
         self
     }
 
+    /// The same rules and examples with no reasoning tool, and so without thoughts, instructions
+    /// or a checkpoint. If an agent does as well with this, it is not the thinking that helps it.
+    #[must_use]
+    pub fn into_control(mut self) -> Self {
+        self.builder.settings.guards.checkpoint.clear();
+        Self { options: self.options.into_control(), think_tools: Vec::new(), ..self }
+    }
+
+    /// Forgets `host_tools`, for a program that adds tools of those names to the toolset itself.
+    #[must_use]
+    pub fn without_host_tools(mut self) -> Self {
+        self.builder.settings.host_tools.clear();
+        self
+    }
+
     /// A builder with all of these settings, to which you can add tools and sinks.
     pub fn into_builder(self) -> Result<ToolsetBuilder> {
         let builder = self.builder.toolkit(create_reasoning_tools(self.options)?);

@@ -109,6 +109,8 @@ mod manual {
     mod agents {}
     #[doc = include_str!("../docs/audit-trail.md")]
     mod audit_trail {}
+    #[doc = include_str!("../docs/evaluating.md")]
+    mod evaluating {}
     #[doc = include_str!("../docs/few-shot.md")]
     mod few_shot {}
     #[doc = include_str!("../docs/options.md")]
@@ -123,6 +125,9 @@ pub use schemars;
 pub use config::Config;
 pub use error::{Error, ErrorKind, Result};
 pub use import::Import;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub use input::DataFile;
 pub use prompt::{Example, ExampleStep, Examples, Template};
 pub use provider::{Format, ModelResponse};
 pub use reasoning::{

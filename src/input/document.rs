@@ -18,6 +18,7 @@ pub(crate) enum Syntax {
 }
 
 /// A file's text, with line feeds for line ends and no byte-order mark.
+#[derive(Debug)]
 pub(crate) struct Document {
     pub name: String,
     pub text: String,
@@ -74,13 +75,7 @@ impl Document {
     pub fn parse_yaml<T: DeserializeOwned>(&self) -> Result<Vec<T>> {
         use serde_saphyr::{MessageFormatter, UserMessageFormatter};
 
-        // By default the text `no` would become `false`, and the id `007` would become 7.
-        let options = serde_saphyr::options! {
-            strict_booleans: true,
-            leading_zero_numbers_as_strings: true,
-            with_snippet: false,
-        };
-        serde_saphyr::from_str_multiple_with_options(&self.text, options).map_err(|error| {
+        serde_saphyr::from_str_multiple_with_options(&self.text, yaml_options()).map_err(|error| {
             let line = error.location().map(|place| place.line() as usize);
             self.syntax_error(&UserMessageFormatter.format_message(&error), line).caused_by(error)
         })
@@ -114,6 +109,16 @@ impl Document {
         let text = line.and_then(|line| self.text.lines().nth(line.checked_sub(1)?));
         let hint = text.and_then(super::syntax_error::stray_text).map(|hint| format!(" ({hint})"));
         self.error(format!("{message}{}", hint.unwrap_or_default())).at_line(line)
+    }
+}
+
+/// By default the text `no` would become `false`, and the id `007` would become 7.
+#[cfg(feature = "yaml")]
+pub(super) fn yaml_options() -> serde_saphyr::Options {
+    serde_saphyr::options! {
+        strict_booleans: true,
+        leading_zero_numbers_as_strings: true,
+        with_snippet: false,
     }
 }
 

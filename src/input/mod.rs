@@ -1,11 +1,15 @@
 //! Text that comes from outside: its encodings, its JSON and its size.
 
+#[cfg(feature = "cli")]
+mod data_file;
 mod decode;
 mod document;
 mod json_text;
 mod records;
 mod syntax_error;
 
+#[cfg(feature = "cli")]
+pub use data_file::DataFile;
 pub(crate) use decode::BYTE_ORDER_MARK;
 pub(crate) use document::{Document, Syntax};
 pub(crate) use json_text::{MAX_DEPTH, Scanner, compact, mend_surrogates, nests_too_deeply};

@@ -61,6 +61,9 @@ pub struct ReasoningOptions {
     recap_max_chars: usize,
     #[serde(alias = "strictArguments")]
     pub(super) strict_arguments: bool,
+    /// Keeps the rules and examples in the prompt, though both tools are off.
+    #[serde(skip)]
+    is_control: bool,
 }
 
 /// When the instructions ask the model to think first.
@@ -99,6 +102,7 @@ impl Default for ReasoningOptions {
             recap_steps: replies.recap_steps,
             recap_max_chars: replies.recap_max_chars,
             strict_arguments: false,
+            is_control: false,
         }
     }
 }
@@ -278,8 +282,14 @@ impl ReasoningOptions {
         self
     }
 
+    pub(crate) fn into_control(self) -> Self {
+        let is_control = self.has_prompt();
+        // The user's own template may ask for a thought whether or not there is a tool for it.
+        Self { think: false, analyze: false, instructions_template: None, is_control, ..self }
+    }
+
     pub(super) fn has_prompt(&self) -> bool {
-        self.add_instructions && (self.think || self.analyze)
+        self.add_instructions && (self.think || self.analyze || self.is_control)
     }
 
     pub(super) fn is_on(&self, step: &ExampleStep) -> bool {

@@ -152,6 +152,9 @@ impl ToolsetBuilder {
 
 impl fmt::Debug for ToolsetBuilder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("ToolsetBuilder").field("tools", &self.tools).finish_non_exhaustive()
+        f.debug_struct("ToolsetBuilder")
+            .field("tools", &self.tools)
+            .field("guards", &self.settings.guards)
+            .finish_non_exhaustive()
     }
 }

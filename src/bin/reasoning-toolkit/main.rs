@@ -1,6 +1,7 @@
 //! The `reasoning-toolkit` command. It uses the library's public API alone.
 
 mod call;
+mod eval;
 mod flags;
 mod log;
 mod print;
@@ -8,6 +9,7 @@ mod redact;
 mod run;
 mod serve;
 mod size;
+mod suite;
 mod terminal;
 mod timeline;
 
@@ -29,6 +31,7 @@ Examples:
   reasoning-toolkit tools --format anthropic
   echo '{\"name\":\"think\",\"arguments\":{\"thought\":\"Check the fare.\"}}' | reasoning-toolkit call
   reasoning-toolkit run --model ollama:qwen3 --log runs.jsonl 'What is 17% of 240?'
+  reasoning-toolkit eval suite.json --model ollama:qwen3 --log runs.jsonl
   reasoning-toolkit log html runs.jsonl > runs.html"
 )]
 struct Cli {
@@ -53,6 +56,8 @@ enum Command {
     Mcp(LogFlags),
     /// Ask a real model a question, and watch it reason
     Run(Box<run::Args>),
+    /// Run a suite of tasks with and without the toolkit, and tell whether it helps
+    Eval(Box<eval::Args>),
     /// Look at a log, or make one from recorded conversations
     Log(log::Args),
     /// Offer think as a built-in tool, in front of a Responses API server
@@ -78,6 +83,7 @@ fn dispatch(Cli { command, toolkit }: Cli) -> Result<()> {
         Command::Log(args) => log::main(args, config),
         Command::Call(args) => block_on(Builder::new_current_thread(), call::main(args, config)),
         Command::Run(args) => block_on(Builder::new_current_thread(), run::main(*args, config)),
+        Command::Eval(args) => block_on(Builder::new_current_thread(), eval::main(*args, config)),
         Command::Serve(args) => block_on(Builder::new_multi_thread(), serve::main(args, config)),
         Command::Mcp(log) => {
             let server = reasoning_toolkit::mcp::serve_stdio(log.toolset(config)?);

@@ -2,6 +2,7 @@ mod scripted;
 
 mod basics;
 mod crashes;
+mod eval;
 mod examples;
 mod gateway;
 mod log;

@@ -2,14 +2,20 @@
 
 use std::{
     mem::take,
-    sync::{Arc, Mutex, OnceLock, PoisonError},
+    sync::{
+        Arc, Mutex, OnceLock, PoisonError,
+        atomic::{AtomicBool, Ordering},
+    },
 };
 
 use reasoning_toolkit::{
     Run, Toolset,
     rig044::{AgentBuilderExt, AgentRunnerExt, answer_in},
 };
-use rig_agent::AgentBuilder;
+use rig_agent::{
+    AgentBuilder,
+    agent::{AgentHook, CompletionCallAction, CompletionCallEvent, HookContext},
+};
 use rig_core::{
     completion::{CompletionRequest, CompletionResponse, Usage},
     effect::{EffectKind, HandlerDescriptor, Outcome, family},
@@ -35,12 +41,13 @@ pub struct Question<'a> {
     pub base: Option<&'a str>,
     pub history: Vec<Message>,
     pub text: &'a str,
+    /// A tool can set this. The model is then asked no more, and gives no answer.
+    pub is_over: Arc<AtomicBool>,
 }
 
 pub struct Answer {
     pub text: String,
     /// The question's history, and then the question, the calls, their results and the answer.
-    #[allow(dead_code, reason = "`run` asks only one question")]
     pub history: Vec<Message>,
     pub usage: Usage,
 }
@@ -48,7 +55,7 @@ pub struct Answer {
 /// Lets the model call tools until it answers. `warn` hears of each retry.
 pub async fn ask(
     model: &Model,
-    Question { tools, run, base, mut history, text }: Question<'_>,
+    Question { tools, run, base, mut history, text, is_over }: Question<'_>,
     warn: impl Fn(&str) + Send + Sync + 'static,
 ) -> Result<Answer, Failure> {
     let (failure, usage) = (Arc::new(OnceLock::new()), Arc::<Mutex<Usage>>::default());
@@ -70,6 +77,7 @@ pub async fn ask(
         .using_model(ROUTE)
         .max_turns(model.max_turns)
         .add_hook(AskOnceMore::default())
+        .add_hook(StopOnce(is_over))
         .in_run(run);
     if let Some(max_tokens) = model.max_tokens {
         prompt = prompt.max_tokens(max_tokens);
@@ -96,6 +104,22 @@ pub async fn ask(
     history.extend_from_slice(response.messages());
     let usage = *usage.lock().unwrap_or_else(PoisonError::into_inner);
     Ok(Answer { text, history, usage })
+}
+
+struct StopOnce(Arc<AtomicBool>);
+
+impl AgentHook for StopOnce {
+    async fn on_completion_call(
+        &self,
+        _: &HookContext,
+        _: CompletionCallEvent<'_>,
+    ) -> CompletionCallAction {
+        if self.0.load(Ordering::Relaxed) {
+            CompletionCallAction::stop("a tool ended the run")
+        } else {
+            CompletionCallAction::Continue
+        }
+    }
 }
 
 /// Stands between rig's loop and the model, so that the loop sees only whole replies.

@@ -17,7 +17,8 @@ use serde_json::json;
 
 pub use self::{
     ask::{Answer, Question, ask},
-    model::ModelFlags,
+    failure::Failure,
+    model::{Model, ModelFlags},
 };
 use crate::{flags::LogFlags, terminal, timeline};
 
@@ -61,6 +62,7 @@ pub async fn main(args: Args, config: Config) -> Result<()> {
         base: args.base.as_deref(),
         history: Vec::new(),
         text: &args.question,
+        is_over: Default::default(),
     };
     spinner.enable_steady_tick(Duration::from_millis(100));
     let outcome = ask(&model, question, warnings(spinner.clone())).await;
@@ -79,7 +81,7 @@ pub async fn main(args: Args, config: Config) -> Result<()> {
     }
 }
 
-fn warnings(spinner: ProgressBar) -> impl Fn(&str) + Send + Sync {
+pub fn warnings(spinner: ProgressBar) -> impl Fn(&str) + Send + Sync {
     move |warning| spinner.suspend(|| terminal::report("warning", warning))
 }
 

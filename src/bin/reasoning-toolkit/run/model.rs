@@ -12,6 +12,7 @@ use rig_core::{
         registry::{Format, ProviderRef, RefError},
     },
 };
+use serde_json::{Value, json};
 
 use super::provider;
 
@@ -47,11 +48,16 @@ pub struct Model {
     pub(super) max_turns: usize,
     pub(super) max_tokens: Option<u64>,
     pub(super) temperature: Option<f64>,
-    pub(super) timeout: Duration,
+    pub timeout: Duration,
     pub(super) max_retries: u8,
 }
 
 impl ModelFlags {
+    /// Those of the flags that can change what the model does.
+    pub fn identity(&self) -> Value {
+        json!([self.model.to_string(), self.max_turns, self.max_tokens, self.temperature])
+    }
+
     /// Reads the provider's environment variables. It sends nothing yet.
     pub fn connect(&self) -> Result<Model> {
         let is_anthropic = self.model.id().and_then(|id| id.format()) == Some(Format::Anthropic);

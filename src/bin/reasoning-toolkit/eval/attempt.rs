@@ -1,0 +1,132 @@
+//! One run of one task, from its first message to its outcome.
+
+use std::sync::{Arc, PoisonError, atomic::Ordering, mpsc};
+
+use anyhow::{Context, Result, bail};
+use indicatif::ProgressBar;
+use reasoning_toolkit::{Event, EventKind, Outcome, Run};
+use serde_json::json;
+
+use super::{check, server::Server, setup::Setup, tools::Workbench};
+use crate::{
+    run::{Failure, Model, Question, ask, warnings},
+    suite::{Suite, Task},
+};
+
+pub struct Attempt<'a> {
+    pub suite: &'a Suite,
+    pub setup: &'a Setup,
+    pub task: &'a Task,
+    pub trial: u64,
+}
+
+impl Attempt<'_> {
+    pub fn name(&self) -> String {
+        format!("{}/{}/{}", self.setup.name, self.task.id, self.trial)
+    }
+
+    /// Records all of it in `run`, the outcome last.
+    pub async fn make(&self, run: Run, model: &Model, progress: &ProgressBar) -> Outcome {
+        let (setup, task) = (&self.setup.name, &self.task.id);
+        let outcome = match self.misses(&run, model, progress).await {
+            Ok(misses) => {
+                Outcome::new(setup, task, misses.is_empty()).with_reason(misses.join("; "))
+            }
+            Err(error) => Outcome::unscored(setup, task).with_reason(format!("{error:#}")),
+        };
+        let outcome =
+            outcome.with_trial(self.trial).with_fingerprint(self.setup.fingerprint(self.task));
+        run.record_outcome(outcome.clone());
+        outcome
+    }
+
+    /// Where the model fell short. An error is somebody else's fault.
+    async fn misses(
+        &self,
+        run: &Run,
+        model: &Model,
+        progress: &ProgressBar,
+    ) -> Result<Vec<String>> {
+        // A run's own memory may drop events.
+        let (sender, events) = mpsc::channel();
+        run.add_sink(move |event: &Event| drop(sender.send(event.clone())));
+        let (calls, is_over, breakdown) = Default::default();
+        let servers = Server::start_all(self.suite).await?;
+        let run = run.clone().with_state(Workbench {
+            task: self.task.clone(),
+            servers,
+            calls,
+            is_over,
+            breakdown,
+        });
+        let bench = run.state::<Workbench>().context("the run has lost its state")?;
+
+        let ending = self.converse(&run, &bench, model, progress).await;
+        for server in bench.servers.values() {
+            server.stop().await;
+        }
+        if let Some(breakdown) =
+            bench.breakdown.lock().unwrap_or_else(PoisonError::into_inner).take()
+        {
+            bail!(breakdown);
+        }
+        let events: Vec<_> = events.try_iter().collect();
+        let (answer, model_failure) = match ending {
+            Ok(answer) => (answer.unwrap_or_else(|| last_remark(&events)), None),
+            Err(Failure::Model(failure)) => (last_remark(&events), Some(failure.to_string())),
+            Err(provider) => return Err(provider.into()),
+        };
+
+        let mut misses = self
+            .task
+            .expect
+            .misses(&bench.calls.lock().unwrap_or_else(PoisonError::into_inner), &answer);
+        misses.extend(model_failure);
+        if let Some(check) = self
+            .task
+            .check
+            .as_ref()
+            .or(self.suite.agent.check.as_ref())
+            .filter(|_| misses.is_empty())
+        {
+            let (setup, task) = (&self.setup.name, self.task);
+            let input = json!({ "setup": setup, "task": task.id, "trial": self.trial, "data": task.data, "answer": answer, "events": events });
+            misses
+                .extend(check::objection(check, &self.suite.folder, &input, model.timeout).await?);
+        }
+        Ok(misses)
+    }
+
+    /// The answer to the last message, or `None` if a tool ended the run.
+    async fn converse(
+        &self,
+        run: &Run,
+        bench: &Workbench,
+        model: &Model,
+        progress: &ProgressBar,
+    ) -> Result<Option<String>, Failure> {
+        let (mut history, mut last) = (Vec::new(), None);
+        for text in self.task.user.as_slice() {
+            let (tools, base) = (&self.setup.tools, self.suite.agent.system.as_deref());
+            let question =
+                Question { tools, run, base, history, text, is_over: Arc::clone(&bench.is_over) };
+            let answer = ask(model, question, warnings(progress.clone())).await;
+            if bench.is_over.load(Ordering::Relaxed) {
+                return Ok(None);
+            }
+            let answer = answer?;
+            (history, last) = (answer.history, Some(answer.text));
+        }
+        Ok(last)
+    }
+}
+
+/// What the model last said since the user spoke, such as its words beside a closing call.
+fn last_remark(events: &[Event]) -> String {
+    let remark = events.iter().rev().find_map(|event| match event.kind() {
+        EventKind::Answer(text) => Some(text.as_str()),
+        EventKind::UserMessage(_) => Some(""),
+        _ => None,
+    });
+    remark.unwrap_or_default().into()
+}

@@ -1,0 +1,108 @@
+//! A suite: the tasks on which `eval` tries a model, and the tools that it gets.
+
+mod expect;
+mod mock;
+mod pattern;
+mod review;
+mod task;
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
+
+use anyhow::Result;
+use reasoning_toolkit::{DataFile, Examples};
+use serde::{Deserialize, Serialize};
+
+pub use self::{
+    expect::MadeCall,
+    mock::ToolSpec,
+    pattern::Arguments,
+    task::{Task, Texts},
+};
+
+pub struct Suite {
+    pub agent: Agent,
+    pub tasks: Vec<Task>,
+    /// Where the suite's programs run.
+    pub folder: PathBuf,
+    file: DataFile,
+}
+
+/// What all tasks share.
+#[derive(Serialize)]
+pub struct Agent {
+    pub system: Option<String>,
+    pub tools: Vec<ToolSpec>,
+    pub servers: BTreeMap<String, ServerSpec>,
+    pub check: Option<Texts>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a suite, with `system`, `tools` and `tasks`")]
+struct File {
+    system: Option<String>,
+    #[serde(default)]
+    tools: Vec<ToolSpec>,
+    #[serde(default, alias = "mcpServers")]
+    mcp_servers: BTreeMap<String, ServerSpec>,
+    check: Option<Texts>,
+    tasks: Vec<Task>,
+}
+
+/// An entry of `mcpServers`, as MCP clients write it.
+#[derive(Deserialize, Serialize)]
+#[serde(deny_unknown_fields, expecting = "an MCP server, with `command` and `args`")]
+pub struct ServerSpec {
+    pub command: String,
+    #[serde(default)]
+    pub args: Vec<String>,
+    #[serde(default)]
+    pub env: BTreeMap<String, String>,
+    pub cwd: Option<PathBuf>,
+    #[serde(rename = "type")]
+    transport: Option<Transport>,
+}
+
+#[derive(Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Transport {
+    Stdio,
+}
+
+impl Suite {
+    /// Checks all but the names of tools, of which the servers can bring more.
+    pub fn read(path: &Path) -> Result<Self> {
+        let file = DataFile::read(path)?;
+        let File { system, tools, mcp_servers, check, tasks } = file.parse()?;
+        let folder = std::path::absolute(path)?.parent().map(Path::to_owned).unwrap_or_default();
+        let suite = Self {
+            agent: Agent { system, tools, servers: mcp_servers, check },
+            tasks,
+            folder,
+            file,
+        };
+        suite.review()?;
+        Ok(suite)
+    }
+
+    /// The tasks whose solution the examples give away.
+    pub fn tasks_repeated_in(&self, examples: &Examples) -> Vec<&Task> {
+        let typed: Vec<_> =
+            examples.iter().map(|example| normalized(example.user_message())).collect();
+        let texts: Vec<_> = examples.texts().map(normalized).collect();
+        let is_repeated = |task: &&Task| {
+            let message = normalized(task.first_message());
+            typed.contains(&message) || texts.iter().any(|text| text.contains(&message))
+        };
+        self.tasks.iter().filter(is_repeated).collect()
+    }
+}
+
+/// The words in lower case, with one space around each.
+fn normalized(text: &str) -> String {
+    let words =
+        text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
+    format!(" {} ", words.collect::<Vec<_>>().join(" ").to_lowercase())
+}

@@ -1,0 +1,81 @@
+use std::sync::{Arc, Mutex, mpsc};
+
+use super::*;
+use crate::cli::cli;
+
+#[test]
+fn after_kill_9_no_finished_run_is_repeated() {
+    let (project, (reached, wait)) = (Project::new(&refunds(4)), mpsc::channel());
+    let (release, held) = mpsc::channel::<()>();
+    let held = Arc::new(Mutex::new(held));
+    // The four runs of `none`, two of `toolkit`, and the first request of a third.
+    let stalling = Model::new(move |request, count| {
+        if count == 4 + 6 + 1 {
+            reached.send(()).unwrap();
+            let _ = held.lock().unwrap().recv();
+        }
+        next_move(request, has_tool(request, "think"))
+    });
+    let mut child =
+        project.command("eval", &stalling, &["suite.json", "--log", "log"]).spawn().unwrap();
+    wait.recv().unwrap();
+    child.kill().unwrap();
+    child.wait().unwrap();
+    drop(release);
+
+    let model = needs_to_think();
+    let count = project.report(&model, &["--log", "log", "--dry-run"]);
+    assert_eq!(count, json!({ "setups": 2, "tasks": 4, "trials": 1, "runs": 8, "runs_left": 2 }));
+    let report = project.report(&model, &["--log", "log"]);
+    assert_eq!(model.requests().len(), 2 * 3);
+    assert_eq!(
+        (&report["setups"][1]["solved"], &report["setups"][1]["tokens_per_run"]),
+        (&json!(4), &json!(36.0))
+    );
+
+    let log = project.0.path("log");
+    assert!(read_log(&log).iter().any(|event| event.run_id() == "toolkit/3/1.2"));
+    let from_log: Value = serde_json::from_str(
+        &cli(&["log", "compare", "--json", log.to_str().unwrap()], "").output(),
+    )
+    .unwrap();
+    assert_eq!(
+        (&from_log["setups"], &from_log["comparisons"]),
+        (&report["setups"], &report["comparisons"])
+    );
+}
+
+#[test]
+fn more_can_be_added_to_a_log_but_a_change_is_noticed() {
+    let (project, model) = (Project::new(&refunds(1)), needs_to_think());
+    project.eval(&model, &["--log", "log"]).output();
+    project.0.write("suite.json", refunds(2).to_string());
+    project.0.write("short.toml", "analyze = false");
+    let more = ["--log", "log", "--trials", "2", "--setup", "short=short.toml", "--dry-run"];
+    assert_eq!(project.report(&model, &more)["runs_left"], 3 * 2 * 2 - 2);
+
+    project.0.write("echo.toml", "reply_mode = 'echo'");
+    project.0.write("guards.toml", "guards.max_steps = 1");
+    let changes: [&[&str]; 4] = [
+        &["--no-analyze"],
+        &["--temperature", "1"],
+        &["--config", "echo.toml"],
+        &["--config", "guards.toml"],
+    ];
+    for change in changes {
+        assert_has(
+            project.eval(&model, &[&["--log", "log"], change].concat()).failure(),
+            &["has changed"],
+        );
+    }
+    for pointer in ["/system", "/tools/1/result", "/tasks/0/user", "/tasks/0/results/0/result"] {
+        let mut suite = refunds(1);
+        *suite.pointer_mut(pointer).unwrap() = "Other".into();
+        project.0.write("suite.json", suite.to_string());
+        assert_has(
+            project.eval(&model, &["--log", "log"]).failure(),
+            &["has changed", "task \"1\""],
+        );
+    }
+    assert_eq!(model.requests().len(), 1 + 3);
+}

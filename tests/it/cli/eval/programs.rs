@@ -1,0 +1,63 @@
+use super::*;
+
+/// Our own binary as the server. It has one tool, which works once for each `run_id`.
+fn with_server(command: &str) -> Project {
+    let project = Project::new(&json!({
+        "mcpServers": { "planner": { "command": command, "args": ["mcp", "--config", "server.toml", "--log", "served"] } },
+        "tasks": [{ "id": "a", "user": "Plan it.", "expect": { "calls": ["plan"] } }],
+    }));
+    let config = "think = false\nanalyze = false\nguards.max_steps = 1\nthink_tools = [{ preset = 'planning' }]";
+    project.0.write("server.toml", config);
+    project
+}
+
+#[test]
+fn each_run_gets_a_fresh_mcp_server() {
+    let project = with_server(env!("CARGO_BIN_EXE_reasoning-toolkit"));
+    let plan = calls("plan", json!({ "thought": "First this.", "run_id": "same" }));
+    let model =
+        Model::new(move |_, count| if count % 3 < 2 { plan.clone() } else { says("Done.") });
+    let report = project.report(&model, &["--only", "none", "--trials", "3", "--log", "log"]);
+    assert_eq!(report["setups"][0]["solved"], 3);
+
+    let events = read_log(project.0.path("log"));
+    let errors: Vec<_> =
+        events.iter().filter_map(|event| json!(event)["is_error"].as_bool()).collect();
+    assert_eq!(errors, [false, true].repeat(3));
+    assert_eq!(
+        read_log(project.0.path("served")).iter().filter_map(|event| event.step()).count(),
+        3
+    );
+}
+
+#[test]
+fn a_server_that_does_not_start_is_named_with_its_last_words() {
+    let model = Model::playing([says("Done.")]);
+    assert_has(with_server("./missing").eval(&model, &[]).failure(), &["`planner`", "./missing"]);
+    let broken = with_server(env!("CARGO_BIN_EXE_reasoning-toolkit"));
+    broken.0.write("server.toml", "thnik = false");
+    assert_has(broken.eval(&model, &[]).failure(), &["`planner`", "unknown key `thnik`"]);
+    assert!(model.requests().is_empty());
+}
+
+#[test]
+fn a_check_gets_the_run_as_json_and_answers_with_its_exit_status() {
+    let project = Project::new(&json!({
+        "check": "cat > seen.json",
+        "tasks": [
+            { "id": "passes", "user": "$(touch ran)", "data": { "wanted": 4 } },
+            { "id": "fails", "user": "Hi", "check": ["sh", "-c", "echo too rude; exit 1"] },
+            { "id": "breaks", "user": "Hi", "check": "no-such-program" },
+        ],
+    }));
+    let report = project.report(&Model::playing([says("`touch ran`")]), &["--only", "none"]);
+    let setup = &report["setups"][0];
+    assert_eq!((&setup["solved"], &setup["unscored"]), (&json!(1), &json!(1)));
+    assert_eq!(setup["failures"][0]["reason"], "the check failed: too rude");
+
+    let seen: Value =
+        serde_json::from_slice(&std::fs::read(project.0.path("seen.json")).unwrap()).unwrap();
+    assert_eq!((&seen["answer"], &seen["data"]["wanted"]), (&json!("`touch ran`"), &json!(4)));
+    assert_eq!(seen["events"][0]["text"], "$(touch ran)");
+    assert!(!project.0.path("ran").exists());
+}
