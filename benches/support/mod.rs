@@ -19,5 +19,5 @@ pub fn calls() -> Vec<String> {
 }
 
 pub fn think(run: &Run, arguments: &str) {
-    assert_eq!(run.call("think", arguments).now_or_never().unwrap().content(), "Noted.");
+    assert!(run.call("think", arguments).now_or_never().unwrap().content().starts_with("Noted."));
 }

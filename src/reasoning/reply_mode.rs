@@ -67,9 +67,11 @@ impl Replies {
 
 fn acknowledgement(step: &Step) -> &'static str {
     match step.next_action() {
+        // A model that names its next action can believe that it has taken it.
+        None if step.action().is_some() => "Noted. Nothing is done yet.",
         None => "Noted.",
-        Some(NextAction::Continue) => "Noted. Next: continue.",
-        Some(NextAction::Validate) => "Noted. Next: validate.",
-        Some(NextAction::FinalAnswer) => "Noted. Next: final_answer.",
+        Some(NextAction::Continue) => "Noted. Go on with the task.",
+        Some(NextAction::Validate) => "Noted. Now check the result.",
+        Some(NextAction::FinalAnswer) => "Noted. Now answer the user.",
     }
 }

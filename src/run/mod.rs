@@ -40,7 +40,7 @@ use crate::{
 ///
 /// let arguments = r#"{"result":"4 seats","analysis":"Enough.","next_action":"final_answer"}"#;
 /// let reply = run.call("analyze", arguments).await;
-/// assert_eq!(reply.content(), "Noted. Next: final_answer.");
+/// assert_eq!(reply.content(), "Noted. Now answer the user.");
 /// assert_eq!(run.last_next_action(), Some(NextAction::FinalAnswer));
 /// # Ok::<(), reasoning_toolkit::Error>(()) }).unwrap();
 /// ```

@@ -15,7 +15,7 @@ def run(command, **env):
 @pytest.mark.parametrize(
     ("name", "words"),
     [
-        ("agent", "Noted. Next: final_answer."),
+        ("agent", "Noted. Now answer the user."),
         ("custom_examples", "order_id B42"),
         ("analyze_off", "Alternate thinking and acting"),
         ("two_tenants", "Kettle & Co: It holds one kettle."),

@@ -138,7 +138,9 @@ fn toml_files_ask_for_the_feature() {
 
 #[test]
 fn as_turns_examples_leave_the_prompt_and_are_calls_that_the_tools_accept() {
-    for options in [options(), options().few_shot_examples(refund()).think_name("plan")] {
+    for (options, steps) in
+        [(options(), 1), (options().few_shot_examples(refund()).think_name("plan"), 2)]
+    {
         let tools = toolset(options.few_shot_as_turns(true));
         assert!(!tools.system_prompt("").contains("reasoning_examples"));
         let turns = tools.few_shot_turns(Format::OpenAiChat).unwrap();
@@ -158,7 +160,7 @@ fn as_turns_examples_leave_the_prompt_and_are_calls_that_the_tools_accept() {
             );
             accepted += 1;
         }
-        assert!(accepted >= 2);
+        assert_eq!(accepted, steps);
     }
 }
 
@@ -238,9 +240,9 @@ fn typed_examples_texts_and_the_defaults_combine_in_order() {
     );
     assert_has(
         prompt(options.clone().keep_default_examples(true)),
-        &["Example 3\nThe user says: Refund"],
+        &["Example 2\nThe user says: Refund"],
     );
-    assert_eq!(options.clone().keep_default_examples(true).examples().iter().count(), 4);
+    assert_eq!(options.clone().keep_default_examples(true).examples().iter().count(), 3);
 
     let as_turns = toolset(options.few_shot_as_turns(true));
     assert_has(as_turns.system_prompt(""), &["<reasoning_examples>\nBetween.\n</"]);

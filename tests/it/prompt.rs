@@ -60,13 +60,16 @@ fn with_both_tools_off_nothing_is_left() {
 }
 
 #[test]
-fn the_default_request_costs_at_most_750_tokens() {
-    let tools = toolset(options());
+fn the_default_request_costs_at_most_540_tokens_as_prose_or_turns() {
     let count = |text: &str| tiktoken_rs::o200k_base_singleton().encode_ordinary(text).len();
-    let prompt = count(&tools.system_prompt(""));
-    let definitions = count(&json!(tools.definitions(Format::OpenAiChat).unwrap()).to_string());
-    assert!(prompt + definitions <= 750, "{prompt} + {definitions}");
-    assert_has(tools.system_prompt(""), &["Example 1", "Example 2"]);
+    for as_turns in [false, true] {
+        let tools = toolset(options().few_shot_as_turns(as_turns));
+        let [turns, definitions] = [Toolset::few_shot_turns, Toolset::definitions]
+            .map(|part| json!(part(&tools, Format::OpenAiChat).unwrap()).to_string());
+        let parts = [tools.system_prompt(""), turns, definitions];
+        assert!(parts.iter().map(|part| count(part)).sum::<usize>() <= 540, "{parts:?}");
+        assert_has(parts.concat(), &[if as_turns { "tool_calls" } else { "Example 1" }]);
+    }
 }
 
 #[test]

@@ -8,10 +8,16 @@ fn acknowledgements_are_short_whatever_the_step() {
     let run = start(agent());
     let long = "word ".repeat(50_000);
     assert_eq!(call(&run, "think", json!({ "title": long, "thought": long })).content(), "Noted.");
-    for next in ["continue", "validate", "final_answer"] {
+    let planned = call(&run, "think", json!({ "thought": "Late.", "action": long }));
+    assert_eq!(planned.content(), "Noted. Nothing is done yet.");
+    for (next, advice) in [
+        ("continue", "Go on with the task"),
+        ("validate", "Now check the result"),
+        ("final_answer", "Now answer the user"),
+    ] {
         let reply =
             call(&run, "analyze", json!({ "result": next, "analysis": long, "next_action": next }));
-        assert_eq!(reply.content(), format!("Noted. Next: {next}."));
+        assert_eq!(reply.content(), format!("Noted. {advice}."));
     }
     assert_eq!(run.last_next_action(), Some(NextAction::FinalAnswer));
 }

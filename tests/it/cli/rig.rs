@@ -87,7 +87,7 @@ async fn think_then_two_tools_then_analyze_then_answer_with_repeated_call_ids() 
         );
         assert_eq!(tokens(&run.events()), [(10, 2); 4]);
         let requests = model.requests();
-        assert_has(text_of_last_message(&requests[3]), &["Noted. Next: final_answer."]);
+        assert_has(text_of_last_message(&requests[3]), &["Noted. Now answer the user."]);
         for request in &requests {
             assert_has(request, &[&json!(tools.system_prompt("Base.")).to_string()]);
             assert_eq!(request["tools"].to_string(), requests[0]["tools"].to_string());
@@ -349,7 +349,7 @@ async fn a_call_in_flight_is_recorded_when_its_prompt_is_dropped() {
         }
         assert_eq!(kinds(&run.events()), ["user_message", "tool_call"]);
         assert_has(
-            json!(run.events()[1]),
+            json!(without_usage(&run.events())[1]),
             &["wire", "call_0", "sum", "cancelled", r#""is_error":true"#],
         );
     }
@@ -385,7 +385,7 @@ async fn a_name_that_is_off_is_read_with_a_note() {
         let (agent, run) = (builder(provider, &model).toolset(&tools).build(), tools.start_run());
         answer(agent.prompt("Hi").in_run(&run), stream).await.unwrap();
         assert_eq!(kinds(&run.events()), ["user_message", "step", "answer"], "{provider} {stream}");
-        assert_eq!(run.events()[1].notes()[0].kind(), "tool_name");
+        assert_eq!(without_usage(&run.events())[1].notes()[0].kind(), "tool_name");
     }
 }
 
