@@ -20,7 +20,8 @@ pub(super) fn prepare(request: &mut CompletionRequest, toolset: &Toolset) -> Res
             tool.name
         ));
     }
-    request.tools.sort_by_key(|tool| !toolset.is_reasoning(tool.name.as_str()));
+    let are_last = toolset.has_reasoning_tools_last();
+    request.tools.sort_by_key(|tool| toolset.is_reasoning(tool.name.as_str()) == are_last);
 
     let messages = &mut request.chat_history;
     match messages.first_mut() {
