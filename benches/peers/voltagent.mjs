@@ -1,8 +1,11 @@
 // Reads calls on standard input, and reports what VoltAgent's reasoning tools make of them.
 
-import { createReasoningTools } from "@voltagent/core";
 import { asSchema } from "ai";
 import { json } from "node:stream/consumers";
+
+// Otherwise VoltAgent fetches a list of models from the internet as it loads.
+process.env.NODE_ENV = "production";
+const { createReasoningTools } = await import("@voltagent/core");
 
 const calls = /** @type {string[]} */ (await json(process.stdin));
 const { instructions, tools } = createReasoningTools();

@@ -116,3 +116,34 @@ fn an_example_that_repeats_a_task_gets_a_warning() {
     assert_has(finished.output(), &["24 runs"]);
     assert!(model.requests().is_empty());
 }
+
+#[test]
+fn the_shipped_suites_and_their_examples_fit_each_other() {
+    let (project, model) = (Project(Folder::new()), Model::playing([says("Hello")]));
+    for (name, tasks) in [("returns", 30), ("helpdesk", 20), ("home", 20)] {
+        let [suite, examples] = ["", "-examples"]
+            .map(|end| format!("{}/suites/{name}{end}.json", env!("CARGO_MANIFEST_DIR")));
+        let flags = [&suite, "--examples", &examples, "--dry-run"];
+        let finished = finish(&mut project.command("eval", &model, &flags), "");
+        assert_eq!(finished.stderr, "");
+        assert_has(finished.output(), &[&format!("{} runs", 2 * tasks)]);
+    }
+}
+
+#[test]
+fn a_config_can_list_the_reasoning_tools_last() {
+    let (project, model) = (Project::new(&refunds(1)), Model::playing([says("No.")]));
+    project.0.write("last.toml", "reasoning_tools_last = true");
+    project.eval(&model, &["--setup", "last=last.toml", "--only", "toolkit,last"]).output();
+    let names = |request: &Value| -> Value {
+        request["tools"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|tool| tool["function"]["name"].clone())
+            .collect()
+    };
+    let requests = model.requests();
+    assert_eq!(names(&requests[0]), json!(["think", "analyze", "lookup", "refund", "decline"]));
+    assert_eq!(names(&requests[1]), json!(["lookup", "refund", "decline", "think", "analyze"]));
+}
