@@ -106,6 +106,11 @@ impl Summary {
         &self.name
     }
 
+    /// How many of its runs have a score.
+    pub fn runs(&self) -> usize {
+        self.runs
+    }
+
     /// pass^1 to pass^K: the chance that k trials of a task all solve it. K is the fewest trials
     /// that a task has, so this is empty if no run has a score.
     pub fn pass(&self) -> &[f64] {

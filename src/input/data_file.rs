@@ -22,6 +22,11 @@ impl DataFile {
         Document::read(path).map(Self)
     }
 
+    /// The whole text, whatever its syntax.
+    pub fn text(&self) -> &str {
+        &self.0.text
+    }
+
     /// The file's one value.
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
         self.0.parse()

@@ -15,33 +15,33 @@ use crate::{redact::RedactFlag, terminal};
 pub struct ToolkitFlags {
     /// Leave out the think tool
     #[arg(long, global = true)]
-    no_think: bool,
+    pub no_think: bool,
     /// Leave out the analyze tool
     #[arg(long, global = true)]
-    no_analyze: bool,
+    pub no_analyze: bool,
     /// Add nothing to the system prompt
     #[arg(long, global = true)]
-    no_instructions: bool,
+    pub no_instructions: bool,
     /// Leave out the examples
     #[arg(long, global = true)]
-    no_few_shot: bool,
+    pub no_few_shot: bool,
     /// Give the examples as earlier turns, not in the system prompt
     #[arg(long, global = true)]
-    few_shot_as_turns: bool,
+    pub few_shot_as_turns: bool,
     /// Use your own examples: a folder, or Markdown, text, JSON, JSON Lines, TOML or YAML; can be repeated
     #[arg(long, global = true, value_name = "PATH")]
-    examples: Vec<PathBuf>,
+    pub examples: Vec<PathBuf>,
     /// Keep the default examples, ahead of your own
     #[arg(long, global = true)]
-    keep_default_examples: bool,
+    pub keep_default_examples: bool,
     /// Read options, guards and plain think tools from JSON, TOML or YAML; flags win over it
     #[arg(long, global = true, value_name = "FILE")]
-    config: Option<PathBuf>,
+    pub config: Option<PathBuf>,
 }
 
 impl ToolkitFlags {
-    pub fn config(self) -> Result<Config> {
-        let config = self.config.map(Config::from_file).transpose()?.unwrap_or_default();
+    pub fn config(&self) -> Result<Config> {
+        let config = self.config.as_ref().map(Config::from_file).transpose()?.unwrap_or_default();
         let examples: Examples =
             self.examples.iter().map(Examples::from_path).collect::<Result<_, _>>()?;
         Ok(config.map_options(|mut options| {
@@ -117,7 +117,7 @@ pub fn warn_of_lost_events(error: &io::Error) {
 #[derive(Args)]
 pub struct PrivacyFlags {
     #[command(flatten)]
-    redact: RedactFlag,
+    pub redact: RedactFlag,
     /// How much text the log and the live steps hold
     #[arg(long, value_enum, default_value = "full", value_name = "LEVEL")]
     detail: Level,

@@ -1,5 +1,6 @@
 //! The `reasoning-toolkit` command. It uses the library's public API alone.
 
+mod baselines;
 mod call;
 mod eval;
 mod flags;
@@ -12,6 +13,7 @@ mod size;
 mod suite;
 mod terminal;
 mod timeline;
+mod tune;
 
 use std::{io, process::ExitCode};
 
@@ -58,6 +60,8 @@ enum Command {
     Run(Box<run::Args>),
     /// Run a suite of tasks with and without the toolkit, and tell whether it helps
     Eval(Box<eval::Args>),
+    /// Find the options that suit a model, and write a config if it beats no toolkit
+    Tune(Box<tune::Args>),
     /// Look at a log, or make one from recorded conversations
     Log(log::Args),
     /// Offer think as a built-in tool, in front of a Responses API server
@@ -84,6 +88,7 @@ fn dispatch(Cli { command, toolkit }: Cli) -> Result<()> {
         Command::Call(args) => block_on(Builder::new_current_thread(), call::main(args, config)),
         Command::Run(args) => block_on(Builder::new_current_thread(), run::main(*args, config)),
         Command::Eval(args) => block_on(Builder::new_current_thread(), eval::main(*args, config)),
+        Command::Tune(args) => block_on(Builder::new_current_thread(), tune::main(*args, &toolkit)),
         Command::Serve(args) => block_on(Builder::new_multi_thread(), serve::main(args, config)),
         Command::Mcp(log) => {
             let server = reasoning_toolkit::mcp::serve_stdio(log.toolset(config)?);

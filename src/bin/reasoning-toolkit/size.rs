@@ -49,11 +49,17 @@ fn of_list(items: Vec<Value>) -> usize {
     if items.is_empty() { 0 } else { tokens(&Value::Array(items).to_string()) }
 }
 
+fn of_definitions(config: &Config) -> Result<usize> {
+    Ok(of_list(config.clone().into_builder()?.build()?.definitions(Format::OpenAiChat)?))
+}
+
+/// All that the toolkit adds to a request.
+pub fn total(config: &Config) -> Result<usize> {
+    Ok(of_prompt(config, |options| options)? + of_definitions(config)?)
+}
+
 pub fn table(config: &Config) -> Result<String> {
     let examples = config.options().examples();
-    let definitions =
-        of_list(config.clone().into_builder()?.build()?.definitions(Format::OpenAiChat)?);
-    let total = of_prompt(config, |options| options)? + definitions;
 
     // With the others still in it, each row would cost as much to work out as the total.
     let bare = config.clone().map_options(|options| options.few_shot_examples(Examples::default()));
@@ -65,8 +71,8 @@ pub fn table(config: &Config) -> Result<String> {
     for (number, text) in (1..).zip(examples.texts()) {
         rows.push((format!("text example {number}: {text}"), of_examples(&bare, text)?));
     }
-    rows.push(("definitions".into(), definitions));
-    rows.push(("total for each request".into(), total));
+    rows.push(("definitions".into(), of_definitions(config)?));
+    rows.push(("total for each request".into(), total(config)?));
 
     let row = |(label, tokens): &(String, usize)| {
         format!("{tokens:>7}  {}", console::truncate_str(&visible_line(label), LABEL_CHARS, "…"))

@@ -8,13 +8,9 @@ use futures_util::{StreamExt, stream};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use reasoning_toolkit::{Config, Event, Sink, compare::Comparison};
 
-use super::{
-    attempt::Attempt,
-    history::History,
-    setup::{CONTROL, Setup},
-    tools::SuiteTool,
-};
+use super::{attempt::Attempt, history::History, setup::Setup, tools::SuiteTool};
 use crate::{
+    baselines::CONTROL,
     flags::LogFlags,
     run::ModelFlags,
     suite::{Suite, Task},
@@ -27,7 +23,7 @@ const MAX_UNSCORED_IN_A_ROW: usize = 10;
 #[derive(clap::Args)]
 pub struct SuiteFlags {
     /// The tasks and their tools, as JSON, TOML or YAML
-    suite: PathBuf,
+    pub suite: PathBuf,
     #[command(flatten)]
     model: ModelFlags,
     /// How often to run each task under each setup
@@ -36,11 +32,14 @@ pub struct SuiteFlags {
     /// How many runs to have under way at once
     #[arg(long, default_value_t = 1, value_name = "N", value_parser = value_parser!(u16).range(1..))]
     jobs: u16,
+    /// Check the suite and count the runs, without asking the model
+    #[arg(long)]
+    pub dry_run: bool,
     /// Print JSON
     #[arg(long)]
     pub json: bool,
     #[command(flatten)]
-    log: LogFlags,
+    pub log: LogFlags,
 }
 
 pub struct Evaluator<'a> {

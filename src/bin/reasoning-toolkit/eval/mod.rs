@@ -19,9 +19,12 @@ use serde_json::json;
 
 pub use self::{
     evaluator::{Evaluator, SuiteFlags},
-    setup::{CONTROL, NONE, no_toolkit},
+    setup::{Setup, no_toolkit},
 };
-use crate::terminal;
+use crate::{
+    baselines::{CONTROL, NONE},
+    terminal,
+};
 
 const TOOLKIT: &str = "toolkit";
 
@@ -44,9 +47,6 @@ pub struct Args {
     /// Run these setups alone
     #[arg(long, value_name = "NAME,…", value_delimiter = ',')]
     only: Vec<String>,
-    /// Check the suite and count the runs, without asking the model
-    #[arg(long)]
-    dry_run: bool,
     /// Exit with an error if a setup is worse than the first
     #[arg(long)]
     fail_on_worse: bool,
@@ -84,8 +84,8 @@ pub async fn main(args: Args, config: Config) -> Result<()> {
     }
     let (setups, tasks): (Vec<_>, Vec<_>) =
         (setups.iter().collect(), evaluator.suite.tasks.iter().collect());
-    if args.dry_run {
-        let left = evaluator.pending(&setups, &tasks)?.len();
+    let left = evaluator.pending(&setups, &tasks)?.len();
+    if args.flags.dry_run {
         return print_count(setups.len(), tasks.len(), left, &args.flags);
     }
 

@@ -7,12 +7,10 @@ use sha2::{Digest, Sha256};
 
 use super::tools::SuiteTool;
 use crate::{
+    baselines::NONE,
     flags::warn_of_lost_events,
     suite::{Suite, Task},
 };
-
-pub const NONE: &str = "none";
-pub const CONTROL: &str = "control";
 
 pub fn no_toolkit() -> Config {
     Config::default().map_options(|options| options.think(false).analyze(false))
@@ -20,7 +18,7 @@ pub fn no_toolkit() -> Config {
 
 pub struct Setup {
     pub name: String,
-    pub(super) tools: Toolset,
+    pub tools: Toolset,
     pub warnings: Vec<String>,
     /// Has taken in all that can change a run, but for the task.
     hasher: Sha256,

@@ -15,7 +15,7 @@ use anyhow::Result;
 use clap::Subcommand;
 use reasoning_toolkit::Config;
 
-pub use self::source::Source;
+pub use self::{shorten::shorten, source::Source};
 
 #[derive(clap::Args)]
 #[command(after_help = "\

@@ -28,6 +28,9 @@ pub fn shorten(example: &Example, max_tokens: usize, config: &Config) -> Result<
         |more| Cuts { results: SHORT_RESULT, talk: SHORT_TALK + more, keeps_remarks: true },
         |more| Cuts { results: more.min(SHORT_RESULT), talk: more, keeps_remarks: false },
     ];
+    if size::of_examples(config, example.clone())? <= max_tokens {
+        return Ok(example.clone());
+    }
     let whole = json!(example);
     let mut least = 0;
     for stage in stages {

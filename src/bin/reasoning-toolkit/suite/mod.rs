@@ -100,6 +100,11 @@ impl Suite {
     }
 }
 
+/// Whether two messages differ in no more than letter case, spacing and punctuation.
+pub fn is_same_message(one: &str, other: &str) -> bool {
+    normalized(one) == normalized(other)
+}
+
 /// The words in lower case, with one space around each.
 fn normalized(text: &str) -> String {
     let words =

@@ -3,6 +3,7 @@ mod carrying_on;
 mod programs;
 mod scoring;
 mod suites;
+mod tuning;
 
 use std::process::Command;
 

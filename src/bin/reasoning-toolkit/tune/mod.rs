@@ -1,0 +1,139 @@
+//! `tune`: chooses a setup on some tasks, and judges it once on others.
+
+mod candidates;
+mod pick;
+mod plan;
+mod report;
+mod settings;
+mod split;
+
+use std::{cmp::Reverse, collections::BTreeSet, fs, path::PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use reasoning_toolkit::compare::{Summary, Verdict};
+
+use self::{
+    candidates::Candidate,
+    plan::Plan,
+    report::{Report, Tried},
+    settings::Settings,
+    split::Split,
+};
+use crate::{
+    baselines::NONE,
+    eval::{Evaluator, SuiteFlags, no_toolkit},
+    flags::ToolkitFlags,
+    suite::Task,
+    terminal,
+};
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+It tries analyze on and off, examples as prose and as turns, and both values of `think_when`.
+--no-analyze and --few-shot-as-turns fix those switches. A suite can start programs, as in `eval`.
+
+Examples:
+  reasoning-toolkit tune suite.json --model ollama:qwen3 --examples mine.json --log runs.jsonl --out tuned.toml
+  reasoning-toolkit tune suite.json --model ollama:qwen3 --from stronger.jsonl --budget 80 --out tuned.json")]
+pub struct Args {
+    /// Write the config here if it proves better than no toolkit: JSON, TOML or YAML
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    /// Also try examples picked from the solved runs in this log
+    #[arg(long, value_name = "LOG")]
+    from: Option<PathBuf>,
+    /// The most that the picked examples may add to a request
+    #[arg(long, default_value_t = 1200, value_name = "N", requires = "from")]
+    example_tokens: usize,
+    /// The most runs to make in all; with fewer, it chooses on fewer tasks
+    #[arg(long, value_name = "RUNS")]
+    budget: Option<usize>,
+    /// Decides which tasks are held out
+    #[arg(long, default_value_t = 1, value_name = "N")]
+    seed: u64,
+    #[command(flatten)]
+    flags: SuiteFlags,
+}
+
+pub async fn main(args: Args, toolkit: &ToolkitFlags) -> Result<()> {
+    args.check_out(toolkit)?;
+    let settings = Settings::new(toolkit, &args.out)?;
+    let evaluator = Evaluator::open(&args.flags).await?;
+    let config = settings.load()?;
+    let mut split = Split::new(&evaluator.suite, &config.options().examples(), args.seed)?;
+
+    let mut picked = Vec::new();
+    if let Some(log) = &args.from {
+        let redact = &args.flags.log.privacy.redact;
+        picked = pick::from_log(log, &split.held_out, args.example_tokens, redact, &config)?;
+        split.leave_out(|task| picked.iter().any(|pick| pick.gives_away(task)));
+    }
+    let candidates = candidates::all(&settings, &picked, toolkit, &evaluator)?;
+    let warnings: BTreeSet<_> = candidates.iter().flat_map(|one| &one.setup.warnings).collect();
+    warnings.iter().for_each(|warning| terminal::report("warning", warning));
+
+    let plan = Plan::new(candidates.len(), &split, args.flags.trials.into(), args.budget)?;
+    // A log that does not fit is refused before any request.
+    let none = evaluator.setup(NONE, no_toolkit())?;
+    let setups: Vec<_> = candidates.iter().map(|one| &one.setup).chain([&none]).collect();
+    evaluator.pending(&setups, &[&split.to_choose_on[..], &split.held_out].concat())?;
+    if args.flags.dry_run {
+        return Ok(terminal::print_report(&plan, args.flags.json)?);
+    }
+    terminal::report("plan", &plan);
+
+    let (winner, tried) = choose(&candidates, &split.to_choose_on, &plan, &evaluator).await?;
+    evaluator.run(&[&winner.setup, &none], &split.held_out).await?;
+    let held_out = evaluator.compare(&[&none, &winner.setup], &split.held_out)?;
+    let pair = held_out.pairs().first().filter(|pair| pair.difference().is_some());
+    let is_better = pair.context("no held-out task could be scored")?.verdict() == Verdict::Better;
+    if is_better {
+        fs::write(&args.out, winner.settings.text()?)
+            .with_context(|| format!("cannot write {}", args.out.display()))?;
+    }
+    let report = Report::new(tried, &picked, &split, held_out, is_better.then_some(&args.out));
+    Ok(terminal::print_report(&report, args.flags.json)?)
+}
+
+/// The winner, and how every candidate did, the best first.
+async fn choose<'a>(
+    candidates: &'a [Candidate],
+    tasks: &[&Task],
+    plan: &Plan,
+    evaluator: &Evaluator<'_>,
+) -> Result<(&'a Candidate, Vec<Tried>)> {
+    let mut standings: Vec<_> = candidates.iter().map(|one| (one, Tried::new(one))).collect();
+    for round in &plan.rounds {
+        let (left, tasks) = (&mut standings[..round.setups], &tasks[..round.tasks]);
+        // The leader goes last, so that its prompt is still cached if it wins.
+        let setups: Vec<_> = left.iter().rev().map(|(one, _)| &one.setup).collect();
+        evaluator.run(&setups, tasks).await?;
+        let comparison = evaluator.compare(&setups, tasks)?;
+        ensure!(
+            comparison.setups().iter().map(Summary::runs).any(|runs| runs > 0),
+            "no run could be scored"
+        );
+        for (_, tried) in &mut *left {
+            tried.update(&comparison, tasks.len());
+        }
+        left.sort_by_key(|(one, tried)| (Reverse(tried.merit()), one.size));
+    }
+    let winner = standings.first().context("there is no setup to try")?.0;
+    Ok((winner, standings.into_iter().map(|(_, tried)| tried).collect()))
+}
+
+impl Args {
+    /// Finds now what would otherwise fail, or destroy a file, after all the runs.
+    fn check_out(&self, toolkit: &ToolkitFlags) -> Result<()> {
+        let out = std::path::absolute(&self.out)?;
+        let inputs = [&self.flags.suite].into_iter().chain(&self.flags.log.log).chain(&self.from);
+        for input in inputs.chain(&toolkit.examples) {
+            let is_same = same_file::is_same_file(input, &out).unwrap_or(false);
+            ensure!(!is_same && *input != self.out, "--out would overwrite {}", input.display());
+        }
+        let failed = || format!("cannot write {}", self.out.display());
+        ensure!(!out.is_dir(), "{}: it is a folder", failed());
+        tempfile::tempfile_in(out.parent().unwrap_or(&out)).with_context(failed)?;
+        Ok(())
+    }
+}
