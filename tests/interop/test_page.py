@@ -2,63 +2,221 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 MARKUP = "</script><script>window.ran=1</script><img src=x onerror='window.ran=1'><!-- <b>bold</b> &amp;"
-EVENTS = [
-    {
-        "run_id": MARKUP,
-        "kind": "step",
-        "tool_name": MARKUP,
-        "step": {"kind": "think", "title": "T", "thought": MARKUP},
-    },
-    {"run_id": MARKUP, "kind": "tool_call", "arguments": MARKUP, "result": "x" * 500},
-    {
-        "run_id": "other",
-        "kind": "step",
-        "step": {"kind": "think", "thought": "A needle (1+1).", "confidence": 0.25},
-    },
-]
+PHONE = {"width": 360, "height": 700}
+
+
+def run(run_id, *events):
+    return [{"v": 1, "run_id": run_id, "id": number, **event} for number, event in enumerate(events, 1)]
+
+
+def thought(text, **fields):
+    return {"kind": "step", "tool_name": "think", "step": {"kind": "think", "thought": text, **fields}}
+
+
+def call(arguments="{}", result="done", **fields):
+    return {"kind": "tool_call", "tool_name": "pay", "arguments": arguments, "result": result, **fields}
+
+
+def outcome(setup, task, score):
+    reason = {} if score else {"reason": "expected a call to `refund`"}
+    return {"kind": "outcome", "setup": setup, "task": task, "score": score, **reason}
+
+
+def many_runs(count):
+    """Every 50th has a tool that failed."""
+    runs = (run(f"r{n}", thought(f"Number {n}."), call(is_error=n % 50 == 49)) for n in range(count))
+    return [event for events in runs for event in events]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=os.environ.get("CHROMIUM") or shutil.which("chromium"))
 
 
 @pytest.fixture
-def page(binary, tmp_path):
-    log = "".join(json.dumps({"v": 1, "id": 1, **event}) + "\n" for event in EVENTS)
-    file = tmp_path / "log.html"
-    file.write_bytes(subprocess.check_output([binary, "log", "html", "-"], input=log.encode()))
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=os.environ.get("CHROMIUM") or shutil.which("chromium")
-        )
-        page, requests, errors = browser.new_page(), [], []
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("pageerror", lambda error: errors.append(error))
+def show(binary, browser, tmp_path):
+    file, page, requests, errors = tmp_path / "log.html", browser.new_page(), [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("pageerror", lambda error: errors.append(error))
+
+    def show(events, more=""):
+        log = "".join(json.dumps(event) + "\n" for event in events) + more
+        file.write_bytes(subprocess.check_output([binary, "log", "html", "-"], input=log.encode()))
         page.goto(file.as_uri())
-        yield page
-        assert (requests, errors) == ([file.as_uri()], [])
+        return page
+
+    yield show
+    page.close()
+    assert (set(requests), errors) == ({file.as_uri()}, [])
 
 
-def test_markup_in_a_thought_stays_text(page):
+def expect_run(page, run_id):
+    expect(page.locator("article h2").first).to_have_text(f"Run {run_id}")
+
+
+def test_markup_stays_text_everywhere(show):
+    step = thought(MARKUP) | {"tool_name": MARKUP, "agent_name": MARKUP}
+    failure = outcome(MARKUP, MARKUP, 0) | {"reason": MARKUP}
+    page = show(run(MARKUP, step, call(MARKUP), failure) + run("b", outcome("b", MARKUP, 1)))
+    assert page.text_content("tbody th") == MARKUP and page.locator("img, b").count() == 0
+    page.click("td a.failed")
     for words in ["", "<b>"]:
         page.fill("#search", words)
         assert page.text_content(".step .text") == MARKUP
         assert page.locator("img, b").count() == 0 and page.evaluate("window.ran") is None
 
 
-def test_search_finds_a_run_and_shows_its_confidence(page):
-    assert page.locator("nav button").count() == 2
-    page.fill("#search", "NEEDLE (1+")
-    assert page.locator("nav button").count() == 1
-    assert (page.text_content("mark"), page.text_content("figure button")) == ("needle (1+", "0.25")
+def test_a_run_has_an_address_that_survives_reload_and_back(show):
+    odd = "a/b #1+é&use=2"
+    page = show(many_runs(300) + run(odd, thought("Odd.")))
+    page.click("nav a >> nth=1")
+    expect_run(page, "r1")
+    assert page.url.endswith("#run=r1")
+    page.click("nav .more")
+    page.click("nav a >> text=Odd.")
+    page.reload()
+    expect_run(page, odd)
+    page.go_back()
+    expect_run(page, "r1")
+    page.goto(page.url + "000")
+    expect(page.locator("main")).to_have_text("This log has no run r1000.")
 
 
-def test_it_fits_a_phone_and_has_a_dark_side(page):
-    page.set_viewport_size({"width": 360, "height": 700})
-    assert page.evaluate("[document.documentElement, timeline].every((e) => e.scrollWidth <= e.clientWidth)")
+def test_failed_tools_among_10000_runs_are_counted_listed_and_found(show):
+    page = show(many_runs(10_000))
+    assert "200 failed tools" in page.text_content("#summary")
+    assert page.locator("nav a").count() == 200 and page.locator("nav a .bad").count() == 4
+    page.fill("#search", "failed")
+    assert page.text_content("#summary").startswith("200 of 10,000 runs")
+    page.fill("#search", "")
+    page.select_option("#trouble", label="failed tool (200 runs)")
+    assert page.locator("nav a").count() == page.locator("nav a .bad").count() == 200
+    expect_run(page, "r49")
+
+
+def test_search_finds_what_is_on_the_screen(show):
+    analysis = {"kind": "analyze", "analysis": "Fine.", "next_action": "final_answer", "confidence": 0.25}
+    cases = {
+        "NEEDLE (1+": thought("A needle (1+1)."),
+        "refused": {"kind": "refusal", "reason": "checkpoint", "message": "Not yet."},
+        "repeated thought": {"kind": "reminder", "signal": "repeated_thought"},
+        "force an answer": {"kind": "signal", "signal": "failing_call"},
+        "José": call(json.dumps({"name": "José"})),
+        "Zoë": call(result="HTTP 200: " + json.dumps("Zoë")),
+        'a "b"': call(json.dumps(['a "b"'])),
+        "planner": thought("Hm.") | {"agent_name": "planner"},
+        "id-3": thought("Hm."),
+        "final_answer": {"kind": "step", "step": analysis},
+    }
+    ids = {words: words if words == "id-3" else f"run {n}" for n, words in enumerate(cases)}
+    page = show([event for words, case in cases.items() for event in run(ids[words], case)])
+    for words in cases:
+        page.fill("#search", words)
+        expect_run(page, ids[words])
+        assert page.locator("nav a").count() == 1
+        assert page.inner_text("nav mark").lower() == page.inner_text("mark.current").lower() == words.lower()
+    assert page.text_content("figure button") == "0.25"
+
+
+def test_search_can_keep_to_thoughts(show):
+    page = show(run("a", call(result="refund")) + run("b", call(result="refund"), thought("A refund?")))
+    page.fill("#search", "refund")
+    page.check("#thoughts")
+    expect_run(page, "b")
+    assert page.locator("nav a").count() == page.locator("main mark").count() == 1
+
+
+def test_on_a_phone_it_moves_from_match_to_match(show):
+    filler = [thought(f"Filler {n}.") for n in range(40)]
+    page = show(run("a", *filler, thought("needle 1"), *filler, thought("needle 2")) + run("b", thought("needle 3")))
+    page.set_viewport_size(PHONE)
+    page.fill("#search", "needle")
+    for number in [1, 2, 3, 1]:
+        expect(page.locator("p:has(mark.current)")).to_have_text(f"needle {number}")
+        expect(page.locator("mark.current")).to_be_in_viewport()
+        expect(page.locator("#next")).to_be_in_viewport()
+        page.click("#next") if number % 2 else page.press("#search", "Enter")
+
+
+def test_the_keyboard_reaches_the_timeline_in_a_few_keys(show):
+    page = show(many_runs(150))
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    expect(page.locator("main")).to_be_focused()
+    page.keyboard.press("Shift+Tab")
+    page.keyboard.press("ArrowDown")
+    expect_run(page, "r1")
+    page.keyboard.press("Tab")
+    expect(page.locator("main")).to_be_focused()
+
+
+def test_long_arguments_do_not_hide_a_failure(show):
+    arguments = json.dumps({"id": 10**30 + 1, "none": [], "note": "long " * 200})
+    page = show(run("a", call(arguments, "No such order.", is_error=True)))
+    expect(page.locator("summary", has_text="Error No such order.")).to_be_in_viewport()
+    page.click("summary >> text=Arguments")
+    assert page.inner_text("pre").startswith(f'{{\n  "id": {10**30 + 1},\n  "none": [],\n  "note": "long ')
+
+
+def test_it_names_each_agent_and_says_what_it_could_not_read(show):
+    steps = [thought("Hm.") | {"agent_name": name} for name in ["planner", "checker"]]
+    page = show(run("a", steps[0]) + run("a", steps[1]), "{torn\n")
+    assert page.locator(".step .tag").all_text_contents() == ["planner", "checker"]
+    expect(page.get_by_text("1 line of the log could not be read.")).to_be_visible()
+
+
+def test_a_long_run_prints_on_many_pages_in_landscape(show):
+    page = show(run("a", *(thought(f"Step {n}.") for n in range(60))))
+    assert len(re.findall(rb"/Type /Page\b", page.pdf(landscape=True))) >= 6
+
+
+def evaluation():
+    """Both setups use the same run ids, as two imports do."""
+    setups = [("toolkit", 9), ("none", 2)]
+    runs = (
+        run(f"run {task}", thought(f"Under {setup}."), outcome(setup, f"task {task}", int(task < solves)))
+        for setup, solves in setups
+        for task in range(10)
+    )
+    return [event for events in runs for event in events]
+
+
+def test_an_evaluation_opens_on_its_comparison(show):
+    page = show(evaluation())
+    assert page.locator(".rate").all_text_contents() == ["20%", "90%"]
+    assert page.text_content(".verdict").startswith("toolkit is better than none. +70 points (95% interval: +35 to")
+    track, interval = (page.locator(part).first.bounding_box() for part in [".track", ".interval"])
+    assert interval["width"] / track["width"] == pytest.approx(0.5, abs=0.01)
+
+    page.click("tr:has-text('task 5') a.failed")
+    expect(page.locator(".outcome")).to_have_text(["Failed: expected a call to `refund`", "Solved"])
+    assert page.locator(".step .text").all_text_contents() == ["Under none.", "Under toolkit."]
+    page.go_back()
+    expect(page.locator(".verdict")).to_be_visible()
+
+    page.select_option("#outcome", "failed")
+    page.select_option("#setup", "toolkit")
+    assert page.locator("nav a").count() == 1
+    expect_run(page, "run 9")
+
+
+def test_it_fits_a_phone_and_has_a_dark_side(show):
+    page = show(evaluation() + run("x" * 200, call("y" * 500), outcome("none", "task 1", 0)))
+    page.set_viewport_size(PHONE)
+    fits = "[document.documentElement, timeline].every((e) => e.scrollWidth <= e.clientWidth)"
+    assert page.evaluate(fits)
+    page.click("td a[href*=xxx]")
+    expect_run(page, "x" * 200)
+    assert page.evaluate(fits)
 
     def background():
         return page.evaluate("getComputedStyle(document.body).backgroundColor")

@@ -6,13 +6,29 @@ use std::{
 };
 
 use anyhow::Result;
+use reasoning_toolkit::compare::{Comparison, Scoreboard, Summary};
+use serde::Serialize;
+use serde_json::json;
 
 use super::source::Source;
-use crate::terminal::visible;
+use crate::{
+    baselines::{CONTROL, NONE},
+    terminal::visible,
+};
 
 const PAGE: &str = include_str!("page/page.html");
 const STYLE: &str = include_str!("page/page.css");
-const SCRIPT: &str = include_str!("page/page.js");
+/// Each imports only from those before it, so joined they are one module without the imports.
+const MODULES: [&str; 8] = [
+    include_str!("page/dom.js"),
+    include_str!("page/log.js"),
+    include_str!("page/words.js"),
+    include_str!("page/search.js"),
+    include_str!("page/timeline.js"),
+    include_str!("page/comparison.js"),
+    include_str!("page/list.js"),
+    include_str!("page/page.js"),
+];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,16 +38,39 @@ pub struct Args {
 
 pub fn main(args: &Args) -> Result<()> {
     let source = Source::open(&args.file)?;
-    let page = PAGE.replace("/* style */", STYLE).replace("/* script */", SCRIPT);
-    let (top, bottom) = page.split_once("/* events */").unwrap_or((&page, ""));
+    let script: Vec<_> = MODULES
+        .into_iter()
+        .flat_map(str::lines)
+        .filter(|line| !line.starts_with("import "))
+        .collect();
+    let page = PAGE.replace("/* style */", STYLE).replace("/* script */", &script.join("\n"));
+    let (top, bottom) = page.split_once("/* data */").unwrap_or((&page, ""));
 
-    let mut stdout = BufWriter::new(io::stdout().lock());
+    let (mut stdout, mut scoreboard) = (BufWriter::new(io::stdout().lock()), Scoreboard::default());
     stdout.write_all(top.as_bytes())?;
-    source.read_events(|event| {
-        // Without `<`, nothing in the data can close its element or open a comment.
-        let json = serde_json::to_string(&event)?.replace('<', "\\u003c");
-        Ok(writeln!(stdout, "{}", visible(&json))?)
+    let tally = source.read_events(|event| {
+        scoreboard.add(&event);
+        write_line(&mut stdout, &event)
     })?;
+    let last_line =
+        json!({ "unreadable_lines": tally.unreadable, "comparison": comparison(&scoreboard)? });
+    write_line(&mut stdout, &last_line)?;
     stdout.write_all(bottom.as_bytes())?;
     Ok(stdout.flush()?)
+}
+
+fn write_line(page: &mut impl Write, data: &impl Serialize) -> Result<()> {
+    // Without `<`, nothing in the data can close its element or open a comment.
+    let json = serde_json::to_string(data)?.replace('<', "\\u003c");
+    Ok(writeln!(page, "{}", visible(&json))?)
+}
+
+/// Against no toolkit, or else the first setup, and against any control.
+fn comparison(scoreboard: &Scoreboard) -> Result<Option<Comparison>> {
+    let in_order = scoreboard.compare();
+    let names: Vec<_> = in_order.setups().iter().map(Summary::name).collect();
+    let find = |wanted| names.iter().copied().find(|name| *name == wanted);
+    let Some(first) = find(NONE).or(names.first().copied()) else { return Ok(None) };
+    let baselines: Vec<_> = [first].into_iter().chain(find(CONTROL)).collect();
+    Ok(Some(scoreboard.compare_with(&baselines)?))
 }

@@ -1,0 +1,84 @@
+// The list of runs, and its filters.
+
+import { byId, counted, drawInParts, element, field, link, number } from "./dom.js";
+import { addressOf, resultOf, runs } from "./log.js";
+import { excerpt, firstMatch, query } from "./search.js";
+import { ACTIVITY, TROUBLES, tally } from "./words.js";
+
+/** @import { Run } from "./log.js" */
+
+const HEADLINE_CHARS = 200;
+
+/** Each filter: its element, the words for no choice, and the choices that a run falls under.
+ * @type {[id: string, any: string, choicesOf: (run: Run) => string[]][]} */
+export const FILTERS = [
+  ["outcome", "Any outcome", (run) => (run.outcome ? [resultOf(run)] : [])],
+  ["setup", "Any setup", (run) => (run.outcome ? [run.outcome.setup] : [])],
+  ["trouble", "With or without trouble", (run) => TROUBLES.filter(([kind]) => run.counts[kind]).map(([, noun]) => noun)],
+];
+/** @type {Map<Run, HTMLElement>} */
+const rows = new Map();
+
+export function fillFilters() {
+  for (const [id, any, choicesOf] of FILTERS) {
+    const choices = Map.groupBy(runs.flatMap(choicesOf), (choice) => choice);
+    byId(id).append(new Option(any, ""));
+    for (const [choice, all] of choices) byId(id).append(new Option(`${choice} (${counted(all.length, "run")})`, choice));
+    byId(id).hidden = choices.size === 0;
+  }
+}
+
+/** Lists the runs that pass the filters and the search, and returns them. */
+export function listRuns() {
+  let listed = runs;
+  for (const [id, , choicesOf] of FILTERS) {
+    const { value } = field(id);
+    if (value) listed = listed.filter((run) => choicesOf(run).includes(value));
+  }
+  if (query.pattern) listed = listed.filter(firstMatch);
+
+  const total = `${listed.length < runs.length ? `${number(listed.length)} of ` : ""}${counted(runs.length, "run")}`;
+  byId("summary").textContent = [total, tally(listed, [...ACTIVITY, ...TROUBLES])].filter(Boolean).join(" · ");
+  rows.clear();
+  const list = element("div", "");
+  byId("runs").replaceChildren(list, drawInParts(list, listed, drawRow));
+  return listed;
+}
+
+/** @param {Run} run */
+function drawRow(run) {
+  const opening = run.events.find((event) => event.text ?? event.step?.title);
+  const headline = opening?.text ?? opening?.step?.title ?? "(no text)";
+  const [result, troubles] = [resultOf(run), tally([run], TROUBLES)];
+  const row = link(
+    addressOf(run),
+    "",
+    element("p", "", headline.slice(0, HEADLINE_CHARS)),
+    element("p", "soft", run.outcome && element("span", `label ${result}`, `${result} · `), run.id),
+    troubles && element("p", "soft bad", troubles),
+    excerpt(run),
+  );
+  row.tabIndex = -1;
+  rows.set(run, row);
+  return row;
+}
+
+/** The list is one stop for the Tab key: the row of the run that is shown. @param {Run | undefined} shown */
+export function markCurrentRow(shown) {
+  const current = shown && rows.get(shown);
+  const stop = current ?? rows.values().next().value;
+  for (const row of rows.values()) {
+    row.ariaCurrent = String(row === current);
+    row.tabIndex = row === stop ? 0 : -1;
+  }
+}
+
+/** @param {KeyboardEvent} event */
+export function moveInList(event) {
+  const row = /** @type {HTMLElement} */ (event.target);
+  const next = { ArrowDown: row.nextElementSibling, ArrowUp: row.previousElementSibling }[event.key];
+  if (!(next instanceof HTMLAnchorElement)) return;
+  event.preventDefault();
+  next.focus();
+  next.click();
+}

@@ -1,0 +1,72 @@
+// Reads the page's data: a line for each event, and a last line about the whole log.
+
+import { byId } from "./dom.js";
+
+/**
+ * @typedef {{ title?: string, thought?: string, action?: string, result?: string,
+ *   analysis?: string, next_action?: string, confidence?: number }} Step
+ * @typedef {{ run_id: string, id: number, kind: string, time?: string, agent_name?: string, tool_name?: string,
+ *   step?: Step, arguments?: string, result?: string, is_error?: boolean, duration_ms?: number,
+ *   reason?: string, message?: string, signal?: string, text?: string, cause?: string,
+ *   notes?: { kind: string, message?: string }[], input_tokens?: number, output_tokens?: number }} LogEvent
+ * @typedef {{ setup: string, task: string, trial?: number, score?: number, reason?: string }} Outcome
+ * @typedef {{ id: string, use: number, events: LogEvent[], outcome?: Outcome, agents: Set<string>,
+ *   counts: Record<string, number> }} Run
+ * @typedef {{ name: string, runs: number, solved: number, pass: number[], low: number | null, high: number | null,
+ *   runs_with_thought: number, tokens_per_run: number | null }} Summary
+ * @typedef {{ setup: string, baseline: string, tasks: number, difference: number, low: number, high: number,
+ *   verdict: string, tasks_needed: number | null, won: string[], lost: string[] }} Pair
+ * @typedef {{ setups: Summary[], comparisons: Pair[], notes: string[] }} Comparison
+ */
+
+const lines = (byId("data").textContent ?? "").trim().split("\n");
+/** @type {{ unreadable_lines: number, comparison: Comparison | null }} */
+export const wholeLog = JSON.parse(lines.pop() ?? "");
+/** @type {Run[]} */
+export const runs = [];
+/** @type {Map<string, Run[]>} */
+const runsById = new Map();
+
+for (const line of lines) {
+  /** @type {LogEvent} */
+  const event = JSON.parse(line);
+  addEvent(runOf(event), event);
+}
+
+export const runsByTask = Map.groupBy(runs.filter((run) => run.outcome), (run) => run.outcome?.task);
+
+/** An id can be used again once its run has an outcome, as in two logs in a row. @param {LogEvent} event */
+function runOf({ run_id, id }) {
+  const uses = runsById.get(run_id) ?? [];
+  const last = uses.at(-1);
+  if (last && !(last.outcome && id === 1)) return last;
+  /** @type {Run} */
+  const run = { id: run_id, use: uses.length + 1, events: [], agents: new Set(), counts: {} };
+  uses.push(run);
+  runsById.set(run_id, uses);
+  runs.push(run);
+  return run;
+}
+
+/** @param {Run} run @param {LogEvent} event */
+function addEvent(run, event) {
+  const count = (/** @type {string} */ key, more = 1) => (run.counts[key] = (run.counts[key] ?? 0) + more);
+  count(event.kind);
+  if (event.is_error) count("failed_tool");
+  if (event.agent_name) run.agents.add(event.agent_name);
+  if (event.kind === "outcome") run.outcome = /** @type {LogEvent & Outcome} */ (event);
+  else if (event.kind === "usage") count("tokens", (event.input_tokens ?? 0) + (event.output_tokens ?? 0));
+  else run.events.push(event);
+}
+
+/** @param {Run} run @returns {Record<string, string>} */
+export const addressOf = ({ id, use }) => (use > 1 ? { run: id, use: String(use) } : { run: id });
+
+/** @param {URLSearchParams} address */
+export const runAt = (address) => runsById.get(address.get("run") ?? "")?.[Number(address.get("use") ?? 1) - 1];
+
+/** @param {Run} run */
+export function resultOf({ outcome }) {
+  if (!outcome) return "no outcome";
+  return outcome.score === undefined ? "not scored" : outcome.score === 1 ? "solved" : "failed";
+}
