@@ -53,13 +53,14 @@
 //! - [`Example`] and [`Examples`] teach the model your domain, and [`Toolset::warnings`] checks them.
 //! - [`create_think_tool`] makes a think tool with one parameter and no prompt.
 //! - [`Run::with_state`] and [`create_tool_with_context`] tell a tool which tenant is calling.
+//! - [`Outcome`] records how a run did, so that you can tell whether the toolkit helps your agent.
 //! - [`LogReader`] and [`Toolset::resume_run`] bring stored runs back.
 //!
 //! # Features
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `pure-rust` | The only default. It holds `pest` below 2.9.3, from which that needs a C compiler. |
+//! | `pure-rust` | The only default. It holds `pest` below 2.9.3, from which that needs a C compiler. In a library, switch it off. |
 //! | `rig044` | The module `rig044`: one call adds a toolset to an agent of rig 0.44. |
 //! | `mcp` | The module `mcp`: serves a toolset over the Model Context Protocol. |
 //! | `compare` | The module `compare`: tells from [`Outcome`]s whether one setup beats another. |
@@ -113,6 +114,8 @@ mod manual {
     mod evaluating {}
     #[doc = include_str!("../docs/few-shot.md")]
     mod few_shot {}
+    #[doc = include_str!("../docs/measuring.md")]
+    mod measuring {}
     #[doc = include_str!("../docs/options.md")]
     mod options {}
     #[doc = include_str!("../docs/when-it-helps.md")]
