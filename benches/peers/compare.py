@@ -207,7 +207,10 @@ def main() -> None:
         print(f"| {' | '.join(row)} |")
     print("", *(f"- {name}: {microseconds:.3f} µs" for name, microseconds in ours.items()), sep="\n")
     memory = run(["cargo", "bench", "-q", "--features", "cli", "--bench", "memory", "--bench", "eval"])
-    print(*(f"- {line}" for line in [*memory.splitlines(), stats_cost(250_000), stats_cost(1_000_000)]), sep="\n")
+    print(
+        *(f"- {line}" for line in [*memory.splitlines(), stats_cost(250_000), stats_cost(1_000_000)]),
+        sep="\n",
+    )
 
 
 if __name__ == "__main__":

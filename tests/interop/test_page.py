@@ -39,7 +39,9 @@ def many_runs(count):
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=os.environ.get("CHROMIUM") or shutil.which("chromium"))
+        yield playwright.chromium.launch(
+            executable_path=os.environ.get("CHROMIUM") or shutil.which("chromium")
+        )
 
 
 @pytest.fixture
@@ -137,7 +139,9 @@ def test_search_can_keep_to_thoughts(show):
 
 def test_on_a_phone_it_moves_from_match_to_match(show):
     filler = [thought(f"Filler {n}.") for n in range(40)]
-    page = show(run("a", *filler, thought("needle 1"), *filler, thought("needle 2")) + run("b", thought("needle 3")))
+    page = show(
+        run("a", *filler, thought("needle 1"), *filler, thought("needle 2")) + run("b", thought("needle 3"))
+    )
     page.set_viewport_size(PHONE)
     page.fill("#search", "needle")
     for number in [1, 2, 3, 1]:
@@ -193,7 +197,9 @@ def evaluation():
 def test_an_evaluation_opens_on_its_comparison(show):
     page = show(evaluation())
     assert page.locator(".rate").all_text_contents() == ["20%", "90%"]
-    assert page.text_content(".verdict").startswith("toolkit is better than none. +70 points (95% interval: +35 to")
+    assert page.text_content(".verdict").startswith(
+        "toolkit is better than none. +70 points (95% interval: +35 to"
+    )
     track, interval = (page.locator(part).first.bounding_box() for part in [".track", ".interval"])
     assert interval["width"] / track["width"] == pytest.approx(0.5, abs=0.01)
 

@@ -47,8 +47,7 @@ export function listRuns() {
 
 /** @param {Run} run */
 function drawRow(run) {
-  const opening = run.events.find((event) => event.text ?? event.step?.title);
-  const headline = opening?.text ?? opening?.step?.title ?? "(no text)";
+  const headline = run.events.map(({ text, step }) => text ?? step?.title ?? step?.thought).find(Boolean) ?? "(no text)";
   const [result, troubles] = [resultOf(run), tally([run], TROUBLES)];
   const row = link(
     addressOf(run),
