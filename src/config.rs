@@ -148,8 +148,6 @@ enum Extra {
     Guards,
     #[serde(alias = "hostTools")]
     HostTools,
-    #[serde(alias = "reasoningToolsLast")]
-    ReasoningToolsLast,
     #[serde(alias = "agentName")]
     AgentName,
     #[serde(alias = "maxArgumentBytes")]
@@ -172,7 +170,6 @@ impl Extras {
             Extra::ExamplesTemplateFile => self.examples_template_file = map.next_value()?,
             Extra::Guards => settings.guards = map.next_value()?,
             Extra::HostTools => settings.host_tools = map.next_value()?,
-            Extra::ReasoningToolsLast => settings.reasoning_tools_last = map.next_value()?,
             Extra::AgentName => settings.agent_name = map.next_value()?,
             Extra::MaxArgumentBytes => settings.max_argument_bytes = map.next_value()?,
             Extra::MaxRunEvents => settings.max_run_events = map.next_value()?,

@@ -20,8 +20,7 @@ pub(super) fn prepare(request: &mut CompletionRequest, toolset: &Toolset) -> Res
             tool.name
         ));
     }
-    let are_last = toolset.has_reasoning_tools_last();
-    request.tools.sort_by_key(|tool| toolset.is_reasoning(tool.name.as_str()) == are_last);
+    request.tools.sort_by_key(|tool| !toolset.is_reasoning(tool.name.as_str()));
 
     let messages = &mut request.chat_history;
     match messages.first_mut() {

@@ -151,8 +151,7 @@ impl Run {
         if journal.is_budget_spent() {
             return Some(Reply::refusal(Reason::Checkpoint, NOT_RUN));
         }
-        let reasoning = journal.toolset.tools().iter().find(|tool| tool.is_reasoning());
-        let reasoning = reasoning.map_or("", |tool| tool.name());
+        let reasoning = journal.toolset.tools().first().map_or("", |tool| tool.name());
         let message = format!(
             "{NOT_RUN} First use {reasoning} to check that this action is right, then call again."
         );

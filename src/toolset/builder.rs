@@ -23,7 +23,6 @@ pub struct ToolsetBuilder {
 pub(crate) struct Settings {
     pub agent_name: Option<String>,
     pub host_tools: BTreeSet<String>,
-    pub reasoning_tools_last: bool,
     pub guards: Guards,
     pub sinks: Vec<Arc<dyn Sink>>,
     pub on_sink_error: Arc<dyn Fn(&io::Error) + Send + Sync>,
@@ -37,7 +36,6 @@ impl Default for Settings {
         Self {
             agent_name: None,
             host_tools: BTreeSet::new(),
-            reasoning_tools_last: false,
             guards: Guards::default(),
             sinks: Vec::new(),
             on_sink_error: Arc::new(|_| {}),
@@ -67,14 +65,6 @@ impl ToolsetBuilder {
     /// [checkpoint](Guards::checkpoint) can cover them and no tool here takes their names.
     pub fn host_tools(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.settings.host_tools.extend(names.into_iter().map(Into::into));
-        self
-    }
-
-    /// Lists the reasoning tools after the others, and not before them. Off by default.
-    ///
-    /// A small model can favour the first tool in the list, and may then miss yours.
-    pub fn reasoning_tools_last(mut self, last: bool) -> Self {
-        self.settings.reasoning_tools_last = last;
         self
     }
 

@@ -53,20 +53,13 @@ impl Toolset {
     }
 
     fn new(mut tools: Vec<Arc<dyn Tool>>, toolkits: Vec<Toolkit>, settings: Settings) -> Self {
-        tools.sort_by_key(|tool| tool.is_reasoning() == settings.reasoning_tools_last);
+        tools.sort_by_key(|tool| !tool.is_reasoning());
         Self(Arc::new(Parts { tools, toolkits, settings }))
     }
 
     /// The tools: first those for reasoning, then the others in the order in which they were added.
-    /// [`reasoning_tools_last`](ToolsetBuilder::reasoning_tools_last) swaps the two groups.
     pub fn tools(&self) -> &[Arc<dyn Tool>] {
         &self.0.tools
-    }
-
-    /// Whether [`reasoning_tools_last`](ToolsetBuilder::reasoning_tools_last) is on, for a host that
-    /// adds tools of its own to the definitions.
-    pub fn has_reasoning_tools_last(&self) -> bool {
-        self.0.settings.reasoning_tools_last
     }
 
     /// `base`, then each toolkit's instructions. Instructions that are already there are not added again.

@@ -162,10 +162,3 @@ fn a_run_rebuilt_before_every_call_behaves_like_one_that_lived() {
     let ids = |events: &[Event]| events.iter().map(Event::id).collect::<Vec<_>>();
     assert_eq!(ids(&seen.events()[1..]), ids(&living.events()));
 }
-
-#[test]
-fn a_checkpoint_names_the_reasoning_tool_wherever_it_is_listed() {
-    let run =
-        start(agent().reasoning_tools_last(true).guards(Guards::default().checkpoint(["refund"])));
-    assert_has(call(&run, "refund", ORDER).content(), &["First use think"]);
-}

@@ -52,11 +52,9 @@ impl UpstreamRequest {
 
         let own_tools: Vec<_> =
             list(&body["tools"]).iter().filter(|tool| !is_hosted(tool)).cloned().collect();
-        let mut groups = [tools.definitions(Format::OpenAiResponses).map_err(invalid)?, own_tools];
-        if tools.has_reasoning_tools_last() {
-            groups.reverse();
-        }
-        body["tools"] = groups.concat().into();
+        body["tools"] = [tools.definitions(Format::OpenAiResponses).map_err(invalid)?, own_tools]
+            .concat()
+            .into();
         if !body["max_tool_calls"].is_null() && !body["max_tool_calls"].is_u64() {
             return Err(ApiError::invalid(
                 "max_tool_calls",

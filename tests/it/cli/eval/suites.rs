@@ -129,21 +129,3 @@ fn the_shipped_suites_and_their_examples_fit_each_other() {
         assert_has(finished.output(), &[&format!("{} runs", 2 * tasks)]);
     }
 }
-
-#[test]
-fn a_config_can_list_the_reasoning_tools_last() {
-    let (project, model) = (Project::new(&refunds(1)), Model::playing([says("No.")]));
-    project.0.write("last.toml", "reasoning_tools_last = true");
-    project.eval(&model, &["--setup", "last=last.toml", "--only", "toolkit,last"]).output();
-    let names = |request: &Value| -> Value {
-        request["tools"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|tool| tool["function"]["name"].clone())
-            .collect()
-    };
-    let requests = model.requests();
-    assert_eq!(names(&requests[0]), json!(["think", "analyze", "lookup", "refund", "decline"]));
-    assert_eq!(names(&requests[1]), json!(["lookup", "refund", "decline", "think", "analyze"]));
-}

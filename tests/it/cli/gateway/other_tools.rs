@@ -170,13 +170,3 @@ async fn a_clients_call_that_keeps_failing_gets_a_reminder_and_then_forces_an_an
     assert_has(&requests[0]["input"][5]["output"], &["Declined.", "answer now"]);
     assert_eq!(column(&json!(requests), "tool_choice"), json!([null, "none"]));
 }
-
-#[tokio::test]
-async fn the_clients_tools_can_come_first() {
-    let (model, folder) = (Model::playing([says("Hi")]), Folder::new());
-    let config = folder.write("a.toml", "reasoning_tools_last = true");
-    let gateway = Gateway::start(&["--upstream", &model.url, "--config", config.to_str().unwrap()]);
-    let tools = json!([{ "type": "think" }, { "type": "function", "name": "refund" }]);
-    gateway.post(request(json!({ "tools": tools }))).await;
-    assert_eq!(column(&model.requests()[0]["tools"], "name"), json!(["refund", "think"]));
-}
