@@ -61,6 +61,10 @@ impl<'a> Conversations<'a> {
 
     fn read(&mut self) -> Option<Record> {
         let value = self.records.next()?;
-        Some(Record { value, line: self.records.line(), array_number: self.records.array_number() })
+        Some(Record {
+            value,
+            line: self.records.record_line(),
+            array_number: self.records.array_number(),
+        })
     }
 }

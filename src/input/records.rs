@@ -54,7 +54,7 @@ impl<'a> Records<'a> {
     }
 
     /// The line on which the last record starts.
-    pub fn line(&self) -> usize {
+    pub fn record_line(&self) -> usize {
         self.splitter.record_line
     }
 
