@@ -48,6 +48,7 @@ impl Document {
         }
     }
 
+    #[cfg(feature = "toml")]
     pub fn line_at(&self, offset: usize) -> usize {
         line_at(self.text.as_bytes(), offset)
     }
