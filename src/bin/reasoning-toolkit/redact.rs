@@ -1,6 +1,8 @@
 //! `--redact`: covers what any of several patterns match.
 
-use reasoning_toolkit::{FilteredSink, Sink};
+use std::{io, sync::mpsc};
+
+use reasoning_toolkit::{Detail, Event, FilteredSink, Sink};
 use regex::Regex;
 
 const COVER: &str = "[redacted]";
@@ -16,6 +18,15 @@ impl RedactFlag {
     pub fn apply(&self, sink: FilteredSink) -> FilteredSink {
         let patterns = self.redact.clone();
         if patterns.is_empty() { sink } else { sink.redact(move |text| cover(&patterns, text)) }
+    }
+
+    /// The `events` as a redacted log would hold them.
+    pub fn apply_to(&self, events: &[Event]) -> io::Result<Vec<Event>> {
+        let (sender, redacted) = mpsc::channel();
+        let collect = move |event: &Event| drop(sender.send(event.clone()));
+        let sink = self.apply(collect.detail(Detail::Full));
+        events.iter().try_for_each(|event| sink.record(event))?;
+        Ok(redacted.try_iter().collect())
     }
 }
 

@@ -1,9 +1,9 @@
 //! `log example`: a run as a few-shot example.
 
-use std::{ops::RangeInclusive, path::PathBuf, sync::mpsc};
+use std::{ops::RangeInclusive, path::PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use reasoning_toolkit::{Config, Detail, Event, EventKind, Example, Sink, Toolset};
+use reasoning_toolkit::{Config, Event, EventKind, Example, Toolset};
 
 use super::{shorten::shorten, source::Source};
 use crate::{redact::RedactFlag, size, terminal};
@@ -75,22 +75,18 @@ pub fn main(args: Args, config: &Config) -> Result<()> {
 
 /// The chosen events, redacted before any cut could split a secret.
 fn read_run(args: &Args) -> Result<Vec<Event>> {
-    let (sender, redacted) = mpsc::channel();
-    let collect = move |event: &Event| drop(sender.send(event.clone()));
-    let sink = args.redact.apply(collect.detail(Detail::Full));
-    let mut is_found = false;
+    let (mut events, mut is_found) = (Vec::new(), false);
     Source::open(&args.file)?.read_events(|event| {
         let is_in_run = event.run_id() == args.run;
         is_found |= is_in_run;
         if is_in_run && args.events.as_ref().is_none_or(|range| range.contains(&event.id())) {
-            sink.record(&event)?;
+            events.push(event);
         }
         Ok(())
     })?;
     ensure!(is_found, "there is no run {:?} in {}", args.run, args.file.display());
-    let events: Vec<_> = redacted.try_iter().collect();
     ensure!(!events.is_empty(), "the run has no event in that range");
-    Ok(events)
+    Ok(args.redact.apply_to(&events)?)
 }
 
 fn is_user_message(event: &Event) -> bool {

@@ -4,11 +4,10 @@ use std::{
     cmp::Reverse,
     collections::{HashMap, HashSet},
     path::Path,
-    sync::mpsc,
 };
 
 use anyhow::{Result, ensure};
-use reasoning_toolkit::{Config, Detail, Event, EventKind, Example, Sink};
+use reasoning_toolkit::{Config, Event, EventKind, Example};
 
 use crate::{
     log::{Source, shorten},
@@ -116,11 +115,7 @@ fn read(log: &Path, redact: &RedactFlag) -> Result<(Vec<Pick>, HashSet<String>)>
 }
 
 fn as_pick(events: &[Event], task: &str, redact: &RedactFlag) -> Option<Pick> {
-    let (sender, redacted) = mpsc::channel();
-    let sink =
-        redact.apply((move |event: &Event| drop(sender.send(event.clone()))).detail(Detail::Full));
-    events.iter().try_for_each(|event| sink.record(event)).ok()?;
-    let example = Example::from_events(&redacted.try_iter().collect::<Vec<_>>()).ok()?;
+    let example = Example::from_events(&redact.apply_to(events).ok()?).ok()?;
     let calls = events.iter().filter(|event| matches!(event.kind(), EventKind::ToolCall(_)));
     Some(Pick {
         run_id: events.first()?.run_id().into(),
