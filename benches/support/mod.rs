@@ -19,5 +19,6 @@ pub fn calls() -> Vec<String> {
 }
 
 pub fn think(run: &Run, arguments: &str) {
-    assert!(run.call("think", arguments).now_or_never().unwrap().content().starts_with("Noted."));
+    let reply = run.call("think", arguments).now_or_never().unwrap();
+    assert_eq!(reply.content(), "Noted. Nothing is done yet.");
 }
