@@ -13,7 +13,7 @@ const FEWEST_TASKS_IN_A_ROUND: usize = 4;
 #[derive(Serialize)]
 pub struct Plan {
     pub rounds: Vec<Round>,
-    held_out: usize,
+    held_out_count: usize,
     trials: usize,
     runs: usize,
 }
@@ -55,7 +55,7 @@ impl Plan {
             done = tasks;
             rounds.push(Round { setups, tasks });
         }
-        Self { rounds, held_out, trials, runs: runs * trials }
+        Self { rounds, held_out_count: held_out, trials, runs: runs * trials }
     }
 }
 
@@ -65,6 +65,6 @@ impl fmt::Display for Plan {
         for Round { setups, tasks } in &self.rounds {
             write!(f, "{setups} setups on {tasks} tasks, then ")?;
         }
-        write!(f, "the best against none on {} tasks held out", self.held_out)
+        write!(f, "the best against none on {} tasks held out", self.held_out_count)
     }
 }

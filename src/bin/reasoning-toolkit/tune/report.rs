@@ -14,7 +14,7 @@ pub struct Tried {
     name: String,
     tasks: usize,
     runs: usize,
-    pass: Option<f64>,
+    pass_rate: Option<f64>,
     tokens_per_run: Option<f64>,
 }
 
@@ -24,7 +24,7 @@ impl Tried {
             name: candidate.setup.name.clone(),
             tasks: 0,
             runs: 0,
-            pass: None,
+            pass_rate: None,
             tokens_per_run: None,
         }
     }
@@ -33,14 +33,14 @@ impl Tried {
         let summary = comparison.setups().iter().find(|setup| setup.name() == self.name);
         self.tasks = tasks;
         self.runs = summary.map_or(0, Summary::runs);
-        self.pass = summary.and_then(|summary| summary.pass().first().copied());
+        self.pass_rate = summary.and_then(|summary| summary.pass().first().copied());
         self.tokens_per_run = summary.and_then(Summary::tokens_per_run);
     }
 
     /// The pass rate, and then cheapness. Equal rates can differ by a rounding error.
     pub fn merit(&self) -> impl Ord + use<> {
         let tokens = self.tokens_per_run.map_or(u64::MAX, |tokens| tokens as u64);
-        (self.pass.map(|pass| (pass * 1e9).round() as u64), Reverse(tokens))
+        (self.pass_rate.map(|pass| (pass * 1e9).round() as u64), Reverse(tokens))
     }
 }
 
@@ -94,8 +94,8 @@ impl fmt::Display for Report {
             value.map_or("-".into(), |value| format!("{value:.digits$}"))
         };
         writeln!(f, "{:width$}  tasks  pass^1  tokens/run", "tried")?;
-        for Tried { name, tasks, pass, tokens_per_run, .. } in &self.tried {
-            let (pass, tokens) = (number(*pass, 2), number(*tokens_per_run, 0));
+        for Tried { name, tasks, pass_rate, tokens_per_run, .. } in &self.tried {
+            let (pass, tokens) = (number(*pass_rate, 2), number(*tokens_per_run, 0));
             writeln!(f, "{name:width$}  {tasks:>5}  {pass:>6}  {tokens:>10}")?;
         }
         writeln!(f, "\nOn the {} tasks held out:\n{}\n", self.held_out_tasks.len(), self.held_out)?;
