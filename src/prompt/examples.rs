@@ -3,7 +3,7 @@
 use std::{fmt, sync::LazyLock};
 
 use serde::{
-    Deserialize, Deserializer,
+    Deserialize, Deserializer, Serialize, Serializer,
     de::{MapAccess, SeqAccess, Visitor, value::MapAccessDeserializer},
 };
 
@@ -40,7 +40,8 @@ pub(crate) struct Entry {
     pub source: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
 pub(crate) enum Content {
     Text(String),
     Typed(Example),
@@ -158,6 +159,12 @@ impl<const N: usize> From<[Example; N]> for Examples {
 impl From<Vec<Example>> for Examples {
     fn from(examples: Vec<Example>) -> Self {
         examples.into_iter().collect()
+    }
+}
+
+impl Serialize for Examples {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.entries.iter().map(|entry| &entry.content))
     }
 }
 

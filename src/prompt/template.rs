@@ -3,7 +3,7 @@
 use std::{path::Path, sync::LazyLock};
 
 use handlebars::{Handlebars, RenderError, RenderErrorReason};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::{
@@ -58,6 +58,12 @@ impl Template {
         let rendered = registry.render_to_write(name, variables, &mut output);
         rendered.map_err(|error| render_error(error).in_file(name))?;
         Ok(String::from_utf8_lossy(&output.0).into_owned())
+    }
+}
+
+impl Serialize for Template {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.source.serialize(serializer)
     }
 }
 

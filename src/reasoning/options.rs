@@ -1,6 +1,6 @@
 //! The options of the reasoning toolkit.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::reply_mode::{Replies, ReplyMode};
@@ -21,7 +21,7 @@ use crate::{
 /// assert_eq!(loaded, ReasoningOptions::default().analyze(false).add_few_shot(false));
 /// # Ok::<(), serde_json::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "an object of options")]
 #[must_use]
 pub struct ReasoningOptions {
@@ -61,13 +61,12 @@ pub struct ReasoningOptions {
     recap_max_chars: usize,
     #[serde(alias = "strictArguments")]
     pub(super) strict_arguments: bool,
-    /// Keeps the rules and examples in the prompt, though both tools are off.
-    #[serde(skip)]
-    is_control: bool,
+    #[serde(alias = "promptWithoutTools")]
+    prompt_without_tools: bool,
 }
 
 /// When the instructions ask the model to think first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ThinkWhen {
@@ -102,7 +101,7 @@ impl Default for ReasoningOptions {
             recap_steps: replies.recap_steps,
             recap_max_chars: replies.recap_max_chars,
             strict_arguments: false,
-            is_control: false,
+            prompt_without_tools: false,
         }
     }
 }
@@ -142,6 +141,13 @@ impl ReasoningOptions {
     /// ```
     pub fn analyze(mut self, on: bool) -> Self {
         self.analyze = on;
+        self
+    }
+
+    /// Keeps the rules and examples in the prompt when both tools are off. The examples then have no
+    /// thoughts. Off by default.
+    pub fn prompt_without_tools(mut self, keep: bool) -> Self {
+        self.prompt_without_tools = keep;
         self
     }
 
@@ -283,13 +289,19 @@ impl ReasoningOptions {
     }
 
     pub(crate) fn into_control(self) -> Self {
-        let is_control = self.has_prompt();
+        let prompt_without_tools = self.has_prompt();
         // The user's own template may ask for a thought whether or not there is a tool for it.
-        Self { think: false, analyze: false, instructions_template: None, is_control, ..self }
+        Self {
+            think: false,
+            analyze: false,
+            instructions_template: None,
+            prompt_without_tools,
+            ..self
+        }
     }
 
     pub(super) fn has_prompt(&self) -> bool {
-        self.add_instructions && (self.think || self.analyze || self.is_control)
+        self.add_instructions && (self.think || self.analyze || self.prompt_without_tools)
     }
 
     pub(super) fn is_on(&self, step: &ExampleStep) -> bool {

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, sync::LazyLock};
 
 use schemars::{JsonSchema, Schema, schema_for};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{
@@ -57,10 +57,11 @@ pub fn create_think_tool(options: ThinkToolOptions) -> Result<ReasoningTool> {
 ///
 /// They also load through serde: `preset` (`planning`, `calculation` or `decision`), `name`,
 /// `description`, `variables`, `reply_mode` and `strict_arguments`.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "an object of options")]
 #[must_use]
 pub struct ThinkToolOptions {
+    #[serde(skip_serializing_if = "Preset::is_general")]
     preset: Preset,
     name: Option<String>,
     description: Option<Template>,
@@ -118,11 +119,11 @@ impl ThinkToolOptions {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Preset {
     #[default]
-    #[serde(skip)]
+    #[serde(skip_deserializing)]
     General,
     Planning,
     Calculation,
@@ -130,6 +131,10 @@ enum Preset {
 }
 
 impl Preset {
+    fn is_general(&self) -> bool {
+        *self == Self::General
+    }
+
     fn name_and_description(self) -> (&'static str, &'static str) {
         match self {
             Self::General => (

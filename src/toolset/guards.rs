@@ -1,6 +1,6 @@
 //! The settings of the guards.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 /// The guards of a run against a model that is stuck.
 ///
@@ -26,7 +26,7 @@ use serde::Deserialize;
 /// assert_eq!(reply.signal(), Some(Signal::BudgetSpent));
 /// # Ok::<(), reasoning_toolkit::Error>(()) }).unwrap();
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "an object of guards")]
 #[must_use]
 pub struct Guards {

@@ -76,3 +76,13 @@ fn toml_works_alike() {
         &["a.toml:3: ", "boolean"],
     );
 }
+
+#[test]
+fn a_config_is_written_as_the_keys_that_differ_from_the_defaults() {
+    assert_eq!(json!(Config::default()), json!({}));
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/eval_0_1_1/every-option.json");
+    let mut keys: serde_json::Value =
+        serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
+    assert_eq!(keys.as_object_mut().unwrap().remove("analyze"), Some(json!(true)));
+    assert_eq!(json!(Config::from_file(path).unwrap()), keys);
+}

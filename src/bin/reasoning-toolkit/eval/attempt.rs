@@ -35,7 +35,7 @@ impl Attempt<'_> {
             Err(error) => Outcome::unscored(setup, task).with_reason(format!("{error:#}")),
         };
         let outcome =
-            outcome.with_trial(self.trial).with_fingerprint(self.setup.fingerprint(self.task));
+            outcome.with_trial(self.trial).with_fingerprint(self.setup.fingerprints.of(self.task));
         run.record_outcome(outcome.clone());
         outcome
     }

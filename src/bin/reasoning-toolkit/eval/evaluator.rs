@@ -71,11 +71,10 @@ impl<'a> Evaluator<'a> {
         let mut pending = Vec::new();
         for setup in setups {
             for task in tasks {
-                let finished = self.history.finished_trials(
-                    &setup.name,
-                    &task.id,
-                    &setup.fingerprint(task),
-                )?;
+                let finished =
+                    self.history.finished_trials(&setup.name, &task.id, |fingerprint| {
+                        setup.fingerprints.accepts(task, fingerprint)
+                    })?;
                 let trials =
                     (1..=self.flags.trials.into()).filter(|trial| !finished.contains(trial));
                 pending.extend(trials.map(|trial| Attempt {

@@ -45,17 +45,17 @@ impl History {
         }
     }
 
-    /// Fails if they were run with another `fingerprint`, since old and new runs must not be mixed.
+    /// Fails if they were run with another fingerprint, since old and new runs must not be mixed.
     pub fn finished_trials(
         &self,
         setup: &str,
         task: &str,
-        fingerprint: &str,
+        is_current: impl Fn(&str) -> bool,
     ) -> Result<HashSet<u64>> {
         let runs = self.lock();
         let outcomes = runs.scored.get(&(setup.into(), task.into())).map_or(&[][..], Vec::as_slice);
         ensure!(
-            outcomes.iter().all(|outcome| outcome.fingerprint() == Some(fingerprint)),
+            outcomes.iter().all(|outcome| outcome.fingerprint().is_some_and(&is_current)),
             "the suite, the setup or the model has changed since the log's runs of task {task:?} \
              under `{setup}`; use a new log, or give the setup a new name"
         );

@@ -3,6 +3,8 @@
 mod attempt;
 mod check;
 mod evaluator;
+mod fingerprint;
+mod first_fingerprint;
 mod history;
 mod server;
 mod setup;

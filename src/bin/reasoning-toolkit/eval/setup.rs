@@ -1,16 +1,11 @@
 //! One way to equip the agent.
 
 use anyhow::Result;
-use reasoning_toolkit::{Config, Examples, Format, Guards, Toolset, ToolsetBuilder, Warning};
-use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
+use reasoning_toolkit::{Config, Guards, Toolset, ToolsetBuilder, Warning};
+use serde_json::Value;
 
-use super::tools::SuiteTool;
-use crate::{
-    baselines::NONE,
-    flags::warn_of_lost_events,
-    suite::{Suite, Task},
-};
+use super::{fingerprint::Fingerprinter, tools::SuiteTool};
+use crate::{baselines::NONE, flags::warn_of_lost_events, suite::Suite};
 
 pub fn no_toolkit() -> Config {
     Config::default().map_options(|options| options.think(false).analyze(false))
@@ -20,8 +15,7 @@ pub struct Setup {
     pub name: String,
     pub tools: Toolset,
     pub warnings: Vec<String>,
-    /// Has taken in all that can change a run, but for the task.
-    hasher: Sha256,
+    pub(super) fingerprints: Fingerprinter,
 }
 
 impl Setup {
@@ -48,30 +42,7 @@ impl Setup {
                 .map(|task| format!("an example repeats task {:?}, and so gives it away", task.id)),
         );
 
-        // Examples and templates count by their text in the prompt, so that their files can move.
-        let settings = config.map_options(|options| {
-            options
-                .few_shot_examples(Examples::default())
-                .instructions_template("")
-                .examples_template("")
-        });
-        let all = json!([
-            model,
-            suite.agent,
-            tools.system_prompt(""),
-            tools.few_shot_turns(Format::OpenAiChat)?,
-            tools.definitions(Format::Mcp)?,
-            format!("{settings:?}"),
-        ]);
-        Ok(Self {
-            name: name.into(),
-            tools,
-            warnings,
-            hasher: Sha256::new_with_prefix(all.to_string()),
-        })
-    }
-
-    pub(super) fn fingerprint(&self, task: &Task) -> String {
-        format!("{:.16x}", self.hasher.clone().chain_update(json!(task).to_string()).finalize())
+        let fingerprints = Fingerprinter::new(model, &suite.agent, &tools, &config)?;
+        Ok(Self { name: name.into(), tools, warnings, fingerprints })
     }
 }

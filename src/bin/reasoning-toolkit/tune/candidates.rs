@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use anyhow::{Result, ensure};
-use reasoning_toolkit::Format;
+use reasoning_toolkit::{Config, Examples, Format, ReasoningOptions, ThinkWhen};
 use serde_json::json;
 
-use super::{pick::Pick, settings::Settings};
+use super::pick::Pick;
 use crate::{
     eval::{Evaluator, Setup},
     flags::ToolkitFlags,
@@ -14,38 +14,52 @@ use crate::{
 };
 
 pub struct Candidate {
-    pub settings: Settings,
+    pub config: Config,
     pub setup: Setup,
     /// The tokens that it adds to each request.
     pub size: usize,
 }
 
+/// A config, with the words of its name.
+type Named = (Vec<&'static str>, Config);
+type Switch = (&'static str, fn(ReasoningOptions) -> ReasoningOptions);
+
+const ANALYZE: [Switch; 2] =
+    [("think", |options| options.analyze(false)), ("analyze", |options| options.analyze(true))];
+const TURNS: &str = "turns";
+const FORMS: [Switch; 2] = [
+    ("prose", |options| options.few_shot_as_turns(false)),
+    (TURNS, |options| options.few_shot_as_turns(true)),
+];
+const MOMENTS: [Switch; 2] = [
+    ("always", |options| options.think_when(ThinkWhen::Always)),
+    ("complex", |options| options.think_when(ThinkWhen::Complex)),
+];
+
 /// Every combination of the switches that shows the model something different, the smallest first.
 pub fn all(
-    base: &Settings,
+    base: &Config,
     picked: &[Pick],
     flags: &ToolkitFlags,
     evaluator: &Evaluator<'_>,
 ) -> Result<Vec<Candidate>> {
     let (mut candidates, mut seen) = (Vec::new(), HashSet::new());
-    for (name, settings) in combinations(base, picked, flags) {
-        let config = settings.load()?;
-        let is_all_text = {
-            let examples = config.options().examples();
-            examples.iter().next().is_none() && examples.texts().next().is_some()
-        };
+    for (words, config) in combinations(base, picked, flags) {
+        let examples = config.options().examples();
+        let is_all_text = examples.iter().next().is_none() && examples.texts().next().is_some();
         // Plain text cannot become turns.
-        if is_all_text && name.contains(TURNS) {
+        if is_all_text && words.contains(&TURNS) {
             continue;
         }
-        let (size, setup) = (size::total(&config)?, evaluator.setup(&name, config)?);
+        let (size, setup) =
+            (size::total(&config)?, evaluator.setup(&words.join("-"), config.clone())?);
         let shown = json!([
             setup.tools.system_prompt(""),
             setup.tools.few_shot_turns(Format::OpenAiChat)?,
             setup.tools.definitions(Format::OpenAiChat)?,
         ]);
         if size > 0 && seen.insert(shown.to_string()) {
-            candidates.push(Candidate { settings, setup, size });
+            candidates.push(Candidate { config, setup, size });
         }
     }
     ensure!(
@@ -56,32 +70,43 @@ pub fn all(
     Ok(candidates)
 }
 
-const TURNS: &str = "turns";
-
-fn combinations(base: &Settings, picked: &[Pick], flags: &ToolkitFlags) -> Vec<(String, Settings)> {
-    let mut analyze = vec![("think", json!(false))];
-    analyze.extend((!flags.no_analyze).then(|| ("analyze", json!(true))));
-    let mut as_turns = vec![(TURNS, json!(true))];
-    as_turns.splice(..0, (!flags.few_shot_as_turns).then(|| ("prose", json!(false))));
-    let when = vec![("always", json!("always")), ("complex", json!("complex"))];
-
-    let mut all = vec![(Vec::new(), base.clone())];
+fn combinations(base: &Config, picked: &[Pick], flags: &ToolkitFlags) -> Vec<Named> {
+    let mut sources = vec![(Vec::new(), base.clone())];
     if !picked.is_empty() {
-        let mut settings = base.clone();
-        settings.add_examples(&picked.iter().map(|pick| pick.example.clone()).collect());
-        all.push((vec!["picked"], settings));
+        let picked: Examples = picked.iter().map(|pick| pick.example.clone()).collect();
+        let examples = own_examples(base).unwrap_or_default().and(picked);
+        let config = base.clone().map_options(|options| options.few_shot_examples(examples));
+        sources.push((vec!["picked"], config));
     }
-    for (key, choices) in
-        [("analyze", analyze), ("few_shot_as_turns", as_turns), ("think_when", when)]
-    {
-        let vary = |(words, settings): (Vec<&'static str>, Settings)| {
-            choices.iter().map(move |(word, value)| {
-                let mut settings = settings.clone();
-                settings.set(key, value.clone());
-                ([&words[..], &[*word]].concat(), settings)
-            })
+    let analyze = if flags.no_analyze { &ANALYZE[..1] } else { &ANALYZE };
+    let forms = if flags.few_shot_as_turns { &FORMS[1..] } else { &FORMS };
+    let with_tools = vary(&vary(&vary(&sources, analyze), forms), &MOMENTS);
+
+    // Our own example teaches nothing once its thoughts are gone.
+    let controls = sources.into_iter().filter_map(|(words, config)| {
+        let has_examples = own_examples(&config).is_some();
+        let config = config.map_options(|options| options.think(true)).into_control();
+        let words = [&words[..], &["control"]].concat();
+        if has_examples {
+            return Some(vary(&[(words, config)], forms));
+        }
+        let has_rules = !json!(config)["rules"].is_null();
+        has_rules.then(|| vec![(words, config.map_options(|options| options.add_few_shot(false)))])
+    });
+    with_tools.into_iter().chain(controls.flatten()).collect()
+}
+
+/// Each of the `configs` under each of the `switches`.
+fn vary(configs: &[Named], switches: &[Switch]) -> Vec<Named> {
+    let under_each = |(words, config): &Named| -> Vec<Named> {
+        let under = |(word, set): &Switch| {
+            ([&words[..], &[*word]].concat(), config.clone().map_options(set))
         };
-        all = all.into_iter().flat_map(vary).collect();
-    }
-    all.into_iter().map(|(words, settings)| (words.join("-"), settings)).collect()
+        switches.iter().map(under).collect()
+    };
+    configs.iter().flat_map(under_each).collect()
+}
+
+fn own_examples(config: &Config) -> Option<Examples> {
+    serde_json::from_value(json!(config)["few_shot_examples"].take()).ok()
 }

@@ -1,22 +1,23 @@
 //! `tune`: chooses a setup on some tasks, and judges it once on others.
 
 mod candidates;
+mod out;
 mod pick;
 mod plan;
 mod report;
-mod settings;
+
 mod split;
 
-use std::{cmp::Reverse, collections::BTreeSet, fs, path::PathBuf};
+use std::{cmp::Reverse, collections::BTreeSet, path::PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use reasoning_toolkit::compare::{Summary, Verdict};
 
 use self::{
     candidates::Candidate,
+    out::Out,
     plan::Plan,
     report::{Report, Tried},
-    settings::Settings,
     split::Split,
 };
 use crate::{
@@ -56,10 +57,11 @@ pub struct Args {
 }
 
 pub async fn main(args: Args, toolkit: &ToolkitFlags) -> Result<()> {
-    args.check_out(toolkit)?;
-    let settings = Settings::new(toolkit, &args.out)?;
+    let config = toolkit.config()?;
+    let given = [&args.flags.suite].into_iter().chain(&args.flags.log.log).chain(&args.from);
+    let inputs: Vec<_> = given.chain(&toolkit.examples).chain(config.files()).collect();
+    let out = Out::new(&args.out, &inputs)?;
     let evaluator = Evaluator::open(&args.flags).await?;
-    let config = settings.load()?;
     let mut split = Split::new(&evaluator.suite, &config.options().examples(), args.seed)?;
 
     let mut picked = Vec::new();
@@ -68,7 +70,8 @@ pub async fn main(args: Args, toolkit: &ToolkitFlags) -> Result<()> {
         picked = pick::from_log(log, &split.held_out, args.example_tokens, redact, &config)?;
         split.leave_out(|task| picked.iter().any(|pick| pick.gives_away(task)));
     }
-    let candidates = candidates::all(&settings, &picked, toolkit, &evaluator)?;
+    let candidates = candidates::all(&config, &picked, toolkit, &evaluator)?;
+    candidates.iter().try_for_each(|one| out.text(&one.config).map(drop))?;
     let warnings: BTreeSet<_> = candidates.iter().flat_map(|one| &one.setup.warnings).collect();
     warnings.iter().for_each(|warning| terminal::report("warning", warning));
 
@@ -88,8 +91,7 @@ pub async fn main(args: Args, toolkit: &ToolkitFlags) -> Result<()> {
     let pair = held_out.pairs().first().filter(|pair| pair.difference().is_some());
     let is_better = pair.context("no held-out task could be scored")?.verdict() == Verdict::Better;
     if is_better {
-        fs::write(&args.out, winner.settings.text()?)
-            .with_context(|| format!("cannot write {}", args.out.display()))?;
+        out.write(&winner.config)?;
     }
     let report = Report::new(tried, &picked, &split, held_out, is_better.then_some(&args.out));
     Ok(terminal::print_report(&report, args.flags.json)?)
@@ -120,20 +122,4 @@ async fn choose<'a>(
     }
     let winner = standings.first().context("there is no setup to try")?.0;
     Ok((winner, standings.into_iter().map(|(_, tried)| tried).collect()))
-}
-
-impl Args {
-    /// Finds now what would otherwise fail, or destroy a file, after all the runs.
-    fn check_out(&self, toolkit: &ToolkitFlags) -> Result<()> {
-        let out = std::path::absolute(&self.out)?;
-        let inputs = [&self.flags.suite].into_iter().chain(&self.flags.log.log).chain(&self.from);
-        for input in inputs.chain(&toolkit.examples) {
-            let is_same = same_file::is_same_file(input, &out).unwrap_or(false);
-            ensure!(!is_same && *input != self.out, "--out would overwrite {}", input.display());
-        }
-        let failed = || format!("cannot write {}", self.out.display());
-        ensure!(!out.is_dir(), "{}: it is a folder", failed());
-        tempfile::tempfile_in(out.parent().unwrap_or(&out)).with_context(failed)?;
-        Ok(())
-    }
 }

@@ -79,3 +79,36 @@ fn more_can_be_added_to_a_log_but_a_change_is_noticed() {
     }
     assert_eq!(model.requests().len(), 1 + 3);
 }
+
+#[test]
+fn a_log_of_0_1_1_carries_on_while_the_model_would_see_the_same() {
+    let (project, model) = (Project(Folder::new()), needs_to_think());
+    let fixture =
+        std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/eval_0_1_1");
+    for name in ["suite.json", "every-option.json", "log.jsonl"] {
+        project.0.write(name, std::fs::read(fixture.join(name)).unwrap());
+    }
+    let every =
+        ["--log", "log.jsonl", "--setup", "every=every-option.json", "--only", "none,every"];
+    let control =
+        ["--log", "log.jsonl", "--config", "every-option.json", "--control", "--only", "control"];
+    let defaults = ["--log", "log.jsonl", "--only", "toolkit"];
+    for flags in [&every[..], &control, &defaults] {
+        assert_eq!(project.report(&model, flags)["setups"][0]["solved"], 2);
+    }
+    assert!(model.requests().is_empty());
+
+    let config = std::fs::read_to_string(fixture.join("every-option.json")).unwrap();
+    for (old, new) in [("Pay", "Give"), (r#""max_steps": 9"#, r#""max_steps": 8"#)] {
+        project.0.write("every-option.json", config.replace(old, new));
+        assert_has(project.eval(&model, &every).failure(), &["has changed"]);
+    }
+}
+
+#[test]
+fn a_fingerprint_is_the_same_in_every_release() {
+    let project = Project::new(&refunds(1));
+    project.eval(&needs_to_think(), &["--log", "log", "--only", "none"]).output();
+    let log = read_log(project.0.path("log"));
+    assert_eq!(log.last().unwrap().outcome().unwrap().fingerprint(), Some("b593e94340baa54b"));
+}

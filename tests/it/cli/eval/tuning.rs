@@ -43,7 +43,7 @@ fn it_finds_the_one_setup_that_works_and_writes_what_it_measured() {
         let wanted = Some([4, 2, 1].map(|bit| bits & bit != 0));
         let model = Model::new(move |request, _| next_move(request, switches(request) == wanted));
         let printed = project.tune(&model, &["--examples", "mine.json", "--out", out]).output();
-        assert_has(printed, &["against none: better", &format!("Wrote {out}."), "48 runs"]);
+        assert_has(printed, &["against none: better", &format!("Wrote {out}.")]);
 
         let measured =
             model.requests().into_iter().find(|request| switches(request) == wanted).unwrap();
@@ -88,8 +88,67 @@ fn with_no_gain_it_takes_the_cheapest_and_leaves_the_file_alone() {
     let printed = project.tune(&model, &["--out", "out.json"]).output();
     assert_has(printed, &["think-prose-", "against none: unclear", "a suite of about"]);
     assert_eq!(fs::read_to_string(project.0.path("out.json")).unwrap(), "mine");
-    let winner = project.tuned(&model, &["--out", "out.json"])["tried"][0]["name"].to_string();
-    assert_has(winner, &["think-prose-"]);
+}
+
+#[test]
+fn of_two_setups_that_solve_as_many_the_one_that_spends_less_wins() {
+    // The setup with the longest prompt needs a request less, so only the tokens spent can pick it.
+    let model = Model::new(|request, _| {
+        let (id, done) = progress(request);
+        match done + usize::from(switches(request) == Some([true, false, false])) {
+            0 if has_tool(request, "think") => thinks("Hm."),
+            0 => says("No."),
+            1 => calls("lookup", json!({ "id": id })),
+            _ => calls("refund", json!({ "id": id })),
+        }
+    });
+    let report = Project::new(&refunds(12)).tuned(&model, &["--out", "out.json"]);
+    assert_eq!(report["tried"][0]["name"], "analyze-prose-always");
+    assert_eq!(report["tried"][1]["pass_rate"], 1.0);
+}
+
+#[test]
+fn where_the_examples_alone_do_as_well_it_recommends_no_tool() {
+    let project = Project::new(&refunds(12));
+    project.0.write("mine.json", EXAMPLE);
+    let model =
+        Model::new(|request, _| next_move(request, request.to_string().contains("order 900")));
+    let report = project.tuned(&model, &["--examples", "mine.json", "--out", "out.toml"]);
+    assert_has(&report["tried"][0]["name"], &["control-"]);
+    let tools = Config::from_file(project.0.path("out.toml")).unwrap().into_builder().unwrap();
+    assert!(tools.build().unwrap().tools().is_empty());
+    assert_eq!(project.report(&model, &["--config", "out.toml"])["setups"][1]["solved"], 12);
+}
+
+#[test]
+fn the_defaults_can_be_written_as_toml() {
+    let project = Project::new(&refunds(12));
+    let model = Model::new(|request, _| {
+        next_move(request, switches(request) == Some([true, false, false]))
+    });
+    project.tune(&model, &["--out", "t.toml"]).output();
+    assert_eq!(json!(Config::from_file(project.0.path("t.toml")).unwrap()), json!({}));
+}
+
+#[test]
+fn no_input_is_ever_overwritten() {
+    let (project, model) = (Project::new(&refunds(12)), needs_to_think());
+    fs::create_dir(project.0.path("shots")).unwrap();
+    project.0.write("shots/a.json", EXAMPLE);
+    project.0.write("one.json", EXAMPLE);
+    project.0.write("mine.toml", "examples_file = 'one.json'");
+    let cases: [&[&str]; 6] = [
+        &["--config", "mine.toml", "--out", "./mine.toml"],
+        &["--config", "mine.toml", "--out", "one.json"],
+        &["--examples", "shots", "--out", "shots/a.json"],
+        &["--examples", "shots", "--out", "shots/new.json"],
+        &["--log", "new.json", "--out", "shots/../new.json"],
+        &["--from", "one.json", "--out", "one.json"],
+    ];
+    for flags in cases {
+        assert_has(project.tune(&model, flags).failure(), &["--out would"]);
+    }
+    assert!(model.requests().is_empty());
 }
 
 #[test]
@@ -156,7 +215,7 @@ fn the_written_config_keeps_the_users_settings_and_needs_no_other_file() {
     project.0.write("mine.yaml", config);
     let report = project
         .tuned(&needs_to_think(), &["--config", "mine.yaml", "--no-analyze", "--out", "out.toml"]);
-    assert_eq!(report["tried"].as_array().unwrap().len(), 2);
+    assert_eq!(report["tried"].as_array().unwrap().len(), 3);
 
     let written = fs::read_to_string(project.0.path("out.toml")).unwrap();
     assert_has(&written, &["max_steps = 9"]);

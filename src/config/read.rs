@@ -1,9 +1,6 @@
-//! A toolset's settings in one file.
+//! Reads the keys of a config file, and keeps the line of any mistake.
 
-use std::{
-    fmt,
-    path::{Path, PathBuf},
-};
+use std::{fmt, path::PathBuf};
 
 use serde::{
     Deserialize, Deserializer,
@@ -14,119 +11,34 @@ use serde::{
 };
 
 use crate::{
-    error::Result,
-    input::Document,
-    prompt::{Examples, Template},
-    reasoning::{ReasoningOptions, ThinkToolOptions, create_reasoning_tools, create_think_tool},
+    reasoning::{ReasoningOptions, ThinkToolOptions},
     toolset::ToolsetBuilder,
 };
 
-/// The settings of a whole toolset, from a JSON, TOML or YAML file.
-///
-/// The file holds any key of [`ReasoningOptions`], and beside them `think_tools` (a list of
-/// [`ThinkToolOptions`]), [`guards`](crate::Guards), the settings of [`ToolsetBuilder`], and
-/// `examples_file` (a file, a folder or a list of them), `instructions_template_file` and `examples_template_file`.
-///
-/// ```
-/// use reasoning_toolkit::Config;
-/// # let folder = tempfile::tempdir()?;
-/// # let path = folder.path().join("agent.json");
-///
-/// std::fs::write(&path, r#"{"analyze": false, "think_tools": [{"preset": "planning"}]}"#)?;
-/// let tools = Config::from_file(&path)?.into_builder()?.build()?;
-/// assert!(tools.is_reasoning("think") && tools.is_reasoning("plan"));
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-#[derive(Clone, Debug, Default)]
-pub struct Config {
-    options: ReasoningOptions,
-    think_tools: Vec<ThinkToolOptions>,
-    builder: ToolsetBuilder,
-}
-
-impl Config {
-    /// Reads `path`, and the files that it names, which are relative to it. TOML and YAML need
-    /// the features `toml` and `yaml`.
-    pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        let document = Document::read(path)?;
-        let File { mut options, extras } = document.parse()?;
-        let beside = |file: PathBuf| path.parent().unwrap_or(path).join(file);
-        if let Some(paths) = extras.examples_file {
-            let sets = paths.into_vec().into_iter().map(|path| Examples::from_path(beside(path)));
-            options = options.few_shot_examples(sets.collect::<Result<Examples>>()?);
-        }
-        if let Some(file) = extras.instructions_template_file {
-            options = options.instructions_template(Template::from_file(beside(file))?);
-        }
-        if let Some(file) = extras.examples_template_file {
-            options = options.examples_template(Template::from_file(beside(file))?);
-        }
-        Ok(Self { options, think_tools: extras.think_tools, builder: extras.builder })
-    }
-
-    /// The reasoning options.
-    pub fn options(&self) -> &ReasoningOptions {
-        &self.options
-    }
-
-    /// Changes the reasoning options, as a program's own flags would.
-    #[must_use]
-    pub fn map_options(
-        mut self,
-        change: impl FnOnce(ReasoningOptions) -> ReasoningOptions,
-    ) -> Self {
-        self.options = change(self.options);
-        self
-    }
-
-    /// The same rules and examples with no reasoning tool, and so without thoughts, instructions
-    /// or a checkpoint. If an agent does as well with this, it is not the thinking that helps it.
-    #[must_use]
-    pub fn into_control(mut self) -> Self {
-        self.builder.settings.guards.checkpoint.clear();
-        Self { options: self.options.into_control(), think_tools: Vec::new(), ..self }
-    }
-
-    /// Forgets `host_tools`, for a program that adds tools of those names to the toolset itself.
-    #[must_use]
-    pub fn without_host_tools(mut self) -> Self {
-        self.builder.settings.host_tools.clear();
-        self
-    }
-
-    /// A builder with all of these settings, to which you can add tools and sinks.
-    pub fn into_builder(self) -> Result<ToolsetBuilder> {
-        let builder = self.builder.toolkit(create_reasoning_tools(self.options)?);
-        let mut think_tools = self.think_tools.into_iter().map(create_think_tool);
-        think_tools.try_fold(builder, |builder, tool| Ok(builder.tool(tool?)))
-    }
-}
-
-struct File {
-    options: ReasoningOptions,
-    extras: Extras,
+pub(super) struct File {
+    pub options: ReasoningOptions,
+    pub extras: Extras,
 }
 
 /// What the file holds beside the reasoning options.
 #[derive(Default)]
-struct Extras {
-    think_tools: Vec<ThinkToolOptions>,
-    builder: ToolsetBuilder,
-    examples_file: Option<Paths>,
-    instructions_template_file: Option<PathBuf>,
-    examples_template_file: Option<PathBuf>,
+pub(super) struct Extras {
+    pub think_tools: Vec<ThinkToolOptions>,
+    pub builder: ToolsetBuilder,
+    pub examples_file: Option<Paths>,
+    pub instructions_template_file: Option<PathBuf>,
+    pub examples_template_file: Option<PathBuf>,
 }
 
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "expected a path, or a list of paths")]
-enum Paths {
+pub(super) enum Paths {
     One(PathBuf),
     Several(Vec<PathBuf>),
 }
 
 impl Paths {
-    fn into_vec(self) -> Vec<PathBuf> {
+    pub fn into_vec(self) -> Vec<PathBuf> {
         match self {
             Self::One(path) => vec![path],
             Self::Several(paths) => paths,
