@@ -53,6 +53,8 @@ pub enum ErrorKind {
     Refused,
     /// The response holds neither text nor a call.
     Empty,
+    /// The model wrote a call that the server could not parse, or left one in its text.
+    MalformedCall,
 }
 
 #[derive(Default)]

@@ -100,6 +100,17 @@ pub mod mcp;
 #[cfg(feature = "rig044")]
 pub mod rig044;
 
+/// What the binary shares with the library. It is no part of the API, and can change at any time.
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::{
+        input::DataFile,
+        provider::{Definition, fault_in, read_definitions},
+        schema::{Fit, misfit_of_arguments},
+    };
+}
+
 // The manual's code runs as doctests.
 #[cfg(doctest)]
 mod manual {
@@ -128,9 +139,7 @@ pub use schemars;
 pub use config::Config;
 pub use error::{Error, ErrorKind, Result};
 pub use import::Import;
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub use input::DataFile;
+
 pub use prompt::{Example, ExampleStep, Examples, Template};
 pub use provider::{Format, ModelResponse};
 pub use reasoning::{

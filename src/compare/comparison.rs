@@ -11,6 +11,9 @@ pub struct Comparison {
     setups: Vec<Summary>,
     comparisons: Vec<Pair>,
     pub(super) notes: Vec<String>,
+    /// How many of the notes must be read before the figures. They are the first ones.
+    #[serde(skip)]
+    pub(super) warnings: usize,
 }
 
 impl Comparison {
@@ -22,9 +25,11 @@ impl Comparison {
                 .extend(setups[position + 1..].iter().map(|setup| Pair::new(setup, baseline)));
         }
 
-        let mut notes = Vec::new();
+        let (mut warnings, mut notes) = (Vec::new(), Vec::new());
         for setup in &setups {
-            notes.extend(setup.notes.iter().map(|note| format!("{}: {note}", setup.name())));
+            let mut own = setup.notes.iter().map(|note| format!("{}: {note}", setup.name()));
+            warnings.extend(own.by_ref().take(setup.is_in_doubt().into()));
+            notes.extend(own);
         }
         for pair in &comparisons {
             let (setup, baseline) = (pair.setup(), pair.baseline());
@@ -35,7 +40,7 @@ impl Comparison {
         if runs_without_outcome > 0 {
             notes.push(format!("runs with no outcome are left out: {runs_without_outcome}"));
         }
-        Self { setups, comparisons, notes }
+        Self { setups, comparisons, warnings: warnings.len(), notes: [warnings, notes].concat() }
     }
 
     /// Each setup, with the baselines first.

@@ -40,7 +40,7 @@ impl fmt::Display for Verdict {
 pub struct Pair {
     setup: String,
     baseline: String,
-    pub(super) tasks: usize,
+    tasks: usize,
     difference: Option<f64>,
     low: Option<f64>,
     high: Option<f64>,
@@ -69,8 +69,7 @@ impl Pair {
         };
         let (won, lost) = (tasks_with(1.0), tasks_with(-1.0));
 
-        let (estimate, differing) =
-            (Estimate::of(&differences, -1.0..=1.0), won.len() + lost.len());
+        let (estimate, differing) = (Estimate::of(&differences), won.len() + lost.len());
         let verdict = match estimate.filter(|_| differing >= FEWEST_DIFFERING_TASKS) {
             Some(estimate) if estimate.low > 0.0 => Verdict::Better,
             Some(estimate) if estimate.high < 0.0 => Verdict::Worse,
@@ -113,6 +112,11 @@ impl Pair {
     /// The name of the setup that it is judged against.
     pub fn baseline(&self) -> &str {
         &self.baseline
+    }
+
+    /// How many tasks have a score under both.
+    pub fn tasks(&self) -> usize {
+        self.tasks
     }
 
     /// The mean over tasks of the setup's pass rate less the baseline's, from -1 to 1.

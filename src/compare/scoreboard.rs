@@ -2,7 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::{comparison::Comparison, summary::Summary, tally::Tally};
+use super::{
+    comparison::Comparison,
+    summary::{Ended, Summary, split_by_score},
+    tally::Tally,
+};
 use crate::{
     error::{Error, ErrorKind, Result},
     trace::{Event, Outcome},
@@ -36,7 +40,27 @@ impl Scoreboard {
     pub fn filter(&self, mut is_wanted: impl FnMut(&Outcome) -> bool) -> Self {
         let wanted =
             self.runs.iter().filter(|run| run.outcome.as_ref().is_some_and(&mut is_wanted));
-        let runs: Vec<_> = wanted.cloned().collect();
+        Self::of(wanted.cloned().collect())
+    }
+
+    /// A scoreboard on which each run with no score is solved or failed, as `is_solved` says for
+    /// the name of its setup. With `None` it stays as it is.
+    #[must_use]
+    pub fn settle_unscored(&self, is_solved: impl Fn(&str) -> Option<bool>) -> Self {
+        let mut runs = Vec::new();
+        for (setup, ended) in self.by_setup() {
+            let (scored, unscored) = split_by_score(&ended);
+            runs.extend(scored.into_iter().map(|(run, _)| run.clone()));
+            runs.extend(unscored.into_iter().map(|(run, outcome)| {
+                let settled =
+                    is_solved(setup).map(|solved| Outcome::new(setup, outcome.task(), solved));
+                Tally { outcome: settled.or(Some(outcome.clone())), ..run.clone() }
+            }));
+        }
+        Self::of(runs)
+    }
+
+    fn of(runs: Vec<Tally>) -> Self {
         let positions = runs.iter().map(|run| run.run_id.clone()).zip(0..).collect();
         Self { runs, positions }
     }
@@ -66,6 +90,10 @@ impl Scoreboard {
     }
 
     fn setups(&self) -> Vec<Summary> {
+        self.by_setup().iter().map(|(name, runs)| Summary::new(name, runs)).collect()
+    }
+
+    fn by_setup(&self) -> Vec<(&str, Vec<Ended<'_>>)> {
         let (mut groups, mut positions) = (Vec::new(), HashMap::new());
         for run in &self.runs {
             let Some(outcome) = &run.outcome else { continue };
@@ -75,7 +103,7 @@ impl Scoreboard {
             });
             groups[position].1.push((run, outcome));
         }
-        groups.iter().map(|(name, runs)| Summary::new(name, runs)).collect()
+        groups
     }
 
     fn runs_without_outcome(&self) -> usize {

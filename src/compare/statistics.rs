@@ -1,8 +1,6 @@
 //! The arithmetic. The unit is the task, since the trials of one task are far from independent.
 
-use std::ops::RangeInclusive;
-
-use statrs::distribution::{ContinuousCDF, StudentsT};
+use statrs::distribution::{Beta, ContinuousCDF, StudentsT};
 
 /// What a 95% interval leaves out at each end.
 const TAIL: f64 = 0.025;
@@ -12,7 +10,19 @@ pub(super) fn pass_k(solved: usize, trials: usize, k: usize) -> f64 {
     (0..k).map(|drawn| solved.saturating_sub(drawn) as f64 / (trials - drawn) as f64).product()
 }
 
-/// A mean over tasks, and its 95% interval.
+/// Clopper and Pearson's 95% interval for the mean of the tasks' pass `rates`.
+///
+/// It takes each task for one trial, as several trials of it can all go the same way.
+pub(super) fn pass_interval(rates: &[f64]) -> Option<(f64, f64)> {
+    let tasks = Some(rates.len() as f64).filter(|tasks| *tasks > 0.0)?;
+    let solved: f64 = rates.iter().sum();
+    // With no hit there is no such distribution, and the interval reaches its end.
+    let least =
+        |hits: f64| Beta::new(hits, tasks - hits + 1.0).map_or(0.0, |beta| beta.inverse_cdf(TAIL));
+    Some((least(solved), 1.0 - least(tasks - solved)))
+}
+
+/// A mean difference over tasks, and its 95% interval.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Estimate {
     pub mean: f64,
@@ -22,9 +32,9 @@ pub(super) struct Estimate {
 }
 
 impl Estimate {
-    /// `None` without any value. `possible` is the range in which a value can lie.
-    pub fn of(values: &[f64], possible: RangeInclusive<f64>) -> Option<Self> {
-        let (least, most) = possible.into_inner();
+    /// `None` without any value.
+    pub fn of(values: &[f64]) -> Option<Self> {
+        let (least, most) = (-1.0, 1.0);
         let count = Some(values.len() as f64).filter(|count| *count > 0.0)?;
         let mean = values.iter().sum::<f64>() / count;
         let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();

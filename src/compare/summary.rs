@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::{
-    statistics::{Estimate, pass_k},
+    statistics::{pass_interval, pass_k},
     tally::Tally,
 };
 use crate::trace::Outcome;
@@ -17,7 +17,7 @@ pub struct Summary {
     pub(super) tasks: usize,
     pub(super) runs: usize,
     pub(super) solved: usize,
-    pub(super) unscored: usize,
+    unscored: usize,
     pass: Vec<f64>,
     pub(super) low: Option<f64>,
     pub(super) high: Option<f64>,
@@ -54,15 +54,14 @@ impl TaskScore {
     }
 }
 
-type Ended<'a> = (&'a Tally, &'a Outcome);
+pub(super) type Ended<'a> = (&'a Tally, &'a Outcome);
 
 impl Summary {
     pub(super) fn new(name: &str, runs: &[Ended<'_>]) -> Self {
-        let (scored, unscored): (Vec<Ended<'_>>, Vec<Ended<'_>>) =
-            runs.iter().partition(|(_, outcome)| outcome.score().is_some());
+        let (scored, unscored) = split_by_score(runs);
         let by_task = by_task(&scored);
         let rates: Vec<_> = by_task.iter().map(TaskScore::rate).collect();
-        let estimate = Estimate::of(&rates, 0.0..=1.0);
+        let (low, high) = pass_interval(&rates).unzip();
         let solved = by_task.iter().map(|task| task.solved).sum();
 
         let metered: Vec<_> =
@@ -73,7 +72,6 @@ impl Summary {
         };
         let tokens_per_run = mean(|run| run.tokens);
         let runs_per_solved = (solved > 0).then(|| scored.len() as f64 / solved as f64);
-        let unscored = still_unscored(unscored, &scored);
 
         Self {
             name: name.into(),
@@ -82,8 +80,8 @@ impl Summary {
             solved,
             unscored: unscored.len(),
             pass: pass(&by_task),
-            low: estimate.map(|estimate| estimate.low),
-            high: estimate.map(|estimate| estimate.high),
+            low,
+            high,
             runs_with_thought: scored.iter().filter(|(run, _)| run.has_thought).count(),
             signals: scored.iter().map(|(run, _)| run.signals).sum(),
             requests_per_run: mean(|run| run.requests),
@@ -106,9 +104,24 @@ impl Summary {
         &self.name
     }
 
+    /// How many of its tasks have a run with a score.
+    pub fn tasks(&self) -> usize {
+        self.tasks
+    }
+
     /// How many of its runs have a score.
     pub fn runs(&self) -> usize {
         self.runs
+    }
+
+    /// How many of its runs have no score, and are left out of all other figures.
+    pub fn unscored(&self) -> usize {
+        self.unscored
+    }
+
+    /// Whether so many are left out that the figures cannot be taken at face value.
+    pub(super) fn is_in_doubt(&self) -> bool {
+        self.unscored > 0 && self.unscored * 10 >= self.runs + self.unscored
     }
 
     /// pass^1 to pass^K: the chance that k trials of a task all solve it. K is the fewest trials
@@ -144,12 +157,15 @@ fn pass(tasks: &[TaskScore]) -> Vec<f64> {
     (1..=tasks.iter().map(|task| task.trials).min().unwrap_or(0)).map(mean).collect()
 }
 
-/// A numbered trial counts once however often it was tried, and not at all if a try got a score.
-fn still_unscored<'a>(mut unscored: Vec<Ended<'a>>, scored: &[Ended<'a>]) -> Vec<Ended<'a>> {
+/// The runs with a score, and those without. Of these a numbered trial counts once however often
+/// it was tried, and not at all if a try got a score.
+pub(super) fn split_by_score<'a>(runs: &[Ended<'a>]) -> (Vec<Ended<'a>>, Vec<Ended<'a>>) {
+    let (scored, mut unscored): (Vec<Ended<'a>>, Vec<Ended<'a>>) =
+        runs.iter().partition(|(_, outcome)| outcome.score().is_some());
     let trial = |(_, outcome): &Ended<'a>| Some((outcome.task(), outcome.trial()?));
     let mut counted: HashSet<_> = scored.iter().filter_map(trial).collect();
     unscored.retain(|run| trial(run).is_none_or(|trial| counted.insert(trial)));
-    unscored
+    (scored, unscored)
 }
 
 fn failure((run, outcome): &Ended<'_>) -> Failure {
@@ -161,14 +177,15 @@ fn failure((run, outcome): &Ended<'_>) -> Failure {
     }
 }
 
-/// What a reader must know to trust the numbers.
+/// What a reader must know to trust the numbers, with any runs that have no score first.
 fn notes(scored: &[Ended<'_>], unscored: &[Ended<'_>], tasks: &[TaskScore]) -> Vec<String> {
     let mut notes = Vec::new();
     if let Some((_, first)) = unscored.first() {
         let cause = first.reason().map(|reason| format!(" (the first: {reason})"));
         notes.push(format!(
-            "runs with no score are left out: {}{}",
+            "runs with no score are left out: {} of {}{}",
             unscored.len(),
+            unscored.len() + scored.len(),
             cause.unwrap_or_default()
         ));
     }

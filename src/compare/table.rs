@@ -14,6 +14,10 @@ const MAX_PASS_COLUMNS: usize = 5;
 
 impl Display for Comparison {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (warnings, notes) = self.notes.split_at(self.warnings);
+        for warning in warnings {
+            writeln!(f, "warning: {}\n", as_text(warning))?;
+        }
         let trials = self.setups().iter().map(|setup| setup.pass().len()).max().unwrap_or(0);
         // Of many, the first few and the last.
         let ks: Vec<_> = (1..=trials).filter(|&k| k < MAX_PASS_COLUMNS || k == trials).collect();
@@ -31,7 +35,7 @@ impl Display for Comparison {
             write_tasks(f, "won", &pair.won)?;
             write_tasks(f, "lost", &pair.lost)?;
         }
-        for (position, note) in self.notes.iter().enumerate() {
+        for (position, note) in notes.iter().enumerate() {
             write!(f, "{}\nnote: {}", if position == 0 { "\n" } else { "" }, as_text(note))?;
         }
         Ok(())
@@ -54,7 +58,7 @@ impl Display for Pair {
         write!(
             f,
             "{difference:+} points (95% interval: {low:+} to {high:+}) on {} tasks.",
-            self.tasks
+            self.tasks()
         )?;
         let Some(needed) = self.tasks_needed() else { return Ok(()) };
         let differing = self.won.len() + self.lost.len();

@@ -60,7 +60,11 @@ impl Document {
 
     #[cfg(feature = "toml")]
     pub fn parse_toml<T: DeserializeOwned>(&self) -> Result<T> {
-        toml::from_str(&self.text).map_err(|error| {
+        let table = toml::de::DeTable::parse(&self.text).map(|mut table| {
+            table.get_mut().iter_mut().for_each(|(_, value)| dates_to_text(value.get_mut()));
+            toml::Deserializer::from(table)
+        });
+        table.and_then(T::deserialize).map_err(|error| {
             let line = error.span().map(|span| self.line_at(span.start));
             self.syntax_error(error.message(), line).caused_by(error)
         })
@@ -110,6 +114,20 @@ impl Document {
         let text = line.and_then(|line| self.text.lines().nth(line.checked_sub(1)?));
         let hint = text.and_then(super::syntax_error::stray_text).map(|hint| format!(" ({hint})"));
         self.error(format!("{message}{}", hint.unwrap_or_default())).at_line(line)
+    }
+}
+
+/// JSON has no dates, and would get a table with a private key of the parser's.
+#[cfg(feature = "toml")]
+fn dates_to_text(value: &mut toml::de::DeValue<'_>) {
+    use toml::de::DeValue;
+    match value {
+        DeValue::Datetime(date) => *value = DeValue::String(date.to_string().into()),
+        DeValue::Array(items) => items.iter_mut().for_each(|item| dates_to_text(item.get_mut())),
+        DeValue::Table(table) => {
+            table.iter_mut().for_each(|(_, inner)| dates_to_text(inner.get_mut()))
+        }
+        _ => {}
     }
 }
 

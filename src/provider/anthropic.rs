@@ -43,7 +43,8 @@ impl Wire for Anthropic {
                 let category = response["stop_details"]["category"].as_str();
                 Ending::Refused(category.map_or(reason, str::to_owned))
             }
-            "schema_enforcement_failed" => Ending::Failed(reason),
+            "schema_enforcement_failed" => Ending::Malformed(reason),
+            "server_timeout" => Ending::Failed(reason),
             "pause_turn" | "compaction" => Ending::Paused,
             _ => Ending::Done,
         };

@@ -49,7 +49,7 @@ impl Wire for Bedrock {
         let ending = match reason.as_str() {
             "max_tokens" | "model_context_window_exceeded" => Ending::Truncated(reason),
             "guardrail_intervened" | "content_filtered" | "refusal" => Ending::Refused(reason),
-            "malformed_tool_use" | "malformed_model_output" => Ending::Failed(reason),
+            "malformed_tool_use" | "malformed_model_output" => Ending::Malformed(reason),
             _ => Ending::Done,
         };
         Some((vec![message], ending))

@@ -13,6 +13,8 @@ use crate::{
     trace::Usage,
 };
 
+const CUT_OFF: [&str; 4] = ["length", "max_tokens", "max_output_tokens", "continuation"];
+
 pub(super) struct Chat;
 
 impl Wire for Chat {
@@ -63,8 +65,14 @@ impl Wire for Chat {
         let mut message = choice.get("message").filter(|message| message.is_object())?.clone();
         message["role"] = "assistant".into();
         let reason = plain(&choice["finish_reason"]);
+        // OpenRouter ends a cut-off call as any other, and tells only here.
+        let native = choice["native_finish_reason"].as_str().unwrap_or(&reason).to_lowercase();
         let ending = match (reason.as_str(), refusal(&message)) {
             (_, Some(refusal)) => Ending::Refused(refusal),
+            _ if CUT_OFF.contains(&native.as_str()) => Ending::Truncated(native),
+            _ if native.contains("malformed") || native.contains("unexpected_tool_call") => {
+                Ending::Malformed(native)
+            }
             ("length" | "model_length", _) => Ending::Truncated(reason),
             ("content_filter", _) => Ending::Refused(reason),
             ("error" | "abort" | "insufficient_system_resource", _) => {

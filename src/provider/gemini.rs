@@ -62,7 +62,11 @@ impl Wire for Gemini {
         let reason = plain(field(candidate, "finishReason"));
         let ending = match reason.as_str() {
             "" | "STOP" | "FINISH_REASON_UNSPECIFIED" => Ending::Done,
-            "MAX_TOKENS" => Ending::Truncated(reason),
+            "MAX_TOKENS" | "CONTINUATION" => Ending::Truncated(reason),
+            "MALFORMED_FUNCTION_CALL"
+            | "MALFORMED_RESPONSE"
+            | "UNEXPECTED_TOOL_CALL"
+            | "TOO_MANY_TOOL_CALLS" => Ending::Malformed(reason),
             _ if REFUSALS.iter().any(|refusal| reason.ends_with(refusal)) => {
                 Ending::Refused(reason)
             }

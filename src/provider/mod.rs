@@ -7,13 +7,17 @@ mod bedrock;
 mod binary;
 mod chat;
 mod definitions;
+mod fault;
 mod few_shot;
 mod fields;
 mod format;
 mod gemini;
 mod lookup;
+mod markup;
 mod mcp;
 mod mend;
+#[cfg(feature = "cli")]
+mod read_definitions;
 mod response;
 mod responses;
 mod wire;
@@ -21,9 +25,15 @@ mod wire;
 pub use format::Format;
 pub use response::ModelResponse;
 
+#[cfg(feature = "cli")]
+pub use self::{
+    fault::fault_in,
+    read_definitions::{Definition, read_definitions},
+};
 pub(crate) use definitions::definitions;
 pub(crate) use definitions::parameters;
 pub(crate) use few_shot::few_shot_messages;
 pub(crate) use lookup::{
     is_message, messages_in_response, read_any_message, read_message, read_usage,
 };
+pub(crate) use markup::{call_in_text, without_thinking};

@@ -5,20 +5,17 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::{
-    fields::plain,
+    fault::{open, quoted},
     format::Format,
     lookup::{read_message, read_usage},
+    markup::without_thinking,
     mend::Ids,
-    wire::Ending,
 };
 use crate::{
     error::{Error, ErrorKind, Result},
-    input::shorten,
     tool::{Call, CallKind, CallResult, OwnedCall, Part, Reply},
     trace::Usage,
 };
-
-const MAX_QUOTED_CHARS: usize = 400;
 
 /// A provider's whole response, read. It is for a host that runs some tools itself.
 ///
@@ -89,7 +86,8 @@ impl ModelResponse {
         self.calls.iter().enumerate().map(|(position, (call, _))| call.as_call().at(position))
     }
 
-    /// The model's text, if it made no call and is done.
+    /// The model's text, if it made no call and is done. Ask
+    /// [`is_call_as_text`](crate::Toolset::is_call_as_text) before you show it.
     pub fn answer(&self) -> Option<&str> {
         self.answer.as_deref()
     }
@@ -132,53 +130,6 @@ impl ModelResponse {
     }
 }
 
-/// The model's messages and whether it is done, unless the response cannot be acted on.
-fn open(format: Format, response: &Value) -> Result<(Vec<Value>, bool)> {
-    let opened = format.wire()?.read_response(response);
-    let (kind, what, said) = match (error_in(response, opened.is_some()), opened) {
-        (Some(said), _) => (ErrorKind::Provider, "the provider sent an error", said),
-        (None, None) => return Err(in_another_form(format, response)),
-        (None, Some((messages, ending))) => match ending {
-            Ending::Done => return Ok((messages, true)),
-            Ending::Paused => return Ok((messages, false)),
-            Ending::Truncated(said) => {
-                (ErrorKind::Truncated, "the response was cut off at a limit", said)
-            }
-            Ending::Refused(said) => (ErrorKind::Refused, "the model or a filter refused", said),
-            Ending::Failed(said) => (ErrorKind::Provider, "the response was not finished", said),
-        },
-    };
-    Err(Error::new(kind, format!("{what}: {}", quoted(&said))))
-}
-
-/// Proxies pass on errors in any provider's shape, so all are read under every format.
-fn error_in(response: &Value, is_in_form: bool) -> Option<String> {
-    let body = response.get(0).unwrap_or(response);
-    let error = &body["error"];
-    let said = match error["message"].as_str() {
-        Some(message) => message.to_owned(),
-        None if is_in_form => return None,
-        None => {
-            let places = [error, &body["message"], &body["Message"], &body["detail"]];
-            places.into_iter().find_map(Value::as_str).map_or_else(|| plain(error), str::to_owned)
-        }
-    };
-    Some(said).filter(|said| !said.is_empty())
-}
-
-fn in_another_form(format: Format, response: &Value) -> Error {
-    let message = match Format::of_response(response) {
-        Some(other) => format!("the response is in the format {other}, and not {format}"),
-        None => {
-            let keys: Vec<_> =
-                response.as_object().into_iter().flatten().map(|(key, _)| key.as_str()).collect();
-            let keys = quoted(&keys.join(", "));
-            format!("this is no whole response in the format {format}; its keys are {keys}")
-        }
-    };
-    Error::new(ErrorKind::Format, message)
-}
-
 type Sorted = (Vec<(OwnedCall, CallKind)>, Vec<Part>);
 
 /// The calls that wait for the host, and all other parts.
@@ -189,7 +140,13 @@ fn sort_parts(format: Format, messages: &[Value]) -> Result<Sorted> {
     }
     let mut answered = HashSet::new();
     let (mut calls, mut finished) = Sorted::default();
-    for part in Part::join_texts(parts, "").into_iter().rev() {
+    let said = Part::join_texts(parts, "").into_iter().filter_map(|part| match part {
+        Part::Answer(text) => Some(without_thinking(&text))
+            .filter(|text| !text.is_empty())
+            .map(|text| Part::Answer(text.into())),
+        other => Some(other),
+    });
+    for part in said.rev() {
         if let Part::Result(result) = &part {
             answered.insert(result.id.clone());
         }
@@ -212,9 +169,4 @@ fn answer_in(parts: &[Part]) -> Option<String> {
         _ => None,
     });
     Some(texts.collect::<Vec<_>>().join("\n\n")).filter(|text| !text.is_empty())
-}
-
-/// A provider's words, short and with any control characters spelt out.
-fn quoted(text: &str) -> String {
-    format!("{:?}", shorten(text.trim(), MAX_QUOTED_CHARS))
 }

@@ -94,5 +94,7 @@ pub(super) enum Ending {
     Paused,
     Truncated(String),
     Refused(String),
+    /// The model wrote a call that the server could not parse.
+    Malformed(String),
     Failed(String),
 }

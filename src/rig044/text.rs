@@ -2,7 +2,9 @@
 
 use rig_core::message::AssistantContent;
 
-/// The text of a reply, without what the model marked as commentary.
+use crate::provider::without_thinking;
+
+/// The text of a reply, without what the model marked as commentary or as thinking.
 ///
 /// On OpenAI's Responses API a model can say "Let me think." and "42" in one reply, and rig's
 /// `output()` joins the two. Pass `response.content()` to get the answer alone.
@@ -19,7 +21,7 @@ pub(super) fn joined<'a>(content: impl IntoIterator<Item = &'a AssistantContent>
         AssistantContent::Text(text) => Some(text.text()),
         _ => None,
     });
-    texts.collect()
+    without_thinking(&texts.collect::<String>()).into()
 }
 
 fn is_commentary(part: &AssistantContent) -> bool {

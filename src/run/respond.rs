@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::Run;
 use crate::{
-    error::Result,
+    error::{Error, ErrorKind, Result},
     provider::{Format, ModelResponse, read_usage},
     tool::Reply,
     trace::Signal,
@@ -67,10 +67,11 @@ impl Run {
     /// | `Refused` | Is a refusal by the model or a content filter |
     /// | `Provider` | Is an error body, or was not finished |
     /// | `Empty` | Holds neither text nor a call |
+    /// | `MalformedCall` | Holds a call that the server could not parse, or left as text |
     /// | `Format` | Is in another format, or calls a tool whose result is not text |
     pub async fn respond(&self, format: Format, response: &Value) -> Result<Turn> {
         let response = ModelResponse::read(format, response)
-            .and_then(|read| read.check_answerable().map(|()| read))
+            .and_then(|read| self.check(&read).map(|()| read))
             // A response that was cut off is paid for all the same.
             .inspect_err(|_| self.record_reported(read_usage(format, response)))?;
         self.record_response(&response);
@@ -80,6 +81,13 @@ impl Run {
             answer: response.answer().map(str::to_owned),
             signal: replies.iter().find_map(Reply::signal),
         })
+    }
+
+    fn check(&self, response: &ModelResponse) -> Result<()> {
+        if response.answer().is_some_and(|text| self.0.journal.toolset.is_call_as_text(text)) {
+            return Err(Error::new(ErrorKind::MalformedCall, "the model wrote a call as text"));
+        }
+        response.check_answerable()
     }
 
     /// Records the tokens, the model's text, and the tools that the provider ran. The

@@ -5,8 +5,33 @@ use serde_json::Value;
 use super::simplify::{list, types};
 use crate::input::shorten;
 
+/// How closely a value must follow its schema.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
+pub enum Fit {
+    /// A tool may ignore an unknown field, but an example that has one teaches a mistake.
+    Example,
+    /// As most tools take it: with unknown fields unless they are forbidden, and null for an absent one.
+    Call,
+    /// The same for some of a call's fields.
+    Part,
+}
+
+/// Like [`misfit`], for a tool's schema as it was written.
+#[cfg(feature = "cli")]
+pub fn misfit_of_arguments(
+    schema: &serde_json::Map<String, Value>,
+    arguments: &serde_json::Map<String, Value>,
+    fit: Fit,
+) -> Option<String> {
+    let mut schema = schema.clone().into();
+    super::inline(&mut schema).ok()?;
+    super::simplify(&mut schema);
+    misfit(schema.as_value(), &arguments.clone().into(), "arguments", fit)
+}
+
 /// The first way in which `value` does not fit. The schema must be inlined and simplified.
-pub(crate) fn misfit(schema: &Value, value: &Value, path: &str) -> Option<String> {
+pub(crate) fn misfit(schema: &Value, value: &Value, path: &str, fit: Fit) -> Option<String> {
     let items = |keyword| list(schema.get(keyword)).unwrap_or_default();
     let is_outside = |[low, high]: [&str; 2], size: Option<f64>| {
         let beyond = |keyword: &str, test: fn(&f64, &f64) -> bool| {
@@ -14,6 +39,9 @@ pub(crate) fn misfit(schema: &Value, value: &Value, path: &str) -> Option<String
         };
         beyond(low, f64::lt) || beyond(high, f64::gt)
     };
+    if value.is_null() && schema["nullable"] == true {
+        return None;
+    }
     let kinds = types(schema.get("type"));
     let branches = [items("anyOf"), items("oneOf")].concat();
     let problem = if !kinds.is_empty() && !kinds.iter().any(|kind| has_type(value, kind)) {
@@ -29,40 +57,47 @@ pub(crate) fn misfit(schema: &Value, value: &Value, path: &str) -> Option<String
     {
         "is outside its bounds".into()
     } else if !branches.is_empty()
-        && branches.iter().all(|branch| misfit(branch, value, path).is_some())
+        && branches.iter().all(|branch| misfit(branch, value, path, fit).is_some())
     {
         "fits none of its alternatives".into()
     } else {
-        let whole = items("allOf").iter().find_map(|part| misfit(part, value, path));
-        return whole.or_else(|| inner_misfit(schema, value, path));
+        let whole = items("allOf").iter().find_map(|part| misfit(part, value, path, fit));
+        return whole.or_else(|| inner_misfit(schema, value, path, fit));
     };
     Some(format!("`{path}` {problem}"))
 }
 
-fn inner_misfit(schema: &Value, value: &Value, path: &str) -> Option<String> {
+fn inner_misfit(schema: &Value, value: &Value, path: &str, fit: Fit) -> Option<String> {
     if let Value::Array(items) = value {
-        return items.iter().find_map(|item| misfit(&schema["items"], item, &format!("{path}[]")));
+        return items
+            .iter()
+            .find_map(|item| misfit(&schema["items"], item, &format!("{path}[]"), fit));
     }
     let fields = value.as_object()?;
-    // A tool may ignore an unknown field, but an example that has one teaches a mistake.
     let takes_others = ["anyOf", "oneOf", "allOf", "patternProperties"]
         .iter()
         .any(|key| schema.get(key).is_some());
     let is_closed = schema
         .get("additionalProperties")
-        .map_or(schema["properties"].is_object(), |rest| rest == false);
-    let wrong = fields.iter().find_map(|(name, field)| {
-        let path = format!("{path}.{}", name.escape_debug());
-        match schema["properties"].get(name) {
-            Some(property) => misfit(property, field, &path),
-            None if is_closed && !takes_others => {
-                Some(format!("`{path}` is not one of its fields"))
+        .map_or(fit == Fit::Example && schema["properties"].is_object(), |rest| rest == false);
+    let required = list(schema.get("required")).unwrap_or_default();
+    let is_absent = |name: &str, field: &Value| {
+        field.is_null()
+            && fit != Fit::Example
+            && (fit == Fit::Part || !required.contains(&name.into()))
+    };
+    let wrong =
+        fields.iter().filter(|(name, field)| !is_absent(name, field)).find_map(|(name, field)| {
+            let path = format!("{path}.{}", name.escape_debug());
+            match schema["properties"].get(name) {
+                Some(property) => misfit(property, field, &path, fit),
+                None if is_closed && !takes_others => {
+                    Some(format!("`{path}` is not one of its fields"))
+                }
+                None => misfit(&schema["additionalProperties"], field, &path, fit),
             }
-            None => misfit(&schema["additionalProperties"], field, &path),
-        }
-    });
-    let mut required =
-        list(schema.get("required")).unwrap_or_default().iter().filter_map(Value::as_str);
+        });
+    let mut required = required.iter().filter(|_| fit != Fit::Part).filter_map(Value::as_str);
     wrong.or_else(|| {
         Some(format!("`{path}.{}` is missing", required.find(|name| !fields.contains_key(*name))?))
     })

@@ -8,6 +8,9 @@ mod simplify;
 
 pub(crate) use dialect::Dialect;
 pub(crate) use inline::inline;
+pub use misfit::Fit;
 pub(crate) use misfit::misfit;
+#[cfg(feature = "cli")]
+pub use misfit::misfit_of_arguments;
 pub(crate) use restrict::restrict;
 pub(crate) use simplify::simplify;

@@ -1,7 +1,7 @@
 //! Tells which reasoning tool a model meant by a name that is slightly off.
 
 use super::Toolset;
-use crate::{tool::Tool, trace::Note};
+use crate::{provider::call_in_text, tool::Tool, trace::Note};
 
 /// What servers and chat templates put before any tool's name.
 const NAMESPACES: &[&str] =
@@ -14,6 +14,14 @@ impl Toolset {
     /// A slip such as `Think` or `functions.think` counts, unless it could mean another tool.
     pub fn is_reasoning(&self, name: &str) -> bool {
         self.tool(name).map_or_else(|| self.meant_by(name, &[]).is_some(), Tool::is_reasoning)
+    }
+
+    /// Whether a model's `text` spells out a call to one of these tools, as in
+    /// `<tool_call>{"name": "think", …`. The server failed to parse it, and it is no answer.
+    ///
+    /// [`Run::respond`](crate::Run::respond) and rig ask this themselves.
+    pub fn is_call_as_text(&self, text: &str) -> bool {
+        call_in_text(text, |name| self.names().any(|known| known == name)).is_some()
     }
 
     /// The reasoning tool that a `name` of no tool stands for, with the note that says so.

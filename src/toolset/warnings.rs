@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::Toolset;
 use crate::{
     provider::{Format, parameters},
-    schema::misfit,
+    schema::{Fit, misfit},
     tool::{Finding, Toolkit, Warning},
 };
 
@@ -50,7 +50,7 @@ impl Toolset {
     fn call_problem(&self, name: &str, arguments: &Value) -> Option<String> {
         if let Some(tool) = self.tool(name) {
             let schema = parameters(tool, Format::Mcp).ok()?;
-            let problem = misfit(schema.as_value(), arguments, "arguments")?;
+            let problem = misfit(schema.as_value(), arguments, "arguments", Fit::Example)?;
             return Some(format!("does not fit `{name}`: {problem}"));
         }
         if self.names().any(|known| known == name) {

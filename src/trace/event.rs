@@ -20,7 +20,6 @@ pub struct Event {
     pub(crate) time: Option<SystemTime>,
     pub(crate) tool: Option<String>,
     pub(crate) call_id: Option<Box<str>>,
-    /// Whether the call came in one response with an earlier call, whose result the model had not seen.
     pub(crate) parallel: bool,
     pub(crate) kind: EventKind,
     pub(crate) notes: Vec<Note>,
@@ -81,6 +80,11 @@ impl Event {
     /// The provider's id for the call. Providers can use one twice in a run.
     pub fn call_id(&self) -> Option<&str> {
         self.call_id.as_deref()
+    }
+
+    /// Whether the call came in one response with an earlier call, whose result the model had not seen.
+    pub fn is_parallel(&self) -> bool {
+        self.parallel
     }
 
     /// What happened.

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from loopback import serving
 
 FOLDER = Path(os.environ.get("TAU_BENCH", ""))
 DATA = FOLDER / "airline-gpt-4o.jsonl"
@@ -53,3 +54,29 @@ def test_both_files_give_their_reference_values(binary, tmp_path):
     interval = [pair["difference"], pair["low"], pair["high"]]
     assert interval == pytest.approx([-0.22, -0.35755, -0.08245], abs=1e-5)
     assert (pair["setup"], pair["baseline"], pair["verdict"]) == ("llama", "gpt", "worse")
+
+
+def test_a_suite_made_from_the_runs_is_solved_by_a_model_that_repeats_them(binary, tmp_path):
+    log = subprocess.check_output([binary, "log", "import", DATA, "--error-prefix", "Error"])
+    suite = subprocess.check_output([binary, "log", "suite", "-"], input=log)
+    (tmp_path / "suite.json").write_bytes(suite)
+    solved = {}
+    for run in map(json.loads, DATA.read_bytes().splitlines()):
+        if run["reward"] == 1:
+            solved.setdefault(run["task_id"], run["messages"])
+    scripts = {next(m["content"] for m in run if m["role"] == "user"): run for run in solved.values()}
+
+    def repeat(handler, body):
+        sent = json.loads(body)["messages"]
+        recorded = [m for m in scripts[sent[1]["content"]] if m["role"] == "assistant"]
+        turn = sum(m["role"] == "assistant" for m in sent)
+        message = recorded[turn] if turn < len(recorded) else {"role": "assistant", "content": "Bye."}
+        handler.begin(200, {"content-type": "application/json"})
+        choice = {"index": 0, "message": message, "finish_reason": "stop"}
+        handler.wfile.write(json.dumps({"id": "c", "model": "m", "choices": [choice]}).encode())
+
+    with serving(repeat) as url:
+        command = [binary, "eval", tmp_path / "suite.json", "--model", "llamacpp:m", "--only", "toolkit"]
+        printed = subprocess.check_output([*command, "--json"], env={"LLAMACPP_API_BASE_URL": url})
+    [setup] = json.loads(printed)["setups"]
+    assert (setup["solved"], setup["runs"]) == (len(solved), len(solved))

@@ -40,9 +40,30 @@ fn pass_k_and_its_interval_take_the_task_as_the_unit() {
     let solved = [vec![0; 14], vec![1; 12], vec![2; 10], vec![3; 4], vec![4; 10]].concat();
     let comparison = scoreboard(4, &[("a", &solved)]).compare();
     assert_near(comparison.setups()[0].pass().to_vec(), &[0.42, 0.273333, 0.22, 0.2]);
-    // The standard error is 0.052216, and t(0.975, 49) is 2.009575.
+    // Clopper and Pearson's interval for 21 of 50.
     let setup = json!(comparison)["setups"][0].take();
-    assert_near(["low", "high"].map(|key| setup[key].as_f64().unwrap()), &[0.315068, 0.524932]);
+    assert_near(["low", "high"].map(|key| setup[key].as_f64().unwrap()), &[0.281882, 0.567940]);
+}
+
+#[test]
+fn a_pass_rates_interval_covers_the_truth() {
+    const ROUNDS: usize = 10_000;
+    let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &[7; 32]);
+    for tasks in [10, 30, 100] {
+        let interval = |solved: usize| {
+            let solved = [vec![1; solved], vec![0; tasks - solved]].concat();
+            let setup = json!(scoreboard(1, &[("a", &solved)]).compare())["setups"][0].take();
+            setup["low"].as_f64().unwrap()..=setup["high"].as_f64().unwrap()
+        };
+        let intervals: Vec<_> = (0..=tasks).map(interval).collect();
+        for truth in [0.02, 0.1, 0.5, 0.9, 0.98] {
+            let mut solves = || f64::from(random.next_u32()) < truth * f64::from(u32::MAX);
+            let mut covers = || intervals[(0..tasks).filter(|_| solves()).count()].contains(&truth);
+            let covered = (0..ROUNDS).filter(|_| covers()).count();
+            println!("{tasks} tasks at {truth}: covered {covered} times in {ROUNDS}");
+            assert!(covered * 100 >= 95 * ROUNDS, "{covered} at {tasks} tasks and {truth}");
+        }
+    }
 }
 
 #[test]
@@ -126,12 +147,14 @@ fn thoughts_signals_and_tokens_are_counted_for_interleaved_runs() {
     let mut scoreboard = Scoreboard::default();
     scoreboard.extend(&log.events());
     let expected = json!({
-        "name": "a", "tasks": 2, "runs": 2, "solved": 1, "unscored": 0, "pass": [0.5], "low": 0.0, "high": 1.0,
+        "name": "a", "tasks": 2, "runs": 2, "solved": 1, "unscored": 0, "pass": [0.5],
         "runs_with_thought": 1, "signals": 1,
         "requests_per_run": 2.0, "tokens_per_run": 200.0, "tokens_per_solved": 400.0,
         "failures": [{ "task": "two", "trial": 1, "run_id": "stuck", "reason": "no refund" }],
     });
-    assert_eq!(json!(scoreboard.compare())["setups"], json!([expected]));
+    let mut setups = json!(scoreboard.compare())["setups"].take();
+    setups[0].as_object_mut().unwrap().retain(|key, _| key != "low" && key != "high");
+    assert_eq!(setups, json!([expected]));
 }
 
 #[test]

@@ -12,6 +12,7 @@ mod import;
 mod import_forms;
 mod log_file;
 mod log_format;
+mod markup;
 mod outcomes;
 mod plain_tool;
 mod privacy;

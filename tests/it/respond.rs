@@ -146,7 +146,7 @@ fn a_response_that_cannot_be_acted_on_runs_nothing_and_names_its_cause() {
         (Anthropic, "/stop_reason", "refusal", ErrorKind::Refused),
         (Gemini, gemini, "MAX_TOKENS", ErrorKind::Truncated),
         (Gemini, gemini, "SAFETY", ErrorKind::Refused),
-        (Gemini, gemini, "MALFORMED_FUNCTION_CALL", ErrorKind::Provider),
+        (Gemini, gemini, "MALFORMED_FUNCTION_CALL", ErrorKind::MalformedCall),
         (Bedrock, "/stopReason", "model_context_window_exceeded", ErrorKind::Truncated),
         (Bedrock, "/stopReason", "guardrail_intervened", ErrorKind::Refused),
     ];

@@ -4,6 +4,7 @@ mod baselines;
 mod call;
 mod eval;
 mod flags;
+mod gates;
 mod log;
 mod print;
 mod redact;

@@ -7,7 +7,7 @@ use regex::Regex;
 
 const COVER: &str = "[redacted]";
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct RedactFlag {
     /// Replace each match with [redacted] in what is recorded or shown; can be repeated
     #[arg(long, value_name = "REGEX")]
@@ -18,6 +18,10 @@ impl RedactFlag {
     pub fn apply(&self, sink: FilteredSink) -> FilteredSink {
         let patterns = self.redact.clone();
         if patterns.is_empty() { sink } else { sink.redact(move |text| cover(&patterns, text)) }
+    }
+
+    pub fn cover(&self, text: &str) -> String {
+        cover(&self.redact, text)
     }
 
     /// The `events` as a redacted log would hold them.

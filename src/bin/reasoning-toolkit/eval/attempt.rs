@@ -7,17 +7,20 @@ use indicatif::ProgressBar;
 use reasoning_toolkit::{Event, EventKind, Outcome, Run};
 use serde_json::json;
 
-use super::{check, server::Server, setup::Setup, tools::Workbench};
+use super::{check::Checks, server::Server, setup::Setup, tools::Workbench};
 use crate::{
     run::{Failure, Model, Question, ask, warnings},
-    suite::{Suite, Task},
+    suite::{MadeCall, Suite, Task},
+    terminal,
 };
 
 pub struct Attempt<'a> {
     pub suite: &'a Suite,
+    pub checks: &'a Checks,
     pub setup: &'a Setup,
     pub task: &'a Task,
     pub trial: u64,
+    pub fingerprint: String,
 }
 
 impl Attempt<'_> {
@@ -26,7 +29,7 @@ impl Attempt<'_> {
     }
 
     /// Records all of it in `run`, the outcome last.
-    pub async fn make(&self, run: Run, model: &Model, progress: &ProgressBar) -> Outcome {
+    pub async fn make(self, run: Run, model: &Model, progress: &ProgressBar) -> Outcome {
         let (setup, task) = (&self.setup.name, &self.task.id);
         let outcome = match self.misses(&run, model, progress).await {
             Ok(misses) => {
@@ -34,8 +37,7 @@ impl Attempt<'_> {
             }
             Err(error) => Outcome::unscored(setup, task).with_reason(format!("{error:#}")),
         };
-        let outcome =
-            outcome.with_trial(self.trial).with_fingerprint(self.setup.fingerprints.of(self.task));
+        let outcome = outcome.with_trial(self.trial).with_fingerprint(self.fingerprint);
         run.record_outcome(outcome.clone());
         outcome
     }
@@ -50,12 +52,11 @@ impl Attempt<'_> {
         // A run's own memory may drop events.
         let (sender, events) = mpsc::channel();
         run.add_sink(move |event: &Event| drop(sender.send(event.clone())));
-        let (calls, is_over, breakdown) = Default::default();
+        let (is_over, breakdown) = Default::default();
         let servers = Server::start_all(self.suite).await?;
         let run = run.clone().with_state(Workbench {
             task: self.task.clone(),
             servers,
-            calls,
             is_over,
             breakdown,
         });
@@ -77,10 +78,10 @@ impl Attempt<'_> {
             Err(provider) => return Err(provider.into()),
         };
 
-        let mut misses = self
-            .task
-            .expect
-            .misses(&bench.calls.lock().unwrap_or_else(PoisonError::into_inner), &answer);
+        let answer =
+            if self.setup.tools_for(self.task).is_call_as_text(&answer) { "" } else { &answer };
+        let mut misses =
+            self.task.expect.misses(&MadeCall::all_in(&events, &self.task.results), answer);
         misses.extend(model_failure);
         if let Some(check) = self
             .task
@@ -91,8 +92,17 @@ impl Attempt<'_> {
         {
             let (setup, task) = (&self.setup.name, self.task);
             let input = json!({ "setup": setup, "task": task.id, "trial": self.trial, "data": task.data, "answer": answer, "events": events });
-            misses
-                .extend(check::objection(check, &self.suite.folder, &input, model.timeout).await?);
+            let show = |stderr: &str| {
+                let level = format!("the check of {} wrote", terminal::visible_line(&self.name()));
+                progress.suspend(|| {
+                    terminal::report(&level, format!("\n{stderr}").replace('\n', "\n  │ "))
+                });
+            };
+            misses.extend(
+                self.checks
+                    .objection(check, &self.suite.folder, &input, model.timeout, show)
+                    .await?,
+            );
         }
         Ok(misses)
     }
@@ -107,7 +117,8 @@ impl Attempt<'_> {
     ) -> Result<Option<String>, Failure> {
         let (mut history, mut last) = (Vec::new(), None);
         for text in self.task.user.as_slice() {
-            let (tools, base) = (&self.setup.tools, self.suite.agent.system.as_deref());
+            let (tools, base) =
+                (self.setup.tools_for(self.task), self.suite.agent.system.as_deref());
             let question =
                 Question { tools, run, base, history, text, is_over: Arc::clone(&bench.is_over) };
             let answer = ask(model, question, warnings(progress.clone())).await;

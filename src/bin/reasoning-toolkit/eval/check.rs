@@ -1,60 +1,119 @@
-//! A command of the suite's that scores a run.
+//! The commands of a suite that score runs.
 
 use std::{
+    cell::RefCell,
+    collections::BTreeMap,
     io::{BufWriter, Seek},
     path::Path,
+    process::{ExitStatus, Stdio},
     time::Duration,
 };
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 use tokio::{process::Command, time::timeout};
 
-use crate::suite::Texts;
+use super::process::{Process, Tail};
+use crate::{
+    redact::RedactFlag,
+    suite::{Check, Texts},
+    terminal,
+};
 
 const MAX_REASON_CHARS: usize = 400;
+const MAX_OUTPUT_MEBIBYTES: u64 = 16;
 const SHELL: [&str; 2] = if cfg!(windows) { ["cmd", "/C"] } else { ["sh", "-c"] };
 
-/// Why the `run` fails the check, if it does. An error means that the check could not tell.
-pub async fn objection(
-    check: &Texts,
-    folder: &Path,
-    run: &Value,
-    time: Duration,
-) -> Result<Option<String>> {
-    let words: Vec<&str> = match check {
+pub struct Checks {
+    redact: RedactFlag,
+    /// Whether each command has passed a run, for those whose failure a crash can imitate.
+    has_passed: RefCell<BTreeMap<String, bool>>,
+}
+
+impl Checks {
+    pub fn new(redact: RedactFlag) -> Self {
+        Self { redact, has_passed: RefCell::default() }
+    }
+
+    /// Why the `run` fails the check, if it does. An error means that the check could not tell.
+    pub async fn objection(
+        &self,
+        check: &Check,
+        folder: &Path,
+        run: &Value,
+        time: Duration,
+        show: impl Fn(&str),
+    ) -> Result<Option<String>> {
+        let mut process = start(check.command(), folder, run)?;
+        let (mut stdout, mut stderr) = Default::default();
+        let status = timeout(time, finish(&mut process, &mut stdout, &mut stderr)).await;
+        let [stdout, stderr] = [stdout, stderr].map(|output| self.redact.cover(&output.text()));
+        if !stderr.is_empty() {
+            show(&stderr);
+        }
+        let status = status.context("the check timed out")??;
+        let said = last_words(&stdout).or_else(|| last_words(&stderr));
+        let said = said.map(|said| format!(": {said}")).unwrap_or_default();
+        if !status.success() && status.code() != Some(check.fails_with()) {
+            bail!("the check broke down ({status}){said}");
+        }
+        if check.fails_with() == 1 {
+            let command = check.command().as_slice().join(" ");
+            *self.has_passed.borrow_mut().entry(command).or_default() |= status.success();
+        }
+        Ok((!status.success()).then(|| format!("the check failed{said}")))
+    }
+
+    pub fn warn_of_those_that_never_passed(&self) {
+        for (command, _) in self.has_passed.borrow().iter().filter(|(_, passed)| !**passed) {
+            let message = format!(
+                "the check `{}` has passed no run. A script that crashes exits with 1 too: if this \
+                 one does, mend it, give it `fails_with`, and use a new log",
+                terminal::visible_line(command)
+            );
+            terminal::report("warning", message);
+        }
+    }
+}
+
+fn start(command: &Texts, folder: &Path, run: &Value) -> Result<Process> {
+    let words: Vec<&str> = match command {
         Texts::One(line) => SHELL.into_iter().chain([line.as_str()]).collect(),
         Texts::Several(words) => words.iter().map(String::as_str).collect(),
     };
     let (program, arguments) = words.split_first().context("the check is empty")?;
-
     // A file, and not a pipe, so that the check is free to leave its input unread.
     let mut input = BufWriter::new(tempfile::tempfile()?);
     serde_json::to_writer(&mut input, run)?;
     let mut input = input.into_inner()?;
     input.rewind()?;
 
-    let output = Command::new(program)
-        .args(arguments)
-        .current_dir(folder)
-        .stdin(input)
-        .kill_on_drop(true)
-        .output();
-    let output = timeout(time, output)
-        .await
-        .context("the check timed out")?
-        .with_context(|| format!("cannot start the check `{program}`"))?;
-    let said = last_words(&output.stdout).or_else(|| last_words(&output.stderr));
-    let said = said.map(|said| format!(": {said}")).unwrap_or_default();
-    match output.status.code() {
-        Some(0) => Ok(None),
-        Some(1) => Ok(Some(format!("the check failed{said}"))),
-        _ => bail!("the check broke down ({}){said}", output.status),
-    }
+    let mut command = Command::new(program);
+    command.args(arguments).current_dir(folder).stdin(input);
+    Process::start(command.stdout(Stdio::piped()).stderr(Stdio::piped()))
+        .with_context(|| format!("cannot start the check `{program}`"))
 }
 
-/// A program's last line, which is where a script's verdict or an exception stands.
-pub fn last_words(output: &[u8]) -> Option<String> {
-    let output = String::from_utf8_lossy(output);
+async fn finish(process: &mut Process, stdout: &mut Tail, stderr: &mut Tail) -> Result<ExitStatus> {
+    let pipes = process.child.stdout.take().zip(process.child.stderr.take());
+    let (out, err) = pipes.context("the check has no pipes")?;
+    let within_limit = |is_within: bool| {
+        ensure!(is_within, "the check wrote more than {MAX_OUTPUT_MEBIBYTES} MiB");
+        Ok(())
+    };
+    let (status, (), ()) = tokio::try_join!(
+        async {
+            let status = process.child.wait().await?;
+            // A child that it left behind would hold the pipes open.
+            process.kill();
+            anyhow::Ok(status)
+        },
+        async { within_limit(stdout.read(out, MAX_OUTPUT_MEBIBYTES << 20).await) },
+        async { within_limit(stderr.read(err, MAX_OUTPUT_MEBIBYTES << 20).await) },
+    )?;
+    Ok(status)
+}
+
+pub fn last_words(output: &str) -> Option<String> {
     Some(output.trim().lines().next_back()?.chars().take(MAX_REASON_CHARS).collect())
 }

@@ -2,13 +2,24 @@
 
 use std::{collections::HashSet, path::PathBuf, sync::Arc, time::Duration};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use clap::value_parser;
 use futures_util::{StreamExt, stream};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use reasoning_toolkit::{Config, Event, Sink, compare::Comparison};
+use reasoning_toolkit::{
+    Config, Event, Sink,
+    compare::{Comparison, Scoreboard},
+};
 
-use super::{attempt::Attempt, history::History, setup::Setup, tools::SuiteTool};
+use super::{
+    attempt::Attempt,
+    check::Checks,
+    history::{History, Trials},
+    lock::LogLock,
+    process::interrupted,
+    setup::Setup,
+    tools::SuiteTools,
+};
 use crate::{
     baselines::CONTROL,
     flags::LogFlags,
@@ -45,16 +56,21 @@ pub struct SuiteFlags {
 pub struct Evaluator<'a> {
     pub suite: Suite,
     flags: &'a SuiteFlags,
-    tools: Vec<SuiteTool>,
+    tools: SuiteTools,
     history: History,
+    checks: Checks,
+    _lock: Option<LogLock>,
 }
 
 impl<'a> Evaluator<'a> {
     /// Reads the suite and the log, and asks the suite's servers for their tools.
     pub async fn open(flags: &'a SuiteFlags) -> Result<Self> {
         let suite = Suite::read(&flags.suite)?;
-        let tools = SuiteTool::all_of(&suite).await?;
-        Ok(Self { suite, flags, tools, history: History::read(flags.log.log.as_deref())? })
+        let tools = SuiteTools::of(&suite).await?;
+        let log = flags.log.log.as_deref();
+        let _lock = log.filter(|_| !flags.dry_run).map(LogLock::take).transpose()?.flatten();
+        let checks = Checks::new(flags.log.privacy.redact.clone());
+        Ok(Self { suite, flags, tools, history: History::read(log)?, checks, _lock })
     }
 
     pub fn setup(&self, name: &str, config: Config) -> Result<Setup> {
@@ -62,39 +78,62 @@ impl<'a> Evaluator<'a> {
             .with_context(|| format!("setup {name}"))
     }
 
-    /// One setup after the other, since a provider caches the start of its prompt.
-    pub fn pending<'s>(
-        &'s self,
-        setups: &[&'s Setup],
-        tasks: &[&'s Task],
-    ) -> Result<Vec<Attempt<'s>>> {
-        let mut pending = Vec::new();
-        for setup in setups {
-            for task in tasks {
-                let finished =
-                    self.history.finished_trials(&setup.name, &task.id, |fingerprint| {
-                        setup.fingerprints.accepts(task, fingerprint)
-                    })?;
-                let trials =
-                    (1..=self.flags.trials.into()).filter(|trial| !finished.contains(trial));
-                pending.extend(trials.map(|trial| Attempt {
-                    suite: &self.suite,
-                    setup,
-                    task,
-                    trial,
-                }));
-            }
+    /// Fails if the log does not fit.
+    pub fn count_left(&self, setups: &[&Setup], tasks: &[&Task]) -> Result<usize> {
+        let mut left = usize::from(self.flags.trials) * setups.len() * tasks.len();
+        for (setup, task) in
+            setups.iter().flat_map(|setup| tasks.iter().map(move |task| (setup, task)))
+        {
+            let scored = self.history.trials(setup, task)?.scored;
+            left -= scored
+                .iter()
+                .filter(|trial| (1..=self.flags.trials.into()).contains(*trial))
+                .count();
         }
-        Ok(pending)
+        Ok(left)
+    }
+
+    /// The runs that are left: either those that were tried before, or the others.
+    fn pending<'s>(
+        &'s self,
+        setup: &'s Setup,
+        tasks: &[&'s Task],
+        were_tried: bool,
+    ) -> Result<impl Iterator<Item = Attempt<'s>> + use<'s>> {
+        let known: Result<Vec<_>> =
+            tasks.iter().map(|&task| Ok((task, self.history.trials(setup, task)?))).collect();
+        Ok(known?.into_iter().flat_map(move |(task, Trials { scored, unscored, fingerprint })| {
+            let is_left = move |trial: &u64| {
+                !scored.contains(trial) && unscored.contains(trial) == were_tried
+            };
+            (1..=self.flags.trials.into()).filter(is_left).map(move |trial| Attempt {
+                suite: &self.suite,
+                checks: &self.checks,
+                setup,
+                task,
+                trial,
+                fingerprint: fingerprint.clone(),
+            })
+        }))
     }
 
     pub async fn run(&self, setups: &[&Setup], tasks: &[&Task]) -> Result<()> {
-        let pending = self.pending(setups, tasks)?;
-        if pending.is_empty() {
+        let left = self.count_left(setups, tasks)?;
+        if left == 0 {
             return Ok(());
         }
+        // Checks and servers have process groups of their own, which Ctrl-C does not reach.
+        let finished = tokio::select! {
+            finished = self.make_runs(setups, tasks, left) => finished,
+            stopped = interrupted() => stopped.and(Err(anyhow!("interrupted"))),
+        };
+        self.checks.warn_of_those_that_never_passed();
+        finished
+    }
+
+    async fn make_runs(&self, setups: &[&Setup], tasks: &[&Task], left: usize) -> Result<()> {
         let (model, log) = (self.flags.model.connect()?, self.flags.log.sink()?.map(Arc::new));
-        let progress = progress_bar(pending.len())?;
+        let progress = progress_bar(left)?;
         let (history, reporter) = (self.history.clone(), progress.clone());
         let watcher = Arc::new(self.flags.log.privacy.filter(move |event: &Event| {
             history.add(event);
@@ -103,12 +142,21 @@ impl<'a> Evaluator<'a> {
         let sinks: Vec<_> =
             log.into_iter().chain([watcher]).map(|sink| sink as Arc<dyn Sink>).collect();
 
+        // One setup after the other, since a provider caches the start of its prompt. Runs that
+        // got no score before come last: their own tasks may be why, so they stop nothing.
+        let mut batches = Vec::new();
+        for were_tried in [false, true] {
+            for setup in setups {
+                batches.push((setup, were_tried, self.pending(setup, tasks, were_tried)?));
+            }
+        }
         let mut unscored_in_a_row = 0;
-        for attempts in pending.chunk_by(|one, next| one.setup.name == next.setup.name) {
+        for (setup, were_tried, attempts) in batches {
+            progress.set_message(terminal::visible_line(&setup.name));
             let outcomes = stream::iter(attempts).map(|attempt| {
-                progress.set_message(attempt.setup.name.clone());
-                let run =
-                    attempt.setup.tools.start_run_with_id(self.history.new_run_id(attempt.name()));
+                let run = setup
+                    .tools_for(attempt.task)
+                    .start_run_with_id(self.history.new_run_id(attempt.name()));
                 sinks.iter().for_each(|sink| run.add_sink(sink.clone()));
                 attempt.make(run, &model, &progress)
             });
@@ -116,7 +164,7 @@ impl<'a> Evaluator<'a> {
             while let Some(outcome) = outcomes.next().await {
                 progress.inc(1);
                 unscored_in_a_row =
-                    if outcome.score().is_some() { 0 } else { unscored_in_a_row + 1 };
+                    if outcome.score().is_some() || were_tried { 0 } else { unscored_in_a_row + 1 };
                 if unscored_in_a_row == MAX_UNSCORED_IN_A_ROW {
                     bail!(
                         "stopped after {MAX_UNSCORED_IN_A_ROW} runs in a row that could not be scored"
@@ -127,22 +175,24 @@ impl<'a> Evaluator<'a> {
         Ok(())
     }
 
-    /// Each of the `setups` against the first and against any control, on these `tasks` alone.
-    pub fn compare(&self, setups: &[&Setup], tasks: &[&Task]) -> Result<Comparison> {
+    /// The runs of these `setups` on these `tasks` alone.
+    pub fn scoreboard(&self, setups: &[&Setup], tasks: &[&Task]) -> Scoreboard {
         let tasks: HashSet<_> = tasks.iter().map(|task| task.id.as_str()).collect();
-        let mut with_runs = HashSet::new();
-        let scoreboard = self.history.scoreboard(|outcome| {
-            let is_wanted = setups.iter().any(|setup| setup.name == outcome.setup())
+        self.history.scoreboard(|outcome| {
+            setups.iter().any(|setup| setup.name == outcome.setup())
                 && tasks.contains(outcome.task())
-                && outcome.trial().is_some_and(|trial| trial <= self.flags.trials.into());
-            with_runs.extend(is_wanted.then(|| outcome.setup().to_owned()));
-            is_wanted
-        });
-        let first = setups.first().map(|first| first.name.as_str());
-        let baselines: Vec<_> =
-            first.into_iter().chain([CONTROL]).filter(|name| with_runs.contains(*name)).collect();
-        Ok(scoreboard.compare_with(&baselines)?)
+                && outcome.trial().is_some_and(|trial| trial <= self.flags.trials.into())
+        })
     }
+}
+
+/// Each of the `setups` against the first, and against any control.
+pub fn compare(scoreboard: &Scoreboard, setups: &[&Setup]) -> Result<Comparison> {
+    let all = scoreboard.compare();
+    let has_runs = |name: &&str| all.setups().iter().any(|setup| setup.name() == *name);
+    let first = setups.first().map(|first| first.name.as_str());
+    let baselines: Vec<_> = first.into_iter().chain([CONTROL]).filter(has_runs).collect();
+    Ok(scoreboard.compare_with(&baselines)?)
 }
 
 fn progress_bar(runs: usize) -> Result<ProgressBar> {

@@ -9,7 +9,8 @@ use std::{
 use anyhow::{Result, ensure};
 use reasoning_toolkit::{Event, Outcome, compare::Scoreboard};
 
-use crate::log::Source;
+use super::setup::Setup;
+use crate::{log::Source, suite::Task};
 
 /// Clones share their runs.
 #[derive(Clone, Default)]
@@ -19,8 +20,16 @@ pub struct History(Arc<Mutex<Runs>>);
 struct Runs {
     scoreboard: Scoreboard,
     ids: HashSet<String>,
-    /// The outcomes that have a score, by setup and task.
-    scored: HashMap<(String, String), Vec<Outcome>>,
+    /// By setup and task.
+    outcomes: HashMap<(String, String), Vec<Outcome>>,
+}
+
+/// What has been run of one task under one setup.
+pub struct Trials {
+    pub scored: HashSet<u64>,
+    pub unscored: HashSet<u64>,
+    /// For further runs. It is the log's own, which may be in an earlier form.
+    pub fingerprint: String,
 }
 
 impl History {
@@ -39,27 +48,35 @@ impl History {
         let mut runs = self.lock();
         runs.scoreboard.add(event);
         runs.ids.insert(event.run_id().into());
-        if let Some(outcome) = event.outcome().filter(|outcome| outcome.score().is_some()) {
+        if let Some(outcome) = event.outcome() {
             let key = (outcome.setup().into(), outcome.task().into());
-            runs.scored.entry(key).or_default().push(outcome.clone());
+            runs.outcomes.entry(key).or_default().push(outcome.clone());
         }
     }
 
     /// Fails if they were run with another fingerprint, since old and new runs must not be mixed.
-    pub fn finished_trials(
-        &self,
-        setup: &str,
-        task: &str,
-        is_current: impl Fn(&str) -> bool,
-    ) -> Result<HashSet<u64>> {
+    pub fn trials(&self, setup: &Setup, task: &Task) -> Result<Trials> {
         let runs = self.lock();
-        let outcomes = runs.scored.get(&(setup.into(), task.into())).map_or(&[][..], Vec::as_slice);
+        let outcomes =
+            runs.outcomes.get(&(setup.name.clone(), task.id.clone())).into_iter().flatten();
+        let (scored, unscored): (Vec<_>, Vec<_>) =
+            outcomes.partition(|outcome| outcome.score().is_some());
+        let fingerprints: HashSet<_> =
+            scored.iter().map(|outcome| outcome.fingerprint().unwrap_or_default()).collect();
         ensure!(
-            outcomes.iter().all(|outcome| outcome.fingerprint().is_some_and(&is_current)),
-            "the suite, the setup or the model has changed since the log's runs of task {task:?} \
-             under `{setup}`; use a new log, or give the setup a new name"
+            fingerprints.iter().all(|fingerprint| setup.fingerprints.accepts(task, fingerprint)),
+            "the suite, the setup or the model has changed since the log's runs of task {:?} \
+ under `{}`; use a new log, or give the setup a new name",
+            task.id,
+            setup.name
         );
-        Ok(outcomes.iter().filter_map(Outcome::trial).collect())
+        let fingerprint = fingerprints
+            .into_iter()
+            .next()
+            .map_or_else(|| setup.fingerprints.of(task), str::to_owned);
+        let [scored, unscored] = [scored, unscored]
+            .map(|outcomes| outcomes.into_iter().filter_map(Outcome::trial).collect());
+        Ok(Trials { scored, unscored, fingerprint })
     }
 
     /// A run that was cut off keeps its id, so the next try gets a number behind it.

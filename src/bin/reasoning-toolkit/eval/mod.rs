@@ -6,6 +6,8 @@ mod evaluator;
 mod fingerprint;
 mod first_fingerprint;
 mod history;
+mod lock;
+mod process;
 mod server;
 mod setup;
 mod tools;
@@ -13,18 +15,16 @@ mod tools;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use reasoning_toolkit::{
-    Config,
-    compare::{Comparison, Verdict},
-};
+use reasoning_toolkit::Config;
 use serde_json::json;
 
 pub use self::{
-    evaluator::{Evaluator, SuiteFlags},
+    evaluator::{Evaluator, SuiteFlags, compare},
     setup::{Setup, no_toolkit},
 };
 use crate::{
     baselines::{CONTROL, NONE},
+    gates::Gates,
     terminal,
 };
 
@@ -49,14 +49,10 @@ pub struct Args {
     /// Run these setups alone
     #[arg(long, value_name = "NAME,…", value_delimiter = ',')]
     only: Vec<String>,
-    /// Exit with an error if a setup is worse than the first
-    #[arg(long)]
-    fail_on_worse: bool,
-    /// Exit with an error if a setup with the toolkit has a lower pass rate, such as 0.8
-    #[arg(long, value_name = "RATE", value_parser = parse_rate)]
-    fail_under: Option<f64>,
     #[command(flatten)]
     flags: SuiteFlags,
+    #[command(flatten)]
+    gates: Gates,
 }
 
 fn parse_setup(text: &str) -> Result<(String, PathBuf)> {
@@ -64,13 +60,6 @@ fn parse_setup(text: &str) -> Result<(String, PathBuf)> {
     let (name, path) = parts.context("expected a name and a file, as in short=short.toml")?;
     ensure!(![NONE, TOOLKIT, CONTROL].contains(&name), "the name `{name}` is taken");
     Ok((name.into(), path.into()))
-}
-
-fn parse_rate(text: &str) -> Result<f64> {
-    text.parse()
-        .ok()
-        .filter(|rate| (0.0..=1.0).contains(rate))
-        .context("expected a number from 0 to 1")
 }
 
 pub async fn main(args: Args, config: Config) -> Result<()> {
@@ -86,18 +75,23 @@ pub async fn main(args: Args, config: Config) -> Result<()> {
     }
     let (setups, tasks): (Vec<_>, Vec<_>) =
         (setups.iter().collect(), evaluator.suite.tasks.iter().collect());
-    let left = evaluator.pending(&setups, &tasks)?.len();
+    let left = evaluator.count_left(&setups, &tasks)?;
     if args.flags.dry_run {
         return print_count(setups.len(), tasks.len(), left, &args.flags);
     }
-
     let finished = evaluator.run(&setups, &tasks).await;
-    let comparison = evaluator.compare(&setups, &tasks)?;
-    if finished.is_ok() || comparison.setups().iter().any(|setup| !setup.pass().is_empty()) {
-        terminal::print_report(&comparison, args.flags.json)?;
-    }
+    let scoreboard = evaluator.scoreboard(&setups, &tasks);
+    let comparison = compare(&scoreboard, &setups)?;
+    let has_figures = comparison.setups().iter().any(|setup| setup.runs() > 0);
+    // A reader that has left, as `head` does, must not skip the gates.
+    let printed = (finished.is_ok() || has_figures)
+        .then(|| terminal::print_report(&comparison, args.flags.json));
     finished?;
-    args.judge(&comparison)
+    for setup in comparison.setups() {
+        ensure!(setup.runs() > 0, "no run of `{}` could be scored", setup.name());
+    }
+    args.gates.judge(&scoreboard, &comparison, &[], 0)?;
+    Ok(printed.unwrap_or(Ok(()))?)
 }
 
 impl Args {
@@ -123,39 +117,8 @@ impl Args {
         configs.retain(|(name, _)| {
             self.only.is_empty() || self.only.iter().any(|wanted| wanted == name)
         });
-        ensure!(configs.len() > 1 || !self.fail_on_worse, "--fail-on-worse needs two setups");
+        self.gates.check(&configs.iter().map(|(name, _)| *name).collect::<Vec<_>>(), &[])?;
         Ok(configs)
-    }
-
-    fn judge(&self, comparison: &Comparison) -> Result<()> {
-        for setup in comparison.setups() {
-            let name = setup.name();
-            let rate = *setup
-                .pass()
-                .first()
-                .with_context(|| format!("no run of `{name}` could be scored"))?;
-            if let Some(least) = self.fail_under.filter(|_| ![NONE, CONTROL].contains(&name)) {
-                // A mean can fall a rounding error short of the rate that it equals.
-                ensure!(
-                    rate + 1e-9 >= least,
-                    "`{name}` has a pass rate of {rate:.3}, under {least}"
-                );
-            }
-        }
-        let first = comparison.setups().first().map(|first| first.name());
-        let judged = comparison
-            .pairs()
-            .iter()
-            .filter(|pair| Some(pair.baseline()) == first && pair.setup() != CONTROL);
-        for pair in judged.filter(|_| self.fail_on_worse) {
-            ensure!(
-                pair.verdict() != Verdict::Worse,
-                "`{}` is worse than `{}`",
-                pair.setup(),
-                pair.baseline()
-            );
-        }
-        Ok(())
     }
 }
 

@@ -67,7 +67,10 @@ impl Server {
                 let mut said = Vec::new();
                 chatter.rewind()?;
                 chatter.take(1 << 20).read_to_end(&mut said)?;
-                Err(anyhow!(last_words(&said).unwrap_or_else(|| error.to_string())))
+                Err(anyhow!(
+                    last_words(&String::from_utf8_lossy(&said))
+                        .unwrap_or_else(|| error.to_string())
+                ))
             }
         }
     }
@@ -88,6 +91,7 @@ impl Server {
             parameters: (*tool.input_schema).clone(),
             result: None,
             ends_run: false,
+            position: 0,
         };
         Ok(tools.into_iter().map(spec).collect())
     }

@@ -1,11 +1,17 @@
 //! One way to equip the agent.
 
+use std::collections::{BTreeSet, HashMap};
+
 use anyhow::Result;
-use reasoning_toolkit::{Config, Guards, Toolset, ToolsetBuilder, Warning};
+use reasoning_toolkit::{Config, Guards, Tool, Toolset, ToolsetBuilder, Warning};
 use serde_json::Value;
 
-use super::{fingerprint::Fingerprinter, tools::SuiteTool};
-use crate::{baselines::NONE, flags::warn_of_lost_events, suite::Suite};
+use super::{fingerprint::Fingerprinter, tools::SuiteTools};
+use crate::{
+    baselines::NONE,
+    flags::warn_of_lost_events,
+    suite::{Suite, Task},
+};
 
 pub fn no_toolkit() -> Config {
     Config::default().map_options(|options| options.think(false).analyze(false))
@@ -14,6 +20,8 @@ pub fn no_toolkit() -> Config {
 pub struct Setup {
     pub name: String,
     pub tools: Toolset,
+    /// For the tasks that have tools of their own, by id.
+    tools_by_task: HashMap<String, Toolset>,
     pub warnings: Vec<String>,
     pub(super) fingerprints: Fingerprinter,
 }
@@ -23,7 +31,7 @@ impl Setup {
         name: &str,
         config: Config,
         suite: &Suite,
-        suite_tools: &[SuiteTool],
+        suite_tools: &SuiteTools,
         model: &Value,
     ) -> Result<Self> {
         let config = config.without_host_tools();
@@ -32,7 +40,27 @@ impl Setup {
         if name == NONE {
             builder = builder.guards(Guards::off());
         }
-        let tools = suite_tools.iter().cloned().fold(builder, ToolsetBuilder::tool).build()?;
+        let own_tools = suite.tasks.iter().flat_map(|task| &task.tools);
+        let mentions = serde_json::to_string(&config)?;
+        let own_names: BTreeSet<_> = own_tools
+            .map(|tool| tool.name.as_str())
+            .filter(|name| mentions.contains(name))
+            .collect();
+        let build = |task| {
+            let tools = suite_tools.of_task(task);
+            // A guard or an example may name a tool that only other tasks have.
+            let elsewhere = own_names
+                .iter()
+                .copied()
+                .filter(|name| tools.iter().all(|tool| tool.name() != *name));
+            let builder = builder.clone().host_tools(elsewhere);
+            tools.into_iter().fold(builder, ToolsetBuilder::tool).build()
+        };
+        let tools = build(None)?;
+        let with_tools = suite.tasks.iter().filter(|task| !task.tools.is_empty());
+        let tools_by_task = with_tools
+            .map(|task| Ok((task.id.clone(), build(Some(task))?)))
+            .collect::<Result<_>>()?;
 
         let mut warnings: Vec<_> = tools.warnings().iter().map(Warning::to_string).collect();
         let repeated = suite.tasks_repeated_in(&config.options().examples());
@@ -43,6 +71,10 @@ impl Setup {
         );
 
         let fingerprints = Fingerprinter::new(model, &suite.agent, &tools, &config)?;
-        Ok(Self { name: name.into(), tools, warnings, fingerprints })
+        Ok(Self { name: name.into(), tools, tools_by_task, warnings, fingerprints })
+    }
+
+    pub(super) fn tools_for(&self, task: &Task) -> &Toolset {
+        self.tools_by_task.get(&task.id).unwrap_or(&self.tools)
     }
 }

@@ -12,11 +12,11 @@ use anyhow::Result;
 use reasoning_toolkit::{CallContext, Reply, Tool, Toolset, async_trait, schemars::Schema};
 
 use super::server::Server;
-use crate::suite::{Arguments, MadeCall, Suite, Task, ToolSpec};
+use crate::suite::{Arguments, Suite, Task, ToolSpec};
 
 #[derive(Clone)]
 pub struct SuiteTool {
-    spec: ToolSpec,
+    spec: Arc<ToolSpec>,
     /// The name of the MCP server that has it.
     server: Option<String>,
 }
@@ -25,43 +25,76 @@ pub struct SuiteTool {
 pub struct Workbench {
     pub task: Task,
     pub servers: BTreeMap<String, Server>,
-    pub calls: Mutex<Vec<MadeCall>>,
+
     pub is_over: Arc<AtomicBool>,
     /// Why a server stopped answering, which is no fault of the model's.
     pub breakdown: Mutex<Option<String>>,
 }
 
-impl SuiteTool {
-    /// The suite's own tools, then those of its servers. Fails if the suite cannot work with them.
-    pub async fn all_of(suite: &Suite) -> Result<Vec<Self>> {
+/// The tools that all tasks share: the suite's own, then those of its servers.
+pub struct SuiteTools(Vec<SuiteTool>);
+
+impl SuiteTools {
+    /// Fails if the suite cannot work with them.
+    pub async fn of(suite: &Suite) -> Result<Self> {
         let mut placed = Vec::new();
-        for (position, spec) in suite.agent.tools.iter().cloned().enumerate() {
-            placed.push((format!("tools/{position}/name"), Self { spec, server: None }));
+        for spec in suite.agent.tools.iter().cloned() {
+            placed
+                .push((format!("tools/{}/name", spec.position), SuiteTool { spec, server: None }));
         }
         for (name, server) in Server::start_all(suite).await? {
             for spec in server.list_tools().await? {
-                placed.push(("mcpServers".into(), Self { spec, server: Some(name.clone()) }));
+                placed.push((
+                    "mcpServers".into(),
+                    SuiteTool { spec: spec.into(), server: Some(name.clone()) },
+                ));
             }
             server.stop().await;
         }
 
-        let mut tools: Vec<Self> = Vec::new();
-        for (place, tool) in placed {
-            if tools.iter().any(|other| other.name() == tool.name()) {
-                return Err(
-                    suite.error_at(&place, format!("two tools are named `{}`", tool.name()))
-                );
-            }
-            Toolset::builder()
-                .tool(tool.clone())
-                .build()
-                .map_err(|error| suite.error_at(&place, error))?;
-            tools.push(tool);
+        let shared = Self(checked(suite, placed)?);
+        for (position, task) in suite.tasks.iter().enumerate() {
+            let own = task.tools.iter().cloned().map(|spec| {
+                (
+                    format!("tasks/{position}/tools/{}/name", spec.position),
+                    SuiteTool { spec, server: None },
+                )
+            });
+            checked(suite, own.collect())?;
+            let tools = shared.of_task(Some(task));
+            suite.review_calls(
+                position,
+                &tools.iter().map(|tool| &*tool.spec).collect::<Vec<_>>(),
+            )?;
         }
-        suite.review_calls(&tools.iter().map(|tool| &tool.spec).collect::<Vec<_>>())?;
-        Ok(tools)
+        Ok(shared)
     }
 
+    /// A task's own tool takes the place of a shared one with its name.
+    pub fn of_task(&self, task: Option<&Task>) -> Vec<SuiteTool> {
+        let own = task.map_or(&[][..], |task| &task.tools);
+        let shared =
+            self.0.iter().filter(|tool| own.iter().all(|spec| spec.name != tool.name())).cloned();
+        shared.chain(own.iter().cloned().map(|spec| SuiteTool { spec, server: None })).collect()
+    }
+}
+
+fn checked(suite: &Suite, placed: Vec<(String, SuiteTool)>) -> Result<Vec<SuiteTool>> {
+    let mut tools: Vec<SuiteTool> = Vec::new();
+    for (place, tool) in placed {
+        if tools.iter().any(|other| other.name() == tool.name()) {
+            return Err(suite.error_at(&place, format!("two tools are named `{}`", tool.name())));
+        }
+        Toolset::builder()
+            .tool(tool.clone())
+            .build()
+            .map_err(|error| suite.error_at(&place, error))?;
+        tools.push(tool);
+    }
+    Ok(tools)
+}
+
+impl SuiteTool {
     async fn unmocked(&self, arguments: &Arguments, bench: &Workbench) -> Reply {
         match (self.server.as_ref().and_then(|name| bench.servers.get(name)), &self.spec.result) {
             (Some(server), _) => {
@@ -101,22 +134,19 @@ impl Tool for SuiteTool {
         else {
             return Reply::error("Call again with one whole JSON object as arguments.");
         };
-        let mocked =
-            bench.task.results.iter().find_map(|mock| mock.reply_to(self.name(), &arguments));
-        let is_mocked = mocked.is_some();
-        let reply = match mocked {
-            Some(reply) => reply,
+        let mock = bench.task.results.iter().find(|mock| mock.matches(self.name(), &arguments));
+        // A real server checks its arguments itself.
+        let is_mocked = mock.is_some() || self.server.is_none();
+        if let Some(problem) = self.spec.misfit(&arguments).filter(|_| is_mocked) {
+            return Reply::error(format!("Bad arguments: {problem}."));
+        }
+        let reply = match mock {
+            Some(mock) => mock.reply(),
             None => self.unmocked(&arguments, &bench).await,
         };
         if self.spec.ends_run && !reply.is_error() {
             bench.is_over.store(true, Ordering::Relaxed);
         }
-        let call = MadeCall {
-            tool: self.name().into(),
-            arguments,
-            went_through: is_mocked || !reply.is_error(),
-        };
-        bench.calls.lock().unwrap_or_else(PoisonError::into_inner).push(call);
         reply
     }
 }

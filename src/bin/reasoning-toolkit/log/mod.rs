@@ -9,6 +9,7 @@ mod shorten;
 mod show;
 mod source;
 mod stats;
+mod suite;
 mod tool_stats;
 
 use anyhow::Result;
@@ -27,7 +28,8 @@ Examples:
   reasoning-toolkit log stats runs.jsonl --json
   reasoning-toolkit log compare before.jsonl after.jsonl
   reasoning-toolkit log html runs.jsonl > runs.html
-  reasoning-toolkit log example runs.jsonl --run 7 --max-tokens 600 > example.json")]
+  reasoning-toolkit log example runs.jsonl --run 7 --max-tokens 600 > example.json
+  reasoning-toolkit log suite runs.jsonl > suite.json")]
 pub struct Args {
     #[command(subcommand)]
     command: Command,
@@ -47,6 +49,8 @@ enum Command {
     Import(import::Args),
     /// Print a run as a few-shot example, for --examples
     Example(example::Args),
+    /// Print a suite made from the runs that did not fail, for eval
+    Suite(suite::Args),
 }
 
 pub fn main(args: Args, config: Config) -> Result<()> {
@@ -57,5 +61,6 @@ pub fn main(args: Args, config: Config) -> Result<()> {
         Command::Html(args) => html::main(&args),
         Command::Import(args) => import::main(&args, config),
         Command::Example(args) => example::main(args, &config),
+        Command::Suite(args) => suite::main(&args),
     }
 }

@@ -1,6 +1,7 @@
 //! The input of a `log` command, with its progress and its warnings.
 
 use std::{
+    collections::HashMap,
     fs::File,
     io::{self, Read},
     path::Path,
@@ -74,6 +75,26 @@ impl Source {
             "{name} holds no event that can be read"
         );
         Ok(tally)
+    }
+
+    /// Hands over each run when its outcome comes, and the runs without one at the end.
+    pub fn read_runs(self, mut take: impl FnMut(Vec<Event>) -> Result<()>) -> Result<()> {
+        let (mut open, mut count) = (HashMap::<String, (usize, Vec<Event>)>::new(), 0);
+        self.read_events(|event| {
+            let (id, is_last) = (event.run_id().to_owned(), event.outcome().is_some());
+            if event.id() == 1
+                && !is_last
+                && let Some((_, earlier)) = open.remove(&id)
+            {
+                take(earlier)?;
+            }
+            count += 1;
+            open.entry(id.clone()).or_insert((count, Vec::new())).1.push(event);
+            is_last.then(|| open.remove(&id)).flatten().map_or(Ok(()), |(_, run)| take(run))
+        })?;
+        let mut rest: Vec<_> = open.into_values().collect();
+        rest.sort_by_key(|(first, _)| *first);
+        rest.into_iter().try_for_each(|(_, run)| take(run))
     }
 
     pub fn read<T, Records: Iterator<Item = reasoning_toolkit::Result<T>>>(

@@ -3,9 +3,10 @@
 use std::{
     mem::take,
     sync::{
-        Arc, Mutex, OnceLock, PoisonError,
+        Arc, Mutex, Once, OnceLock, PoisonError,
         atomic::{AtomicBool, Ordering},
     },
+    time::Duration,
 };
 
 use reasoning_toolkit::{
@@ -27,6 +28,7 @@ use rig_core::{
 use super::{
     empty_reply::{AskOnceMore, EarlierAnswer},
     failure::{Failure, ModelFailure},
+    meter::{Meter, PromptSize},
     model::Model,
     retry,
 };
@@ -58,11 +60,11 @@ pub async fn ask(
     Question { tools, run, base, mut history, text, is_over }: Question<'_>,
     warn: impl Fn(&str) + Send + Sync + 'static,
 ) -> Result<Answer, Failure> {
-    let (failure, usage) = (Arc::new(OnceLock::new()), Arc::<Mutex<Usage>>::default());
+    let (failure, meter) = (Arc::new(OnceLock::new()), Arc::<Mutex<Meter>>::default());
     let checked = CheckedModel {
         model: model.clone(),
         run: run.clone(),
-        usage: usage.clone(),
+        meter: meter.clone(),
         earlier_answer: EarlierAnswer::new(run.clone()),
         warn: Box::new(warn),
         failure: failure.clone(),
@@ -89,21 +91,20 @@ pub async fn ask(
         prompt = prompt.preamble(base);
     }
 
-    let Ok(outcome) = tokio::time::timeout(model.timeout, prompt.run()).await else {
-        let seconds = model.timeout.as_secs();
-        return Err(Failure::Provider(format!(
-            "timed out after {seconds} seconds; raise --timeout"
-        )));
-    };
+    let outcome = tokio::time::timeout(model.timeout, prompt.run()).await;
+    let meter = take(&mut *meter.lock().unwrap_or_else(PoisonError::into_inner));
+    let outcome = outcome.map_err(|_| Failure::of_timeout(model.timeout, &meter))?;
     let response = outcome
         .map_err(|error| failure.get().cloned().unwrap_or_else(|| Failure::of_prompt(error)))?;
     let text = answer_in(response.content());
     if text.trim().is_empty() {
         return Err(ModelFailure::Empty.into());
     }
+    if tools.is_call_as_text(&text) {
+        return Err(ModelFailure::MalformedCall("the model wrote a call as text".into()).into());
+    }
     history.extend_from_slice(response.messages());
-    let usage = *usage.lock().unwrap_or_else(PoisonError::into_inner);
-    Ok(Answer { text, history, usage })
+    Ok(Answer { text, history, usage: meter.usage })
 }
 
 struct StopOnce(Arc<AtomicBool>);
@@ -126,7 +127,7 @@ impl AgentHook for StopOnce {
 struct CheckedModel {
     model: Model,
     run: Run,
-    usage: Arc<Mutex<Usage>>,
+    meter: Arc<Mutex<Meter>>,
     earlier_answer: EarlierAnswer,
     warn: Box<dyn Fn(&str) + Send + Sync>,
     /// rig carries only the text of a failure back.
@@ -134,12 +135,24 @@ struct CheckedModel {
 }
 
 impl CheckedModel {
+    fn measure(&self, prompt: PromptSize, usage: Usage, took: Duration) {
+        static WARNED: Once = Once::new();
+        let mut meter = self.meter.lock().unwrap_or_else(PoisonError::into_inner);
+        meter.add(usage, took);
+        if let Some(read) = usage.input_tokens.filter(|&read| meter.has_lost_text(prompt, read)) {
+            WARNED.call_once(|| (self.warn)(&format!(
+"the server read {read} tokens, which is too few for the prompt, so it has dropped \
+ part of it; give the model a larger context (in Ollama, num_ctx)")));
+        }
+    }
+
     async fn complete(&self, request: CompletionRequest) -> Result<CompletionResponse, Failure> {
-        let mut response = retry::complete(&self.model, request, &self.warn).await?;
+        let prompt = PromptSize::of(&request);
+        let (mut response, took) = retry::complete(&self.model, request, &self.warn).await?;
         let failure = ModelFailure::in_reply(&response, self.model.max_tokens);
         // Taken out, since the toolset's hook would not get to see every reply of a run that fails.
         let usage = take(&mut response.usage);
-        *self.usage.lock().unwrap_or_else(PoisonError::into_inner) += usage;
+        self.measure(prompt, usage, took);
         if let Some((input, output)) = usage.input_tokens.zip(usage.output_tokens) {
             self.run.record_usage(input, output);
         }

@@ -1,6 +1,8 @@
 //! Names the cause when a model gives no answer.
 
-use reasoning_toolkit::{Signal, rig044::stopped_by};
+use std::time::Duration;
+
+use reasoning_toolkit::{ErrorKind, Signal, internal::fault_in, rig044::stopped_by};
 use rig_agent::completion::PromptError;
 use rig_core::{
     ProviderError,
@@ -8,7 +10,7 @@ use rig_core::{
 };
 use serde_json::Value;
 
-use super::http::HttpFailure;
+use super::{http::HttpFailure, meter::Meter};
 
 const MAX_QUOTED_CHARS: usize = 400;
 
@@ -45,6 +47,12 @@ pub enum ModelFailure {
     Empty,
     #[error("the model refused: {0}")]
     Refused(String),
+    #[error("{0}")]
+    MalformedCall(String),
+    #[error(
+        "there was no answer after {0} seconds, most of which went on {1} replies; raise --timeout"
+    )]
+    OutOfTime(u64, usize),
 }
 
 impl Failure {
@@ -56,6 +64,9 @@ impl Failure {
             );
         };
         let body: Value = serde_json::from_str(&response.body).unwrap_or_default();
+        if let Some(failure) = ModelFailure::of_malformed_call(&body) {
+            return failure.into();
+        }
         let said = quoted(body["error"]["message"].as_str().unwrap_or(&response.body));
         let status = response.status.map(u16::from);
         let what = match status {
@@ -70,6 +81,15 @@ impl Failure {
         };
         let status = status.map(|status| format!(" (HTTP {status})")).unwrap_or_default();
         Self::Provider(format!("{what}{status}: {said}"))
+    }
+
+    /// A model that talks the time away has failed. One request that hangs says nothing about it.
+    pub(super) fn of_timeout(timeout: Duration, meter: &Meter) -> Self {
+        let seconds = timeout.as_secs();
+        if meter.time > timeout / 2 {
+            return ModelFailure::OutOfTime(seconds, meter.replies).into();
+        }
+        Self::Provider(format!("timed out after {seconds} seconds; raise --timeout"))
     }
 
     pub(super) fn of_prompt(error: PromptError) -> Self {
@@ -96,9 +116,14 @@ impl ModelFailure {
         if response.raw["stop_reason"] == "model_context_window_exceeded" {
             return Some(Self::ContextFull("the reply was truncated".into()));
         }
+        if let Some(failure) = Self::of_malformed_call(&response.raw) {
+            return Some(failure);
+        }
         let refusal = refusal_text(&response.raw);
+        let is_cut_off =
+            fault_in(&response.raw).is_some_and(|fault| fault.kind() == ErrorKind::Truncated);
         match response.finish_reason() {
-            Some(FinishReason::Length) => {
+            reason if is_cut_off || reason == Some(FinishReason::Length) => {
                 Some(Self::cut_off(response.usage.output_tokens, max_tokens))
             }
             reason if reason == Some(FinishReason::ContentFilter) || refusal.is_some() => {
@@ -108,6 +133,11 @@ impl ModelFailure {
             }
             _ => None,
         }
+    }
+
+    fn of_malformed_call(body: &Value) -> Option<Self> {
+        let fault = fault_in(body).filter(|fault| fault.kind() == ErrorKind::MalformedCall)?;
+        Some(Self::MalformedCall(fault.to_string()))
     }
 
     /// Most servers give one reason for a full context and for the limit on a reply.

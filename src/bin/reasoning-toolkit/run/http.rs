@@ -1,9 +1,10 @@
 //! An HTTP client for rig that reads no reply past a limit.
 
-use std::future::ready;
+use std::{future::ready, time::Duration};
 
 use axum::body::Bytes;
 use futures_util::stream;
+use reqwest::ClientBuilder;
 use rig_core::{
     ProviderError,
     http_client::{
@@ -20,6 +21,8 @@ pub enum HttpFailure {
     Unreachable(String),
     #[error("the connection was lost: {0}")]
     Lost(String),
+    #[error("the request timed out; raise --request-timeout")]
+    TimedOut,
     #[error("the server's reply is over {} MiB", MAX_REPLY_BYTES >> 20)]
     TooLarge,
 }
@@ -36,8 +39,9 @@ impl HttpFailure {
 pub struct LimitedClient(reqwest::Client);
 
 impl LimitedClient {
-    pub fn new(headers: HeaderMap) -> reqwest::Result<Self> {
-        reqwest::Client::builder().default_headers(headers).build().map(Self)
+    pub fn new(headers: HeaderMap, timeout: Option<Duration>) -> reqwest::Result<Self> {
+        let client = reqwest::Client::builder().default_headers(headers);
+        timeout.into_iter().fold(client, ClientBuilder::timeout).build().map(Self)
     }
 
     async fn fetch(self, request: Request<Bytes>) -> Result<Response<Bytes>> {
@@ -63,6 +67,9 @@ impl LimitedClient {
 
 /// Names the server alone, since Gemini's key is part of the URL.
 fn without_secrets(error: reqwest::Error) -> Error {
+    if error.is_timeout() && !error.is_connect() {
+        return Error::instance(HttpFailure::TimedOut);
+    }
     let server = error.url().map(|url| format!(" ({})", url.origin().ascii_serialization()));
     let failure = if error.is_connect() { HttpFailure::Unreachable } else { HttpFailure::Lost };
     let error = anyhow::Error::new(error.without_url());

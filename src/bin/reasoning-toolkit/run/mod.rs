@@ -4,6 +4,7 @@ mod ask;
 mod empty_reply;
 mod failure;
 mod http;
+mod meter;
 mod model;
 mod provider;
 mod retry;

@@ -36,6 +36,9 @@ pub struct ModelFlags {
     /// Give up on an answer after this long
     #[arg(long, default_value_t = 300, value_name = "SECONDS", value_parser = value_parser!(u32).range(1..))]
     timeout: u32,
+    /// Give up on one request after this long, and send it again
+    #[arg(long, value_name = "SECONDS", value_parser = value_parser!(u32).range(1..))]
+    request_timeout: Option<u32>,
     /// How often to repeat a request after a rate limit, a server error or a lost connection
     #[arg(long, default_value_t = 3, value_name = "N")]
     max_retries: u8,
@@ -62,8 +65,11 @@ impl ModelFlags {
     pub fn connect(&self) -> Result<Model> {
         let is_anthropic = self.model.id().and_then(|id| id.format()) == Some(Format::Anthropic);
         Ok(Model {
-            client: provider::connect(&self.model)
-                .with_context(|| format!("cannot use {}", self.model))?,
+            client: provider::connect(
+                &self.model,
+                self.request_timeout.map(|seconds| Duration::from_secs(seconds.into())),
+            )
+            .with_context(|| format!("cannot use {}", self.model))?,
             max_turns: self.max_turns.into(),
             max_tokens: self.max_tokens.or(is_anthropic.then_some(ANTHROPIC_MAX_TOKENS)),
             temperature: self.temperature,

@@ -1,5 +1,7 @@
 //! Sets a provider up from its environment variables, some of which rig does not read.
 
+use std::time::Duration;
+
 use anyhow::{Context, Result, ensure};
 use reqwest::{Url, header::HeaderMap};
 use rig_core::{
@@ -19,7 +21,7 @@ use super::http::LimitedClient;
 const OPENAI_HEADERS: [(&str, &str); 2] =
     [("OPENAI_ORG_ID", "openai-organization"), ("OPENAI_PROJECT_ID", "openai-project")];
 
-pub fn connect(model: &ProviderRef) -> Result<DynModel<Completion>> {
+pub fn connect(model: &ProviderRef, timeout: Option<Duration>) -> Result<DynModel<Completion>> {
     let mut config = config_from_env(model.config(""))?;
     if let Some(url) = base_url_from_env(config.vendor())? {
         config = config.with_base_url(url);
@@ -28,7 +30,8 @@ pub fn connect(model: &ProviderRef) -> Result<DynModel<Completion>> {
         Url::parse(config.base_url()).is_ok_and(|url| matches!(url.scheme(), "http" | "https")),
         "its base URL must be a whole URL that starts with http:// or https://"
     );
-    let (http, name) = (LimitedClient::new(headers_from_env(config.vendor())?)?, model.model());
+    let (http, name) =
+        (LimitedClient::new(headers_from_env(config.vendor())?, timeout)?, model.model());
     Ok(match config {
         ProviderConfig::OpenAi(config) => config.connect(http).completion(name).erase(),
         ProviderConfig::Anthropic(config) => config.connect(http).completion(name).erase(),

@@ -1,6 +1,6 @@
 //! Waits out rate limits, server errors and lost connections.
 
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use rig_core::{
     ProviderError, ProviderResponseError,
@@ -13,15 +13,17 @@ use super::{failure::Failure, http::HttpFailure, model::Model};
 const FIRST_DELAY: Duration = Duration::from_millis(500);
 const MAX_DELAY: Duration = Duration::from_secs(120);
 
+/// The reply, and how long its own request took.
 pub async fn complete(
     model: &Model,
     request: CompletionRequest,
     warn: impl Fn(&str),
-) -> Result<CompletionResponse, Failure> {
+) -> Result<(CompletionResponse, Duration), Failure> {
     let mut retries = 0;
     loop {
+        let started = Instant::now();
         let error = match model.client.call(request.clone()).await {
-            Ok(response) => return Ok(response),
+            Ok(response) => return Ok((response, started.elapsed())),
             Err(error) => error,
         };
         let cause = match Failure::of_request(&error) {

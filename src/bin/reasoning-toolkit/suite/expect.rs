@@ -2,26 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{
-    pattern::{Arguments, Pattern},
-    task::Texts,
-};
+use super::{answer::holds, made_call::MadeCall, pattern::Pattern, texts::Texts};
 
 #[derive(Clone, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields, expecting = "expectations: `calls`, `never` and `answer`")]
 pub struct Expect {
-    /// In this order, with any others between.
-    pub(super) calls: Vec<Pattern>,
+    /// In this order, with any others between. The calls of one response have no order.
+    pub calls: Vec<Pattern>,
     pub(super) never: Vec<Pattern>,
     pub(super) answer: Option<Texts>,
-}
-
-/// A call that reached one of the suite's tools.
-pub struct MadeCall {
-    pub tool: String,
-    pub arguments: Arguments,
-    /// It succeeded, or failed just as the task says that it does.
-    pub went_through: bool,
 }
 
 impl Expect {
@@ -30,9 +19,14 @@ impl Expect {
     }
 
     /// Each expectation that was missed, in words.
-    pub fn misses(&self, calls: &[MadeCall], answer: &str) -> Vec<String> {
+    pub fn misses(&self, calls: &[MadeCall<'_>], answer: &str) -> Vec<String> {
         let was_made = |pattern: &&Pattern| {
-            calls.iter().any(|call| pattern.matches(&call.tool, &call.arguments))
+            // What cannot be read could have meant anything.
+            calls.iter().any(|call| {
+                call.arguments
+                    .as_ref()
+                    .map_or(pattern.tool == call.tool, |given| pattern.resembles(call.tool, given))
+            })
         };
         let forbidden = self
             .never
@@ -46,74 +40,74 @@ impl Expect {
         self.first_missing_call(calls).into_iter().chain(forbidden).chain(unsaid).collect()
     }
 
-    fn first_missing_call(&self, calls: &[MadeCall]) -> Option<String> {
-        let mut rest = calls.iter().filter(|call| call.went_through);
-        let is_next =
-            |pattern: &Pattern| !rest.any(|call| pattern.matches(&call.tool, &call.arguments));
-        let position = self.calls.iter().position(is_next)?;
-        let missing = &self.calls[position];
-        let has_failed = calls
-            .iter()
-            .any(|call| !call.went_through && missing.matches(&call.tool, &call.arguments));
-        Some(match self.calls[..position].last() {
+    fn first_missing_call(&self, calls: &[MadeCall<'_>]) -> Option<String> {
+        let through: Vec<_> = calls.iter().filter(|call| call.went_through).collect();
+        // For each expected call that is met so far, the response that met it.
+        let mut met = Vec::new();
+        for response in through.chunk_by(|one, next| one.response == next.response) {
+            let (first, mut taken_by) = (met.len(), vec![None; response.len()]);
+            let fits = |position: usize, call: usize| {
+                is_match(&self.calls[position], response[call])
+                    && self.unseen(position, response[call], &through, &met).is_none()
+            };
+            let count = (first..self.calls.len())
+                .take_while(|&position| {
+                    assign(position, &fits, &mut taken_by, &mut vec![false; response.len()])
+                })
+                .count();
+            met.extend(std::iter::repeat_n(response[0].response, count));
+        }
+        let (position, missing) = (met.len(), self.calls.get(met.len())?);
+        let has_failed = calls.iter().any(|call| !call.went_through && is_match(missing, call));
+        let guess = through.iter().rfind(|call| is_match(missing, call));
+        let unseen = guess.and_then(|call| self.unseen(position, call, &through, &met));
+        Some(match (unseen, self.calls[..position].last()) {
             _ if has_failed => format!("expected a call to {missing} that succeeds"),
-            Some(earlier) => format!("expected a call to {missing} after `{}`", earlier.tool),
-            None => format!("expected a call to {missing}"),
+            (Some(tool), _) => format!(
+                "expected a call to {missing} once the model had seen the result of `{tool}`"
+            ),
+            (None, Some(earlier)) => {
+                format!("expected a call to {missing} after `{}`", earlier.tool)
+            }
+            (None, None) => format!("expected a call to {missing}"),
+        })
+    }
+
+    /// A tool whose result the expectation at `position` must follow, and that `call` had not seen.
+    fn unseen(
+        &self,
+        position: usize,
+        call: &MadeCall<'_>,
+        all: &[&MadeCall<'_>],
+        met: &[usize],
+    ) -> Option<&String> {
+        self.calls[position].after().iter().find(|tool| {
+            let mut expected = (0..position).filter(|&earlier| self.calls[earlier].tool == **tool);
+            expected
+                .any(|earlier| met.get(earlier).is_none_or(|&response| response >= call.response))
+                || !all.iter().any(|other| other.tool == *tool && other.response < call.response)
         })
     }
 }
 
-/// In any letter case, but not inside a longer word or number: "no" is not in "know", nor 4 in 4.5.
-fn holds(answer: &str, text: &str) -> bool {
-    let plain = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
-    let (answer, text) = (plain(answer), plain(text));
-    let mut starts = answer
-        .char_indices()
-        .map(|(start, _)| start)
-        .filter(|&start| answer[start..].starts_with(&text));
-    starts.any(|start| {
-        let (before, after) = (&answer[..start], &answer[start + text.len()..]);
-        !runs_on(text.chars().next(), before.chars().rev())
-            && !runs_on(text.chars().next_back(), after.chars())
-    })
+fn is_match(pattern: &Pattern, call: &MadeCall<'_>) -> bool {
+    call.arguments.as_ref().is_some_and(|given| pattern.matches(call.tool, given))
 }
 
-/// Whether the word or number that has `edge` at one end goes on in the letters `beyond` it.
-fn runs_on(edge: Option<char>, mut beyond: impl Iterator<Item = char>) -> bool {
-    // Scripts such as Chinese put no space between words, and have no letter case.
-    let is_letter = |letter: char| letter.is_lowercase();
-    match (edge, beyond.next()) {
-        (Some('0'..='9'), Some('.' | ',')) => {
-            beyond.next().is_some_and(|next| next.is_ascii_digit())
+/// Gives an expectation a call of its own, if need be by moving others on to other calls.
+fn assign(
+    position: usize,
+    fits: &impl Fn(usize, usize) -> bool,
+    taken_by: &mut [Option<usize>],
+    tried: &mut [bool],
+) -> bool {
+    (0..taken_by.len()).any(|call| {
+        let is_had = fits(position, call)
+            && !std::mem::replace(&mut tried[call], true)
+            && taken_by[call].is_none_or(|other| assign(other, fits, taken_by, tried));
+        if is_had {
+            taken_by[call] = Some(position);
         }
-        (Some('0'..='9'), Some(next)) => next.is_ascii_digit(),
-        (Some(edge), Some(next)) => is_letter(edge) && is_letter(next),
-        _ => false,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::holds;
-
-    #[test]
-    fn an_answer_holds_whole_words_and_numbers() {
-        let held = [
-            ("It is 4.", "4"),
-            ("NEW\nYork!", "new york"),
-            ("$40", "40"),
-            ("40kg", "40"),
-            ("是北京的", "北京"),
-        ];
-        let not_held = [
-            ("I know", "no"),
-            ("4.5", "4"),
-            ("4.5", "5"),
-            ("140", "40"),
-            ("1,400", "400"),
-            ("", "a"),
-        ];
-        assert!(held.iter().all(|(answer, text)| holds(answer, text)));
-        assert!(!not_held.iter().any(|(answer, text)| holds(answer, text)));
-    }
+        is_had
+    })
 }

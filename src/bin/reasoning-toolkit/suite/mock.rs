@@ -1,24 +1,10 @@
-//! Tools whose results the suite spells out.
+//! The results that a task spells out.
 
 use reasoning_toolkit::Reply;
 use serde::{Deserialize, Deserializer, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::pattern::{Arguments, is_subset};
-
-#[derive(Clone, Deserialize, Serialize)]
-#[serde(deny_unknown_fields, expecting = "a tool, with `name`, `description` and `parameters`")]
-pub struct ToolSpec {
-    pub name: String,
-    pub description: String,
-    #[serde(default = "no_parameters")]
-    pub parameters: Arguments,
-    /// For the calls that none of a task's results match.
-    #[serde(default, deserialize_with = "as_text")]
-    pub result: Option<String>,
-    #[serde(default, alias = "endsRun")]
-    pub ends_run: bool,
-}
 
 /// What a tool gives back in one task, when a call has these arguments among its own.
 #[derive(Clone, Deserialize, Serialize)]
@@ -33,20 +19,21 @@ pub struct Mock {
 }
 
 impl Mock {
-    pub fn reply_to(&self, tool: &str, arguments: &Arguments) -> Option<Reply> {
-        if self.tool != tool || !is_subset(&self.arguments, arguments) {
-            return None;
-        }
-        self.result.clone().map(Reply::ok).or_else(|| self.error.clone().map(Reply::error))
+    pub fn matches(&self, tool: &str, arguments: &Arguments) -> bool {
+        self.tool == tool && is_subset(&self.arguments, arguments)
+    }
+
+    pub fn reply(&self) -> Reply {
+        self.error
+            .as_ref()
+            .map_or_else(|| Reply::ok(self.result.clone().unwrap_or_default()), Reply::error)
     }
 }
 
-fn no_parameters() -> Arguments {
-    Arguments::from_iter([("type".into(), json!("object")), ("properties".into(), json!({}))])
-}
-
 /// A string as it is, and anything else as JSON, null too.
-fn as_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+pub(super) fn as_text<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<String>, D::Error> {
     Ok(Some(match Value::deserialize(deserializer)? {
         Value::String(text) => text,
         other => other.to_string(),

@@ -1,25 +1,28 @@
 //! A suite: the tasks on which `eval` tries a model, and the tools that it gets.
 
+mod answer;
+mod check;
 mod expect;
+mod made_call;
 mod mock;
 mod pattern;
 mod review;
 mod task;
+mod texts;
+mod tool;
 
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use anyhow::Result;
-use reasoning_toolkit::{DataFile, Examples};
+use reasoning_toolkit::{Examples, internal::DataFile};
 use serde::{Deserialize, Serialize};
 
 pub use self::{
-    expect::MadeCall,
-    mock::ToolSpec,
-    pattern::Arguments,
-    task::{Task, Texts},
+    check::Check, made_call::MadeCall, pattern::Arguments, task::Task, texts::Texts, tool::ToolSpec,
 };
 
 pub struct Suite {
@@ -34,20 +37,20 @@ pub struct Suite {
 #[derive(Serialize)]
 pub struct Agent {
     pub system: Option<String>,
-    pub tools: Vec<ToolSpec>,
+    pub tools: Vec<Arc<ToolSpec>>,
     pub servers: BTreeMap<String, ServerSpec>,
-    pub check: Option<Texts>,
+    pub check: Option<Check>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a suite, with `system`, `tools` and `tasks`")]
 struct File {
     system: Option<String>,
-    #[serde(default)]
-    tools: Vec<ToolSpec>,
+    #[serde(default, deserialize_with = "tool::read_tools")]
+    tools: Vec<Arc<ToolSpec>>,
     #[serde(default, alias = "mcpServers")]
     mcp_servers: BTreeMap<String, ServerSpec>,
-    check: Option<Texts>,
+    check: Option<Check>,
     tasks: Vec<Task>,
 }
 
@@ -100,13 +103,8 @@ impl Suite {
     }
 }
 
-/// Whether two messages differ in no more than letter case, spacing and punctuation.
-pub fn is_same_message(one: &str, other: &str) -> bool {
-    normalized(one) == normalized(other)
-}
-
 /// The words in lower case, with one space around each.
-fn normalized(text: &str) -> String {
+pub fn normalized(text: &str) -> String {
     let words =
         text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
     format!(" {} ", words.collect::<Vec<_>>().join(" ").to_lowercase())

@@ -8,6 +8,8 @@ use serde::{
 };
 use serde_json::{Map, Value};
 
+use super::texts::Texts;
+
 pub type Arguments = Map<String, Value>;
 
 /// In a file it is `{"tool": …, "arguments": …}`, or the tool's name alone.
@@ -17,30 +19,66 @@ pub struct Pattern {
     pub tool: String,
     #[serde(default)]
     pub arguments: Arguments,
+    /// The tools whose results the model had seen when it made the call.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub after: Option<Texts>,
 }
 
 impl Pattern {
     pub fn matches(&self, tool: &str, arguments: &Arguments) -> bool {
         self.tool == tool && is_subset(&self.arguments, arguments)
     }
+
+    /// Whether a tool that reads its arguments loosely could take the call for this one.
+    pub fn resembles(&self, tool: &str, arguments: &Arguments) -> bool {
+        self.tool == tool && has_all(&self.arguments, arguments, is_alike)
+    }
+
+    pub fn after(&self) -> &[String] {
+        self.after.as_ref().map_or(&[], Texts::as_slice)
+    }
 }
+
+type Equality = fn(&Value, &Value) -> bool;
 
 pub fn is_subset(wanted: &Arguments, given: &Arguments) -> bool {
-    wanted.iter().all(|(key, wanted)| fits(wanted, given.get(key).unwrap_or(&Value::Null)))
+    has_all(wanted, given, is_equal)
 }
 
-fn fits(wanted: &Value, given: &Value) -> bool {
+fn has_all(wanted: &Arguments, given: &Arguments, equality: Equality) -> bool {
+    wanted
+        .iter()
+        .all(|(key, wanted)| fits(wanted, given.get(key).unwrap_or(&Value::Null), equality))
+}
+
+fn fits(wanted: &Value, given: &Value, equality: Equality) -> bool {
     match (wanted, given) {
-        (Value::Object(wanted), Value::Object(given)) => is_subset(wanted, given),
+        (Value::Object(wanted), Value::Object(given)) => has_all(wanted, given, equality),
         (Value::Array(wanted), Value::Array(given)) => {
             wanted.len() == given.len()
-                && wanted.iter().zip(given).all(|(wanted, given)| fits(wanted, given))
+                && wanted.iter().zip(given).all(|(wanted, given)| fits(wanted, given, equality))
         }
+        _ => equality(wanted, given),
+    }
+}
+
+fn is_equal(wanted: &Value, given: &Value) -> bool {
+    match (wanted, given) {
         // 20 is 20.0, but two long ids must not be rounded into one.
         (Value::Number(wanted), Value::Number(given)) if wanted.is_f64() || given.is_f64() => {
             wanted.as_f64() == given.as_f64()
         }
         _ => wanted == given,
+    }
+}
+
+/// Also when one of them is the other's JSON in a string, as `"500"` is for 500.
+fn is_alike(wanted: &Value, given: &Value) -> bool {
+    let decoded = |value: &Value| serde_json::from_str::<Value>(value.as_str()?).ok();
+    match (wanted.is_string(), given.is_string()) {
+        (false, true) => decoded(given).is_some_and(|given| fits(wanted, &given, is_alike)),
+        (true, false) => decoded(wanted).is_some_and(|wanted| fits(&wanted, given, is_alike)),
+        _ => is_equal(wanted, given),
     }
 }
 
@@ -74,7 +112,7 @@ impl<'de> Deserialize<'de> for Pattern {
             }
 
             fn visit_str<E>(self, tool: &str) -> Result<Pattern, E> {
-                Ok(Pattern { tool: tool.into(), arguments: Arguments::new() })
+                Ok(Pattern { tool: tool.into(), arguments: Arguments::new(), after: None })
             }
 
             fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Pattern, A::Error> {

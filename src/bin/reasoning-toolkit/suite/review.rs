@@ -3,9 +3,11 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
+use reasoning_toolkit::internal::{Fit, misfit_of_arguments};
 use serde_json::Value;
 
 use super::{Suite, Task, Texts, ToolSpec, pattern::Arguments};
+use crate::terminal;
 
 impl Suite {
     pub fn error_at(&self, path: &str, message: impl ToString) -> anyhow::Error {
@@ -16,7 +18,7 @@ impl Suite {
         if self.tasks.is_empty() {
             return Err(self.error_at("tasks", "the suite has no task"));
         }
-        if self.agent.check.as_ref().is_some_and(Texts::has_blank) {
+        if self.agent.check.as_ref().is_some_and(|check| check.command().has_blank()) {
             return Err(self.error_at("check", "`check` is blank"));
         }
         let mut ids = HashSet::new();
@@ -37,7 +39,16 @@ impl Suite {
             (task.id.trim().is_empty(), "id", "the id is blank"),
             (task.user.has_blank(), "user", "a message of the user's is blank"),
             (is_blank(&task.expect.answer), "expect/answer", "the expected answer is blank"),
-            (is_blank(&task.check), "check", "`check` is blank"),
+            (
+                task.check.as_ref().is_some_and(|check| check.command().has_blank()),
+                "check",
+                "`check` is blank",
+            ),
+            (
+                task.expect.never.iter().any(|call| call.after.is_some()),
+                "expect/never",
+                "`after` belongs under `calls`",
+            ),
             (is_unchecked, "id", "it has neither `expect` nor `check`, and so could not fail"),
         ];
         if let Some((_, place, problem)) = problems.into_iter().find(|(is_there, ..)| *is_there) {
@@ -48,25 +59,29 @@ impl Suite {
         Some((format!("results/{unclear}/tool"), "a result needs either `result` or `error`"))
     }
 
-    /// Checks the tasks against all the `tools`. A misspelt name under `never` would always pass.
-    pub fn review_calls(&self, tools: &[&ToolSpec]) -> Result<()> {
-        for (position, task) in self.tasks.iter().enumerate() {
-            let mocks = task.results.iter().map(|mock| (&mock.tool, &mock.arguments));
-            let [calls, never] = [&task.expect.calls, &task.expect.never].map(|patterns| {
-                patterns.iter().map(|pattern| (&pattern.tool, &pattern.arguments)).collect()
-            });
-            let lists: [(&str, Vec<_>); 3] =
-                [("results", mocks.collect()), ("expect/calls", calls), ("expect/never", never)];
-            for (list, calls) in lists {
-                for (index, (name, arguments)) in calls.into_iter().enumerate() {
-                    if let Some(problem) = call_problem(tools, name, arguments) {
-                        return Err(self.task_error(
-                            position,
-                            &format!("{list}/{index}"),
-                            &problem,
-                        ));
-                    }
-                }
+    /// Checks the task at `position` against its `tools`. A misspelt name under `never` would always pass.
+    pub fn review_calls(&self, position: usize, tools: &[&ToolSpec]) -> Result<()> {
+        let task = &self.tasks[position];
+        let none = Arguments::new();
+        let mut calls = Vec::new();
+        for (index, mock) in task.results.iter().enumerate() {
+            calls.push((format!("results/{index}"), &mock.tool, &mock.arguments));
+        }
+        for (list, patterns) in [("calls", &task.expect.calls), ("never", &task.expect.never)] {
+            for (index, pattern) in patterns.iter().enumerate() {
+                let place = format!("expect/{list}/{index}");
+                calls.extend(
+                    pattern.after().iter().map(|name| (format!("{place}/after"), name, &none)),
+                );
+                calls.push((place, &pattern.tool, &pattern.arguments));
+            }
+        }
+        for (place, name, arguments) in calls {
+            let tool = find_tool(tools, name, arguments)
+                .map_err(|problem| self.task_error(position, &place, &problem))?;
+            if let Some(problem) = misfit_of_arguments(&tool.parameters, arguments, Fit::Part) {
+                let problem = format!("no call that fits `{name}` has these values, as {problem}");
+                terminal::report("warning", self.task_error(position, &place, &problem));
             }
         }
         Ok(())
@@ -78,18 +93,24 @@ impl Suite {
     }
 }
 
-fn call_problem(tools: &[&ToolSpec], name: &str, arguments: &Arguments) -> Option<String> {
+fn find_tool<'a>(
+    tools: &[&'a ToolSpec],
+    name: &str,
+    arguments: &Arguments,
+) -> Result<&'a ToolSpec, String> {
     let Some(tool) = tools.iter().find(|tool| tool.name == name) else {
         let nearest = tools.iter().min_by_key(|tool| strsim::osa_distance(&tool.name, name));
         let hint =
             nearest.map(|tool| format!("; the nearest is `{}`", tool.name)).unwrap_or_default();
-        return Some(format!("there is no tool `{name}`{hint}"));
+        return Err(format!("there is no tool `{name}`{hint}"));
     };
     let takes_others = ["anyOf", "oneOf", "allOf", "patternProperties", "additionalProperties"]
         .iter()
         .any(|key| tool.parameters.get(*key).is_some_and(|value| value != false));
     let known =
-        tool.parameters.get("properties").and_then(Value::as_object).filter(|_| !takes_others)?;
-    let unknown = arguments.keys().find(|key| !known.contains_key(*key))?;
-    Some(format!("`{name}` has no parameter `{unknown}`"))
+        tool.parameters.get("properties").and_then(Value::as_object).filter(|_| !takes_others);
+    match known.and_then(|known| arguments.keys().find(|key| !known.contains_key(*key))) {
+        Some(unknown) => Err(format!("`{name}` has no parameter `{unknown}`")),
+        None => Ok(tool),
+    }
 }

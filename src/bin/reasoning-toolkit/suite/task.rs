@@ -1,10 +1,19 @@
 //! One task of a suite.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
-use super::{expect::Expect, mock::Mock};
+use super::{
+    check::Check,
+    expect::Expect,
+    mock::Mock,
+    texts::Texts,
+    tool::{ToolSpec, read_tools},
+};
 
+/// Its JSON is part of a fingerprint, so a new key is left out of it unless it is used.
 #[derive(Clone, Deserialize, Serialize)]
 #[serde(deny_unknown_fields, expecting = "a task, with `id`, `user` and `expect`")]
 pub struct Task {
@@ -12,40 +21,28 @@ pub struct Task {
     pub id: String,
     /// Each message follows the model's answer to the one before.
     pub user: Texts,
+    /// Beside the suite's.
+    #[serde(default, deserialize_with = "read_tools", skip_serializing_if = "Vec::is_empty")]
+    pub tools: Vec<Arc<ToolSpec>>,
     #[serde(default)]
     pub results: Vec<Mock>,
     #[serde(default)]
     pub expect: Expect,
     /// In place of the suite's.
-    pub check: Option<Texts>,
+    pub check: Option<Check>,
     /// Anything that the check needs to know.
     #[serde(default)]
     pub data: Value,
 }
 
 impl Task {
+    /// Its id and its first message.
+    pub fn identity(&self) -> (&str, &str) {
+        (&self.id, self.first_message())
+    }
+
     pub fn first_message(&self) -> &str {
         self.user.as_slice().first().map_or("", String::as_str)
-    }
-}
-
-#[derive(Clone, Deserialize, Serialize)]
-#[serde(untagged, expecting = "expected text, or a list of texts; put a number in quotes")]
-pub enum Texts {
-    One(String),
-    Several(Vec<String>),
-}
-
-impl Texts {
-    pub fn as_slice(&self) -> &[String] {
-        match self {
-            Self::One(text) => std::slice::from_ref(text),
-            Self::Several(texts) => texts,
-        }
-    }
-
-    pub(super) fn has_blank(&self) -> bool {
-        self.as_slice().is_empty() || self.as_slice().iter().any(|text| text.trim().is_empty())
     }
 }
 

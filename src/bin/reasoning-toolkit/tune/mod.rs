@@ -5,24 +5,24 @@ mod out;
 mod pick;
 mod plan;
 mod report;
-
 mod split;
 
 use std::{cmp::Reverse, collections::BTreeSet, path::PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use reasoning_toolkit::compare::{Summary, Verdict};
+use reasoning_toolkit::compare::{Pair, Summary, Verdict};
 
 use self::{
     candidates::Candidate,
     out::Out,
+    pick::{Known, Pick},
     plan::Plan,
     report::{Report, Tried},
     split::Split,
 };
 use crate::{
     baselines::NONE,
-    eval::{Evaluator, SuiteFlags, no_toolkit},
+    eval::{Evaluator, SuiteFlags, compare, no_toolkit},
     flags::ToolkitFlags,
     suite::Task,
     terminal,
@@ -30,7 +30,8 @@ use crate::{
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-It tries analyze on and off, examples as prose and as turns, and both values of `think_when`.
+It tries analyze on and off, examples as prose and as turns, both values of `think_when`,
+and your examples and rules with no reasoning tool.
 --no-analyze and --few-shot-as-turns fix those switches. A suite can start programs, as in `eval`.
 
 Examples:
@@ -68,7 +69,8 @@ pub async fn main(args: Args, toolkit: &ToolkitFlags) -> Result<()> {
     if let Some(log) = &args.from {
         let redact = &args.flags.log.privacy.redact;
         picked = pick::from_log(log, &split.held_out, args.example_tokens, redact, &config)?;
-        split.leave_out(|task| picked.iter().any(|pick| pick.gives_away(task)));
+        let given_away = Known::new(picked.iter().map(Pick::identity));
+        split.leave_out(|task| given_away.has(task.identity()));
     }
     let candidates = candidates::all(&config, &picked, toolkit, &evaluator)?;
     candidates.iter().try_for_each(|one| out.text(&one.config).map(drop))?;
@@ -79,7 +81,7 @@ pub async fn main(args: Args, toolkit: &ToolkitFlags) -> Result<()> {
     // A log that does not fit is refused before any request.
     let none = evaluator.setup(NONE, no_toolkit())?;
     let setups: Vec<_> = candidates.iter().map(|one| &one.setup).chain([&none]).collect();
-    evaluator.pending(&setups, &[&split.to_choose_on[..], &split.held_out].concat())?;
+    evaluator.count_left(&setups, &[&split.to_choose_on[..], &split.held_out].concat())?;
     if args.flags.dry_run {
         return Ok(terminal::print_report(&plan, args.flags.json)?);
     }
@@ -87,9 +89,17 @@ pub async fn main(args: Args, toolkit: &ToolkitFlags) -> Result<()> {
 
     let (winner, tried) = choose(&candidates, &split.to_choose_on, &plan, &evaluator).await?;
     evaluator.run(&[&winner.setup, &none], &split.held_out).await?;
-    let held_out = evaluator.compare(&[&none, &winner.setup], &split.held_out)?;
-    let pair = held_out.pairs().first().filter(|pair| pair.difference().is_some());
-    let is_better = pair.context("no held-out task could be scored")?.verdict() == Verdict::Better;
+    let setups = [&none, &winner.setup];
+    let scoreboard = evaluator.scoreboard(&setups, &split.held_out);
+    let held_out = compare(&scoreboard, &setups)?;
+    held_out
+        .pairs()
+        .first()
+        .and_then(Pair::difference)
+        .context("no held-out task could be scored")?;
+    // A gain must hold however the runs without a score would have ended.
+    let at_worst = compare(&scoreboard.settle_unscored(|setup| Some(setup == NONE)), &setups)?;
+    let is_better = at_worst.pairs().iter().all(|pair| pair.verdict() == Verdict::Better);
     if is_better {
         out.write(&winner.config)?;
     }
@@ -110,13 +120,15 @@ async fn choose<'a>(
         // The leader goes last, so that its prompt is still cached if it wins.
         let setups: Vec<_> = left.iter().rev().map(|(one, _)| &one.setup).collect();
         evaluator.run(&setups, tasks).await?;
-        let comparison = evaluator.compare(&setups, tasks)?;
+        let scoreboard = evaluator.scoreboard(&setups, tasks);
+        let (comparison, at_worst) =
+            (scoreboard.compare(), scoreboard.settle_unscored(|_| Some(false)).compare());
         ensure!(
             comparison.setups().iter().map(Summary::runs).any(|runs| runs > 0),
             "no run could be scored"
         );
         for (_, tried) in &mut *left {
-            tried.update(&comparison, tasks.len());
+            tried.update(&comparison, &at_worst, tasks.len());
         }
         left.sort_by_key(|(one, tried)| (Reverse(tried.merit()), one.size));
     }

@@ -1,10 +1,6 @@
 //! Picks examples from the solved runs of a log.
 
-use std::{
-    cmp::Reverse,
-    collections::{HashMap, HashSet},
-    path::Path,
-};
+use std::{cmp::Reverse, collections::HashSet, path::Path};
 
 use anyhow::{Result, ensure};
 use reasoning_toolkit::{Config, Event, EventKind, Example};
@@ -13,7 +9,7 @@ use crate::{
     log::{Source, shorten},
     redact::RedactFlag,
     size,
-    suite::{Task, is_same_message},
+    suite::{Task, normalized},
 };
 
 const MAX_PICKS: usize = 4;
@@ -29,10 +25,26 @@ pub struct Pick {
     length: usize,
 }
 
+/// Tasks by their ids and first messages, as another suite's log may have other ids.
+pub struct Known<'a> {
+    ids: HashSet<&'a str>,
+    messages: HashSet<String>,
+}
+
+impl<'a> Known<'a> {
+    pub fn new(tasks: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
+        let (ids, messages) = tasks.map(|(id, message)| (id, normalized(message))).unzip();
+        Self { ids, messages }
+    }
+
+    pub fn has(&self, (id, message): (&str, &str)) -> bool {
+        self.ids.contains(id) || self.messages.contains(&normalized(message))
+    }
+}
+
 impl Pick {
-    /// Another suite's log may have the same task under another id.
-    pub fn gives_away(&self, task: &Task) -> bool {
-        self.task == task.id || is_same_message(&self.first_message, task.first_message())
+    pub fn identity(&self) -> (&str, &str) {
+        (&self.task, &self.first_message)
     }
 }
 
@@ -46,7 +58,8 @@ pub fn from_log(
     config: &Config,
 ) -> Result<Vec<Pick>> {
     let (mut solved, hard_tasks) = read(log, redact)?;
-    solved.retain(|run| !held_out.iter().any(|task| run.gives_away(task)));
+    let held_out = Known::new(held_out.iter().map(|task| task.identity()));
+    solved.retain(|run| !held_out.has(run.identity()));
     ensure!(
         !solved.is_empty(),
         "{} has no solved run, with its text, of a task that is not held out",
@@ -57,6 +70,7 @@ pub fn from_log(
     let config =
         config.clone().map_options(|options| options.analyze(true).few_shot_as_turns(true));
     let (mut picks, mut shown, mut left) = (Vec::<Pick>::new(), HashSet::new(), max_tokens);
+    let mut is_sorted = false;
     while picks.len() < MAX_PICKS {
         let merit = |run: &Pick| {
             let new_tools = run.tools.difference(&shown).count();
@@ -68,10 +82,10 @@ pub fn from_log(
                 Reverse(run.length),
             )
         };
-        let Some(best) = (0..solved.len()).max_by_key(|&position| merit(&solved[position])) else {
-            break;
-        };
-        let mut run = solved.swap_remove(best);
+        if !std::mem::replace(&mut is_sorted, true) {
+            solved.sort_by_cached_key(merit);
+        }
+        let Some(mut run) = solved.pop() else { break };
         // One long run must leave room for another. If it cannot, the next best gets its place.
         let Ok(example) = shorten(&run.example, left.min(max_tokens / 2), &config) else {
             continue;
@@ -81,6 +95,7 @@ pub fn from_log(
         shown.extend(run.tools.iter().cloned());
         solved.retain(|other| other.task != run.task);
         picks.push(run);
+        is_sorted = false;
     }
     ensure!(
         !picks.is_empty(),
@@ -93,17 +108,8 @@ pub fn from_log(
 /// The solved runs that make an example, and the tasks that some run failed.
 fn read(log: &Path, redact: &RedactFlag) -> Result<(Vec<Pick>, HashSet<String>)> {
     let (mut solved, mut hard_tasks) = (Vec::new(), HashSet::new());
-    let mut open_runs = HashMap::<String, Vec<Event>>::new();
-    Source::open(log)?.read_events(|event| {
-        let Some(outcome) = event.outcome() else {
-            let events = open_runs.entry(event.run_id().into()).or_default();
-            if event.id() == 1 {
-                events.clear();
-            }
-            events.push(event);
-            return Ok(());
-        };
-        let events = open_runs.remove(event.run_id()).unwrap_or_default();
+    Source::open(log)?.read_runs(|events| {
+        let Some(outcome) = events.last().and_then(Event::outcome) else { return Ok(()) };
         if outcome.is_solved() {
             solved.extend(as_pick(&events, outcome.task(), redact));
         } else if outcome.score().is_some() {

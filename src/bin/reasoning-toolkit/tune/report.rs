@@ -29,11 +29,13 @@ impl Tried {
         }
     }
 
-    pub fn update(&mut self, comparison: &Comparison, tasks: usize) {
-        let summary = comparison.setups().iter().find(|setup| setup.name() == self.name);
+    /// `at_worst` has the runs without a score as failed, lest a setup gain by hanging on hard tasks.
+    pub fn update(&mut self, comparison: &Comparison, at_worst: &Comparison, tasks: usize) {
+        let [summary, at_worst] = [comparison, at_worst]
+            .map(|all| all.setups().iter().find(|setup| setup.name() == self.name));
         self.tasks = tasks;
         self.runs = summary.map_or(0, Summary::runs);
-        self.pass_rate = summary.and_then(|summary| summary.pass().first().copied());
+        self.pass_rate = at_worst.and_then(|summary| summary.pass().first().copied());
         self.tokens_per_run = summary.and_then(Summary::tokens_per_run);
     }
 

@@ -1,5 +1,7 @@
 //! Which tasks to choose on, and which to judge on.
 
+use std::collections::HashSet;
+
 use anyhow::{Result, ensure};
 use reasoning_toolkit::Examples;
 use sha2::{Digest, Sha256};
@@ -19,8 +21,9 @@ pub struct Split<'a> {
 impl<'a> Split<'a> {
     /// Holds out half of the tasks. A task that one of the `examples` gives away is in neither half.
     pub fn new(suite: &'a Suite, examples: &Examples, seed: u64) -> Result<Self> {
-        let given_away = suite.tasks_repeated_in(examples);
-        let is_fair = |task: &&Task| given_away.iter().all(|other| other.id != task.id);
+        let given_away: HashSet<_> =
+            suite.tasks_repeated_in(examples).into_iter().map(|task| &task.id).collect();
+        let is_fair = |task: &&Task| !given_away.contains(&task.id);
         let mut tasks: Vec<_> = suite.tasks.iter().filter(is_fair).collect();
         let fewest = FEWEST_HELD_OUT + FEWEST_TO_CHOOSE_ON;
         ensure!(

@@ -112,3 +112,44 @@ fn a_fingerprint_is_the_same_in_every_release() {
     let log = read_log(project.0.path("log"));
     assert_eq!(log.last().unwrap().outcome().unwrap().fingerprint(), Some("b593e94340baa54b"));
 }
+
+#[test]
+fn tasks_that_always_get_an_error_hold_no_other_run_up() {
+    let project = Project::new(&refunds(100));
+    let model = Model::new(|request, _| {
+        if progress(request).0.is_multiple_of(10) { bad_request() } else { says("No.") }
+    });
+    project.eval(&model, &["--log", "log", "--only", "none"]).output();
+    let report = project.report(&model, &["--log", "log"]);
+    for setup in report["setups"].as_array().unwrap() {
+        assert_eq!([&setup["runs"], &setup["unscored"]], [90, 10]);
+    }
+}
+
+#[test]
+fn a_second_evaluation_on_the_same_log_is_refused() {
+    let (project, model) = (Project::new(&refunds(1)), needs_to_think());
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let mut first = project.command("eval", &model, &["suite.json", "--log", "log"]);
+    let mut first = first
+        .env("LLAMACPP_API_BASE_URL", format!("http://{}", silent.local_addr().unwrap()))
+        .spawn()
+        .unwrap();
+    let _under_way = silent.accept().unwrap();
+    assert_has(project.eval(&model, &["--log", "./log"]).failure(), &["another evaluation"]);
+    first.kill().unwrap();
+    first.wait().unwrap();
+
+    project.eval(&model, &["--log", "log"]).output();
+    assert!(!project.0.path("log.lock").exists());
+    // The run that was cut off has been made again, and so keeps no gate shut.
+    cli(&["log", "compare", project.0.path("log").to_str().unwrap(), "--fail-under", "1"], "")
+        .output();
+}
+
+#[test]
+fn runs_are_counted_without_being_listed() {
+    let report =
+        Project::new(&refunds(3000)).report(&needs_to_think(), &["--dry-run", "--trials", "65535"]);
+    assert_eq!(report["runs_left"], 2 * 3000 * 65535);
+}

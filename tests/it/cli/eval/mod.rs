@@ -1,4 +1,7 @@
+mod blame;
 mod carrying_on;
+mod expectations;
+mod gates;
 #[cfg(unix)]
 mod programs;
 mod scoring;
@@ -89,4 +92,33 @@ impl Project {
     pub fn report(&self, model: &Model, flags: &[&str]) -> Value {
         serde_json::from_str(&self.eval(model, &[flags, &["--json"]].concat()).output()).unwrap()
     }
+}
+
+/// Why a model with these moves fails the first task, which is changed by `patch`.
+pub fn reason(patch: Value, moves: impl Into<Vec<Move>>) -> Value {
+    let mut suite = refunds(1);
+    suite["tasks"][0].as_object_mut().unwrap().extend(patch.as_object().unwrap().clone());
+    let mut report = Project::new(&suite)
+        .report(&Model::playing(moves), &["--only", "toolkit", "--max-turns", "7"]);
+    assert_eq!(report["setups"][0]["runs"], 1);
+    report["setups"][0]["failures"]
+        .take()
+        .get(0)
+        .map_or(Value::Null, |failure| failure["reason"].clone())
+}
+
+pub fn rate_limit() -> Move {
+    Move::Raw(
+        429,
+        vec![("retry-after", "0".into())],
+        json!({ "error": { "message": "Slow down." } }),
+    )
+}
+
+pub fn bad_request() -> Move {
+    Move::Raw(400, vec![], json!({ "error": { "message": "No." } }))
+}
+
+pub fn together(moves: &[(&'static str, Value)]) -> Move {
+    Move::Calls(moves.iter().map(|(name, arguments)| (*name, arguments.to_string())).collect())
 }

@@ -61,3 +61,43 @@ fn a_check_gets_the_run_as_json_and_answers_with_its_exit_status() {
     assert_eq!(seen["events"][0]["text"], "$(touch ran)");
     assert!(!project.0.path("ran").exists());
 }
+
+fn checked(check: Value) -> Project {
+    Project::new(
+        &json!({ "check": check, "tasks": [{ "id": "a", "user": "Hi" }, { "id": "b", "user": "Hi" }] }),
+    )
+}
+
+#[test]
+fn a_check_that_crashes_shows_why_and_scores_nothing_once_it_has_a_status_of_its_own() {
+    let (model, flags) = (Model::playing([says("Hi")]), ["--only", "none", "--log", "log"]);
+    let crash = "echo Traceback >&2; echo KeyError >&2; exit 1";
+    let finished = checked(json!(crash)).eval(&model, &flags);
+    assert_has(&finished.stderr, &["│ Traceback", "failed: none/a/1", "has passed no run"]);
+
+    let project = checked(json!({ "run": "sh check.sh", "fails_with": 10 }));
+    project.0.write("check.sh", crash);
+    assert_has(project.eval(&model, &flags).failure(), &["│ Traceback", "not scored: none/a/1"]);
+    project.0.write("check.sh", r#"grep -q '"task":"a"' || exit 10"#);
+    let setup = &project.report(&model, &flags)["setups"][0];
+    assert_eq!([&setup["runs"], &setup["solved"], &setup["unscored"]], [2, 1, 0]);
+}
+
+#[test]
+fn a_checks_output_is_bounded_and_its_children_end_with_it() {
+    let model = Model::playing([says("Hi")]);
+    assert_has(
+        checked(json!("yes")).eval(&model, &["--only", "none"]).failure(),
+        &["more than 16 MiB"],
+    );
+
+    // The child holds the lock for as long as it lives.
+    for (script, passes) in [
+        ("exec 9>held; flock 9; sleep 600 &", true),
+        ("exec 9>held; flock 9; sleep 600 & wait", false),
+    ] {
+        let project = checked(json!(script));
+        assert_eq!(project.eval(&model, &["--only", "none", "--timeout", "2"]).succeeded, passes);
+        std::fs::File::open(project.0.path("held")).unwrap().lock().unwrap();
+    }
+}

@@ -44,19 +44,6 @@ fn a_model_that_needs_to_think_is_better_with_the_toolkit_than_with_the_control(
     assert!(!control.contains("think") && !control.contains("analy"), "{control}");
 }
 
-/// Why a model with these moves fails the first task, which is changed by `patch`.
-fn reason(patch: Value, moves: impl Into<Vec<Move>>) -> Value {
-    let mut suite = refunds(1);
-    suite["tasks"][0].as_object_mut().unwrap().extend(patch.as_object().unwrap().clone());
-    let mut report = Project::new(&suite)
-        .report(&Model::playing(moves), &["--only", "toolkit", "--max-turns", "7"]);
-    assert_eq!(report["setups"][0]["runs"], 1);
-    report["setups"][0]["failures"]
-        .take()
-        .get(0)
-        .map_or(Value::Null, |failure| failure["reason"].clone())
-}
-
 #[test]
 fn a_failed_run_says_which_expectation_it_missed() {
     let [lookup, refund] =
@@ -98,14 +85,6 @@ fn later_messages_follow_the_answers_and_the_last_answer_is_judged() {
     assert_eq!(reason(task, moves("It is down.")), r#"expected "sorry" in the answer"#);
 }
 
-fn rate_limit() -> Move {
-    Move::Raw(
-        429,
-        vec![("retry-after", "0".into())],
-        json!({ "error": { "message": "Slow down." } }),
-    )
-}
-
 #[test]
 fn a_providers_error_is_retried_and_then_set_apart_until_the_next_time() {
     let project = Project::new(&refunds(2));
@@ -139,17 +118,4 @@ fn a_server_that_always_fails_ends_the_evaluation_early() {
         Project::new(&refunds(1)).eval(&model, &[]).failure(),
         &["no run of `none` could be scored"],
     );
-}
-
-#[test]
-fn flags_make_the_exit_status_fail() {
-    let project = Project::new(&refunds(6));
-    let distracted = Model::new(|request, _| next_move(request, !has_tool(request, "think")));
-    assert_has(project.eval(&distracted, &[]).output(), &["toolkit against none: worse", "lost 6"]);
-    assert_has(
-        project.eval(&distracted, &["--fail-on-worse"]).failure(),
-        &["`toolkit` is worse than `none`"],
-    );
-    assert_has(project.eval(&distracted, &["--fail-under", "0.5"]).failure(), &["under 0.5"]);
-    project.eval(&needs_to_think(), &["--fail-under", "1"]).output();
 }

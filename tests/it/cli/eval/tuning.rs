@@ -244,3 +244,14 @@ fn what_cannot_work_is_refused_before_any_request() {
     }
     assert!(model.requests().is_empty());
 }
+
+#[test]
+fn a_setup_gains_nothing_by_hanging() {
+    let model = Model::new(|request, _| match (switches(request), progress(request).0) {
+        (Some([false, false, false]), id) if id % 3 == 0 => bad_request(),
+        (Some([false, false, false]), _) => next_move(request, true),
+        (setup, id) => next_move(request, setup == Some([true, true, true]) && id % 15 != 0),
+    });
+    let report = Project::new(&refunds(60)).tuned(&model, &["--out", "out.json"]);
+    assert_eq!(report["tried"][0]["name"], "analyze-turns-complex");
+}

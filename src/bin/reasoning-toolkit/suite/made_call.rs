@@ -1,0 +1,45 @@
+//! The calls of a run, as its expectations see them.
+
+use reasoning_toolkit::{Event, EventKind};
+
+use super::{mock::Mock, pattern::Arguments};
+
+pub struct MadeCall<'a> {
+    pub tool: &'a str,
+    /// `None` if they were no JSON object.
+    pub arguments: Option<Arguments>,
+    /// It succeeded, or failed just as the task says that it does.
+    pub went_through: bool,
+    /// The number of the model's response that made it.
+    pub response: usize,
+}
+
+impl<'a> MadeCall<'a> {
+    /// Leaves out the calls that a guard held back, as they are what it is there for.
+    pub fn all_in(events: &'a [Event], mocks: &[Mock]) -> Vec<Self> {
+        let (mut calls, mut response) = (Vec::new(), 0);
+        for event in events {
+            let (text, ended) = match event.kind() {
+                EventKind::ToolCall(call) => (call.arguments(), Some(call)),
+                EventKind::Refusal(refusal) => (refusal.arguments(), None),
+                EventKind::Step(_) => ("", None),
+                _ => continue,
+            };
+            response += usize::from(!event.is_parallel());
+            let is_unreadable = matches!(event.kind(), EventKind::Refusal(refusal) if refusal.reason() == "invalid_json");
+            let Some(tool) = event.tool_name().filter(|_| ended.is_some() || is_unreadable) else {
+                continue;
+            };
+            let arguments: Option<Arguments> =
+                serde_json::from_str(text).ok().map(Option::unwrap_or_default);
+            let mock = arguments
+                .as_ref()
+                .and_then(|given| mocks.iter().find(|mock| mock.matches(tool, given)));
+            let planned_error = mock.and_then(|mock| mock.error.as_deref());
+            let went_through =
+                ended.is_some_and(|call| !call.is_error() || planned_error == Some(call.result()));
+            calls.push(Self { tool, arguments, went_through, response });
+        }
+        calls
+    }
+}

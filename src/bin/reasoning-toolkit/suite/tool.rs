@@ -1,0 +1,71 @@
+//! A suite's tools, in its own form or as a provider takes them.
+
+use std::sync::Arc;
+
+use reasoning_toolkit::internal::{Definition, Fit, misfit_of_arguments, read_definitions};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+
+use super::{mock::as_text, pattern::Arguments};
+
+#[derive(Serialize)]
+pub struct ToolSpec {
+    pub name: String,
+    pub description: String,
+    pub parameters: Arguments,
+    /// For the calls that none of a task's results match.
+    pub result: Option<String>,
+    pub ends_run: bool,
+    /// Of its entry in the file.
+    #[serde(skip)]
+    pub position: usize,
+}
+
+impl ToolSpec {
+    /// Why a real tool would refuse these `arguments`.
+    pub fn misfit(&self, arguments: &Arguments) -> Option<String> {
+        misfit_of_arguments(&self.parameters, arguments, Fit::Call)
+    }
+}
+
+/// One entry of `tools`, which in Gemini's form holds several.
+#[derive(Deserialize)]
+#[serde(expecting = "a tool, with `name`, `description` and `parameters`")]
+struct Entry {
+    #[serde(default, deserialize_with = "as_text")]
+    result: Option<String>,
+    #[serde(default, alias = "endsRun")]
+    ends_run: bool,
+    #[serde(flatten)]
+    definition: Arguments,
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "Entry")]
+struct Read(Vec<ToolSpec>);
+
+impl TryFrom<Entry> for Read {
+    type Error = String;
+
+    fn try_from(Entry { result, ends_run, definition }: Entry) -> Result<Self, String> {
+        let spec = |Definition { name, description, parameters }| ToolSpec {
+            description: description.unwrap_or_else(|| name.clone()),
+            name,
+            parameters,
+            result: result.clone(),
+            ends_run,
+            position: 0,
+        };
+        Ok(Self(read_definitions(&Value::Object(definition))?.into_iter().map(spec).collect()))
+    }
+}
+
+pub(super) fn read_tools<'de, D: Deserializer<'de>>(
+    list: D,
+) -> Result<Vec<Arc<ToolSpec>>, D::Error> {
+    let entries = Vec::<Read>::deserialize(list)?.into_iter().enumerate();
+    let specs = entries.flat_map(|(position, Read(specs))| {
+        specs.into_iter().map(move |spec| Arc::new(ToolSpec { position, ..spec }))
+    });
+    Ok(specs.collect())
+}

@@ -1,0 +1,90 @@
+//! Tells a response that can be acted on from one that cannot, and whose fault that is.
+
+use serde_json::Value;
+
+use super::{fields::plain, format::Format, wire::Ending};
+use crate::{
+    error::{Error, ErrorKind, Result},
+    input::shorten,
+};
+
+const MAX_QUOTED_CHARS: usize = 400;
+const MALFORMED: &str = "the server could not parse the model's call";
+/// How Ollama's parsers and llama.cpp's give up on what a model wrote.
+const PARSER_PHRASES: [&str; 7] = [
+    "error parsing tool call",
+    "xml syntax error",
+    "expected element type <",
+    "tool call parsing failed",
+    "failed to parse tool call",
+    "failed to parse input at pos",
+    "output that does not match the expected",
+];
+
+/// What is wrong with a response in any form, if anything.
+#[cfg(feature = "cli")]
+pub fn fault_in(response: &Value) -> Option<Error> {
+    open(Format::of_response(response).unwrap_or(Format::OpenAiChat), response).err()
+}
+
+/// The model's messages and whether it is done, unless the response cannot be acted on.
+pub(super) fn open(format: Format, response: &Value) -> Result<(Vec<Value>, bool)> {
+    let opened = format.wire()?.read_response(response);
+    let (kind, what, said) = match (error_in(response, opened.is_some()), opened) {
+        (Some(said), _) if is_about_the_call(response, &said) => {
+            (ErrorKind::MalformedCall, MALFORMED, said)
+        }
+        (Some(said), _) => (ErrorKind::Provider, "the provider sent an error", said),
+        (None, None) => return Err(in_another_form(format, response)),
+        (None, Some((messages, ending))) => match ending {
+            Ending::Done => return Ok((messages, true)),
+            Ending::Paused => return Ok((messages, false)),
+            Ending::Truncated(said) => {
+                (ErrorKind::Truncated, "the response was cut off at a limit", said)
+            }
+            Ending::Refused(said) => (ErrorKind::Refused, "the model or a filter refused", said),
+            Ending::Malformed(said) => (ErrorKind::MalformedCall, MALFORMED, said),
+            Ending::Failed(said) => (ErrorKind::Provider, "the response was not finished", said),
+        },
+    };
+    Err(Error::new(kind, format!("{what}: {}", quoted(&said))))
+}
+
+/// Proxies pass on errors in any provider's shape, so all are read under every format.
+fn error_in(response: &Value, is_in_form: bool) -> Option<String> {
+    let body = response.get(0).unwrap_or(response);
+    let error = &body["error"];
+    let said = match error["message"].as_str() {
+        Some(message) => message.to_owned(),
+        None if is_in_form => return None,
+        None => {
+            let places = [error, &body["message"], &body["Message"], &body["detail"]];
+            places.into_iter().find_map(Value::as_str).map_or_else(|| plain(error), str::to_owned)
+        }
+    };
+    Some(said).filter(|said| !said.is_empty())
+}
+
+fn is_about_the_call(response: &Value, said: &str) -> bool {
+    let said = said.to_lowercase();
+    response["error"]["code"] == "tool_use_failed"
+        || PARSER_PHRASES.iter().any(|phrase| said.contains(phrase))
+}
+
+fn in_another_form(format: Format, response: &Value) -> Error {
+    let message = match Format::of_response(response) {
+        Some(other) => format!("the response is in the format {other}, and not {format}"),
+        None => {
+            let keys: Vec<_> =
+                response.as_object().into_iter().flatten().map(|(key, _)| key.as_str()).collect();
+            let keys = quoted(&keys.join(", "));
+            format!("this is no whole response in the format {format}; its keys are {keys}")
+        }
+    };
+    Error::new(ErrorKind::Format, message)
+}
+
+/// A provider's words, short and with any control characters spelt out.
+pub(super) fn quoted(text: &str) -> String {
+    format!("{:?}", shorten(text.trim(), MAX_QUOTED_CHARS))
+}

@@ -1,0 +1,120 @@
+//! What chat templates leave in a model's text when the server does not parse it.
+
+use serde_json::Value;
+
+/// The tags around native thinking.
+const THINKING: [(&str, &str); 4] = [
+    ("<think>", "</think>"),
+    ("[THINK]", "[/THINK]"),
+    ("<seed:think>", "</seed:think>"),
+    ("◁think▷", "◁/think▷"),
+];
+/// Each comes shortly before the name of a tool.
+const CALL_MARKS: [&str; 14] = [
+    "<tool_call>",
+    "<tool_calls>",
+    "<function_call>",
+    "<function=",
+    "<invoke ",
+    "<TOOLCALL>",
+    "[TOOL_CALLS]",
+    "<|tool_call",
+    "<|python_tag|>",
+    "<|channel|>commentary",
+    "<｜tool▁call▁begin｜>",
+    "<start_function_call>",
+    "```tool_code",
+    "```tool_call",
+];
+/// Words that can stand between such a mark and the name.
+const WRAPPING: [&str; 16] = [
+    "name",
+    "type",
+    "function",
+    "functions",
+    "tool",
+    "tool_name",
+    "tool_use",
+    "tool_call",
+    "tool_calls",
+    "call",
+    "to",
+    "sep",
+    "print",
+    "default_api",
+    "begin",
+    "start",
+];
+const ARGUMENT_KEYS: [&str; 4] = ["arguments", "parameters", "args", "input"];
+/// How far behind a mark, or into a JSON object, the name is looked for.
+const REACH_BYTES: usize = 256;
+
+/// `text` without the native thinking at its start. Some templates open the tag in the prompt.
+pub(crate) fn without_thinking(text: &str) -> &str {
+    for (opening, closing) in THINKING {
+        match text.split_once(closing) {
+            Some((_, rest)) if text.trim_start().starts_with(opening) => return rest.trim_start(),
+            None if text.trim_start().starts_with(opening) => return "",
+            // An answer that speaks of the tags has both, or puts one in quotes.
+            Some((before, rest)) if !before.contains(opening) && !before.ends_with(['`', '"']) => {
+                return rest.trim_start();
+            }
+            _ => {}
+        }
+    }
+    text
+}
+
+/// Where `text` starts to spell out a call to a tool for which `is_tool` holds, and that tool.
+pub(crate) fn call_in_text(text: &str, is_tool: impl Fn(&str) -> bool) -> Option<(usize, &str)> {
+    let marked = CALL_MARKS.iter().flat_map(|mark| text.match_indices(mark));
+    let marked = marked.filter_map(|(start, mark)| {
+        let rest = &text[start + mark.len()..];
+        let name = words(rest).find(|word| is_tool(word) || !WRAPPING.contains(word));
+        let name = name.filter(|name| is_tool(name)).or_else(|| name_after_arguments(rest))?;
+        is_tool(name).then_some((start, name))
+    });
+    let indent = text.len() - text.trim_start().len();
+    let line_ends = text[indent..].match_indices('\n').map(|(end, _)| indent + end + 1);
+    let bare = [indent].into_iter().chain(line_ends).filter_map(|start| {
+        let rest = &text[start..];
+        let name =
+            json_call(rest).or_else(|| python_call(Some(rest).filter(|_| start == indent)?))?;
+        is_tool(name).then_some((start, name))
+    });
+    marked.chain(bare).min()
+}
+
+/// `{"name": "refund", "arguments": …`, whole or cut off. Other JSON with a name in it is no call.
+fn json_call(text: &str) -> Option<&str> {
+    if !text.starts_with(['{', '[']) {
+        return None;
+    }
+    let mut words = words(text).skip_while(|word| WRAPPING.contains(word));
+    match (words.next()?, words.next()?) {
+        (name, key) if ARGUMENT_KEYS.contains(&key) => Some(name),
+        _ => name_after_arguments(text),
+    }
+}
+
+fn name_after_arguments(text: &str) -> Option<&str> {
+    words(text).next().filter(|key| ARGUMENT_KEYS.contains(key))?;
+    let mut values = serde_json::Deserializer::from_str(text).into_iter::<Value>();
+    let call = values.next()?.ok()?;
+    let name = call.get(0).unwrap_or(&call)["name"].as_str()?;
+    let start = text[..values.byte_offset()].rfind(name)?;
+    Some(&text[start..start + name.len()])
+}
+
+/// `[refund(order_id="A1")]`, with or without the brackets, and nothing else.
+fn python_call(text: &str) -> Option<&str> {
+    let (name, rest) = text.trim_start_matches('[').split_once('(')?;
+    rest.trim_end().trim_end_matches(']').ends_with(')').then_some(name)
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    let is_in_name = |letter: char| letter.is_ascii_alphanumeric() || matches!(letter, '_' | '-');
+    let near = &text[..text.floor_char_boundary(REACH_BYTES)];
+    let words = near.split(move |letter| !is_in_name(letter));
+    words.map(|word| word.trim_start_matches('_')).filter(|word| !word.is_empty())
+}

@@ -1,0 +1,64 @@
+use futures::executor::block_on;
+use reasoning_toolkit::*;
+use serde_json::json;
+
+use crate::support::*;
+
+fn respond(text: &str) -> Result<Turn> {
+    let run = start(agent());
+    let turn =
+        block_on(run.respond(
+            Format::OpenAiChat,
+            &json!({ "choices": [{ "message": { "content": text } }] }),
+        ));
+    assert!(kinds(&run.events()).iter().all(|kind| kind == "answer"), "nothing may run");
+    turn
+}
+
+#[test]
+fn a_call_in_any_common_markup_is_no_answer() {
+    for text in [
+        r#"<tool_call>{"name":"think","arguments":{"thought":"Fee 30 or 45?"}}</tool_call>"#,
+        r#"Let me see. <tool_call>[{"name": "lookup", "arguments": {"id": 1"#,
+        r#"<tool_call> {"arguments": {"id": 1}, "name": "lookup"}</tool_call>"#,
+        "<tool_call>\n<function=refund>\n<parameter=id>1</parameter>",
+        "<tool_call>refund\n<arg_key>id</arg_key>",
+        r#"[TOOL_CALLS]refund[ARGS]{"id": 1}"#,
+        r#"<|python_tag|>{"type": "function", "name": "refund", "parameters": {"id": 1}}"#,
+        r#"<|channel|>commentary to=functions.refund <|message|>{"id":1}"#,
+        r#"<|tool_call_begin|>functions.refund:0<|tool_call_argument_begin|>{}"#,
+        "<｜tool▁call▁begin｜>function<｜tool▁sep｜>refund\n```json\n{}",
+        r#"<function_calls><invoke name="refund">"#,
+        "```tool_code\nprint(default_api.refund(id=1))\n```",
+        "I will pay.\n```json\n{\n  \"name\": \"refund\",\n  \"arguments\": {\"id\": 1}\n}\n```",
+        r#"  {"name": "refund", "parameters": {"id": 1}}"#,
+        "[refund(id=1)]",
+        r#"<think>Pay.</think>{"name": "refund", "arguments": {}}"#,
+    ] {
+        assert_eq!(respond(text).unwrap_err().kind(), ErrorKind::MalformedCall, "{text}");
+    }
+}
+
+#[test]
+fn json_and_talk_of_tags_stay_answers() {
+    for text in [
+        r#"{"name": "refund", "amount": 45}"#,
+        r#"{"name": "refund", "description": "Pays.", "parameters": {}}"#,
+        r#"{"name": "sum", "arguments": {"of": "refund"}}"#,
+        r#"<tool_call>{"name":"weather","arguments":{}}</tool_call> is the form."#,
+        "refund (full) is on its way (today)",
+        "Its thoughts stand between <think> and </think>.",
+        "It ends at `</think>`.",
+    ] {
+        assert_eq!(respond(text).unwrap().answer(), Some(text));
+    }
+}
+
+#[test]
+fn inline_thinking_is_left_out_of_the_answer_and_stays_in_the_history() {
+    for text in ["\n<think>45? No.</think>\n\n30.", "45? No.</think>30.", "[THINK]45?[/THINK]30."] {
+        let turn = respond(text).unwrap();
+        assert_eq!((turn.answer(), &turn.messages()[0]["content"]), (Some("30."), &json!(text)));
+    }
+    assert_eq!(respond("<think>45, or").unwrap_err().kind(), ErrorKind::Empty);
+}
