@@ -55,6 +55,11 @@ pub enum ErrorKind {
     Empty,
     /// The model wrote a call that the server could not parse, or left one in its text.
     MalformedCall,
+    /// The model had to answer, after a guard's [`Signal`](crate::Signal) or in its last turn, and
+    /// did not. A signal is the error's source.
+    Stuck,
+    /// A [`Conversation`](crate::Conversation) cannot do that now, as while a call waits for you.
+    OutOfOrder,
 }
 
 #[derive(Default)]
@@ -70,6 +75,14 @@ impl Error {
 
     pub(crate) fn io(error: io::Error) -> Self {
         Self::new(ErrorKind::Io, error.to_string()).caused_by(error)
+    }
+
+    pub(crate) fn empty_response() -> Self {
+        Self::new(ErrorKind::Empty, "the model gave neither text nor a call")
+    }
+
+    pub(crate) fn call_as_text() -> Self {
+        Self::new(ErrorKind::MalformedCall, "the model wrote a call as text")
     }
 
     pub(crate) fn caused_by(

@@ -31,21 +31,18 @@
 //! # Ok::<(), reasoning_toolkit::Error>(()) }).unwrap();
 //! ```
 //!
-//! # Five ideas
+//! # Six ideas
 //!
 //! | Type | Job |
 //! |---|---|
 //! | [`Tool`] | A name, a description, a schema and an async call. [`create_tool`] makes one from a closure. |
 //! | [`Toolkit`] | Named tools with shared instructions. |
 //! | [`Toolset`] | Everything that one agent has. It never changes, and threads can share it. |
-//! | [`Run`] | One conversation's [`Event`]s and [`Guards`]. |
+//! | [`Run`] | What happened in one conversation: its [`Event`]s and [`Guards`]. |
+//! | [`Conversation`] | A run with one provider's messages. It writes requests and takes responses. |
 //! | [`Sink`] | Where events also go: a callback, a [`LogFile`], or spans. |
 //!
-//! The crate has no model client and no agent loop. A loop of your own has three duties:
-//!
-//! 1. Report each user message with [`Run::record_user_message`].
-//! 2. Pass each response to [`Run::respond`], and add the [`Turn::messages`] to the conversation.
-//! 3. End at a [`Turn::answer`]. On a [`Turn::signal`], stop or follow a [`SignalPolicy`].
+//! The crate has no model client. [`Conversation`] shows the loop that you write around your own.
 //!
 //! # Going further
 //!
@@ -89,6 +86,8 @@ mod toolset;
 
 mod run;
 
+mod conversation;
+
 mod config;
 
 mod import;
@@ -107,6 +106,7 @@ pub mod internal {
     pub use crate::{
         input::DataFile,
         provider::{Definition, fault_in, read_definitions},
+        run::{Limit, Said, Stop, TurnPolicy},
         schema::{Fit, misfit_of_arguments},
     };
 }
@@ -121,6 +121,8 @@ mod manual {
     mod agents {}
     #[doc = include_str!("../docs/audit-trail.md")]
     mod audit_trail {}
+    #[doc = include_str!("../docs/conversations.md")]
+    mod conversations {}
     #[doc = include_str!("../docs/evaluating.md")]
     mod evaluating {}
     #[doc = include_str!("../docs/few-shot.md")]
@@ -137,6 +139,7 @@ pub use async_trait::async_trait;
 pub use schemars;
 
 pub use config::Config;
+pub use conversation::{Conversation, ResponseStream, WaitingCall};
 pub use error::{Error, ErrorKind, Result};
 pub use import::Import;
 

@@ -144,7 +144,7 @@ impl<'a> Import<'a> {
     fn events(&mut self, record: &Value) -> Result<Vec<Event>, String> {
         let mut lost = Vec::new();
         let messages = self.layout.messages(record, |what| lost.push(what))?;
-        let entries = timeline::entries(&messages, |what| lost.push(what))?;
+        let entries = timeline::entries(&self.toolset, &messages, |what| lost.push(what))?;
         let outcome = self.layout.outcome(record, &self.setup, |what| lost.push(what))?;
 
         let agent_name = self.toolset.settings().agent_name.clone();
@@ -157,8 +157,8 @@ impl<'a> Import<'a> {
                     new_event(&origin, id, EventKind::UserMessage(text), None)
                 }
                 Entry::Answer(text) => new_event(&origin, id, EventKind::Answer(text), None),
-                Entry::Call(call, result) => {
-                    let (call, reply) = self.reread(call.as_call(), result.as_ref());
+                Entry::Call(call, position, result) => {
+                    let (call, reply) = self.reread(call.as_call().at(position), result.as_ref());
                     let kind = event_kind(call, &reply, None);
                     if result.is_none() && matches!(kind, EventKind::ToolCall(_)) {
                         lost.push("calls with no result, which count as failed".into());

@@ -8,22 +8,34 @@ use crate::{
     input::shorten,
     provider::read_any_message,
     tool::{CallResult, OwnedCall, Part},
+    toolset::Toolset,
 };
 
 pub(super) enum Entry {
     UserMessage(String),
     Answer(String),
-    Call(OwnedCall, Option<CallResult>),
+    /// With its place in its response.
+    Call(OwnedCall, usize, Option<CallResult>),
 }
 
 /// `lose` hears of each thing in the messages that is in no known form.
 pub(super) fn entries(
+    toolset: &Toolset,
     messages: &[Value],
     mut lose: impl FnMut(String),
 ) -> Result<Vec<Entry>, String> {
-    let mut timeline = Timeline::default();
+    let mut read = Vec::new();
     for (number, message) in (1..).zip(messages) {
-        timeline.add(message).map_err(|problem| format!("message {number} {problem}"))?;
+        let parts =
+            read_any_message(message).map_err(|problem| format!("message {number} {problem}"))?;
+        read.push(Part::join_texts(parts, "\n"));
+    }
+    let all = read.concat();
+    // Examples with nothing after them are what the user wants to see.
+    let examples = Some(toolset.count_example_parts(&all)).filter(|&count| count < all.len());
+    let mut timeline = Timeline { examples: examples.unwrap_or(0), ..Timeline::default() };
+    for ((number, message), parts) in (1..).zip(messages).zip(read) {
+        timeline.add(message, parts).map_err(|problem| format!("message {number} {problem}"))?;
     }
     for kind in timeline.unread {
         lose(format!(
@@ -40,16 +52,21 @@ struct Timeline {
     /// The positions of the calls that wait for a result. One id can stand for several.
     waiting: HashMap<String, VecDeque<usize>>,
     turn_start: usize,
+    calls_in_a_row: usize,
+    /// How many parts of example turns are still to come.
+    examples: usize,
     unread: Vec<String>,
 }
 
 impl Timeline {
-    fn add(&mut self, message: &Value) -> Result<(), &'static str> {
+    fn add(&mut self, message: &Value, parts: Vec<Part>) -> Result<(), &'static str> {
         // The calls of one turn of the Responses API are items in a row, which have no role.
         if !message["role"].is_null() {
-            self.turn_start = self.entries.len();
+            (self.turn_start, self.calls_in_a_row) = (self.entries.len(), 0);
         }
-        for part in Part::join_texts(read_any_message(message)?, "\n") {
+        let examples = self.examples.min(parts.len());
+        self.examples -= examples;
+        for part in parts.into_iter().skip(examples).filter(|part| !part.is_ours()) {
             match part {
                 Part::UserMessage(text) => self.entries.push(Entry::UserMessage(text)),
                 Part::Answer(text) | Part::Commentary(text) => {
@@ -73,18 +90,19 @@ impl Timeline {
             waiting.clear();
         }
         waiting.push_back(self.entries.len());
-        self.entries.push(Entry::Call(call, None));
+        self.entries.push(Entry::Call(call, self.calls_in_a_row, None));
+        self.calls_in_a_row += 1;
         Ok(())
     }
 
     fn finish_call(&mut self, result: CallResult) -> Result<(), &'static str> {
         let position = self.waiting.get_mut(&result.id).and_then(VecDeque::pop_front);
-        let Some(Entry::Call(_, slot)) =
+        let Some(Entry::Call(.., slot)) =
             position.and_then(|position| self.entries.get_mut(position))
         else {
             return Err("is the result of a call that was never made");
         };
-        *slot = Some(result);
+        (*slot, self.calls_in_a_row) = (Some(result), 0);
         Ok(())
     }
 }

@@ -4,9 +4,12 @@ use schemars::Schema;
 use serde_json::{Value, json};
 
 use super::{
-    fields::{blocks, kind, list, list_mut, plain, read_text_block, result_text, sum},
-    mend::{Ids, mend_object, never_blank, to_object},
-    wire::{Ending, Speaker, Wire},
+    fields::{
+        blocks, filled, kind, list, list_mut, object, plain, read_text_block, result_text, sum,
+    },
+    mend::{Mender, mend_object, never_blank, to_object},
+    stream::{self, Assembler},
+    wire::{Ending, Request, Speaker, Wire},
 };
 use crate::{
     tool::{CallKind, CallResult, OwnedCall, Part, Tool},
@@ -48,6 +51,7 @@ impl Wire for Anthropic {
             "pause_turn" | "compaction" => Ending::Paused,
             _ => Ending::Done,
         };
+        let ending = ending.unless_unfinished(response.get("stop_reason"));
         Some((vec![json!({ "role": "assistant", "content": content })], ending))
     }
 
@@ -57,13 +61,33 @@ impl Wire for Anthropic {
         Usage::reported(sum(input.map(|key| &usage[key])), usage["output_tokens"].as_u64())
     }
 
-    fn mend(&self, message: &mut Value, ids: &mut Ids) {
+    fn mend(&self, message: &mut Value, mender: &mut Mender<'_>) {
         for call in
             list_mut(message, "content").iter_mut().filter(|block| kind(block) == "tool_use")
         {
-            ids.mend(&mut call["id"]);
+            mender.id(&mut call["id"]);
+            mender.name(call);
             mend_object(&mut call["input"]);
         }
+    }
+
+    fn write_request(&self, request: Request<'_>) -> Value {
+        object([
+            ("tools", filled(request.tools)),
+            ("system", filled(request.system)),
+            ("messages", Some(request.messages.into())),
+            ("tool_choice", request.forbids_calls.then(|| json!({ "type": "none" }))),
+            // At the top it marks the last block, so no message has to change.
+            ("cache_control", request.marks_cache.then(|| json!({ "type": "ephemeral" }))),
+        ])
+    }
+
+    fn assembler(&self) -> Box<dyn Assembler> {
+        Box::<stream::Anthropic>::default()
+    }
+
+    fn calls_key(&self) -> Option<&'static str> {
+        Some("content")
     }
 
     fn write_text(&self, speaker: Speaker, text: &str) -> Value {

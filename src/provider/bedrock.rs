@@ -4,12 +4,13 @@ use schemars::Schema;
 use serde_json::{Value, json};
 
 use super::{
-    fields::{list, list_mut, plain, sum, unread_by_key},
-    mend::{Ids, mend_object, never_blank, to_object},
-    wire::{Ending, Speaker, Wire},
+    fields::{filled, list, list_mut, object, plain, sum, unread_by_key},
+    mend::{Mender, mend_object, never_blank, to_object},
+    stream::{self, Assembler},
+    wire::{Ending, Request, Speaker, Wire},
 };
 use crate::{
-    tool::{CallKind, CallResult, OwnedCall, Part, Tool},
+    tool::{CallKind, CallResult, OwnedCall, Part, Tool, to_valid_name},
     trace::Usage,
 };
 
@@ -52,7 +53,7 @@ impl Wire for Bedrock {
             "malformed_tool_use" | "malformed_model_output" => Ending::Malformed(reason),
             _ => Ending::Done,
         };
-        Some((vec![message], ending))
+        Some((vec![message], ending.unless_unfinished(response.get("stopReason"))))
     }
 
     fn read_usage(&self, response: &Value) -> Option<Usage> {
@@ -61,13 +62,33 @@ impl Wire for Bedrock {
         Usage::reported(sum(input.map(|key| &usage[key])), usage["outputTokens"].as_u64())
     }
 
-    fn mend(&self, message: &mut Value, ids: &mut Ids) {
+    fn mend(&self, message: &mut Value, mender: &mut Mender<'_>) {
         let calls =
             list_mut(message, "content").iter_mut().filter_map(|block| block.get_mut("toolUse"));
         for call in calls.filter(|call| call.is_object() && !is_hosted(call)) {
-            ids.mend(&mut call["toolUseId"]);
+            mender.id(&mut call["toolUseId"]);
+            mender.name(call);
+            // Bedrock has no tool of any other name, and refuses one in the history.
+            call["name"] = to_valid_name(&plain(&call["name"])).into();
             mend_object(&mut call["input"]);
         }
+    }
+
+    // There is no way to forbid calls, and the tools must stay while the history holds any.
+    fn write_request(&self, request: Request<'_>) -> Value {
+        object([
+            ("toolConfig", filled(request.tools).map(|tools| json!({ "tools": tools }))),
+            ("system", filled(request.system).map(|text| json!([{ "text": text }]))),
+            ("messages", Some(request.messages.into())),
+        ])
+    }
+
+    fn assembler(&self) -> Box<dyn Assembler> {
+        Box::<stream::Bedrock>::default()
+    }
+
+    fn calls_key(&self) -> Option<&'static str> {
+        Some("content")
     }
 
     fn write_text(&self, speaker: Speaker, text: &str) -> Value {

@@ -4,9 +4,10 @@ use schemars::Schema;
 use serde_json::{Value, json};
 
 use super::{
-    fields::{blocks, kind, list, list_mut, plain, read_text_block, result_text},
-    mend::{Ids, mend_text},
-    wire::{Ending, Speaker, Wire, role},
+    fields::{blocks, filled, kind, list, list_mut, object, plain, read_text_block, result_text},
+    mend::{Mender, mend_text},
+    stream::{self, Assembler},
+    wire::{Ending, Request, Speaker, Wire, role},
 };
 use crate::{
     tool::{CallKind, CallResult, OwnedCall, Part, Tool},
@@ -15,7 +16,24 @@ use crate::{
 
 const CUT_OFF: [&str; 4] = ["length", "max_tokens", "max_output_tokens", "continuation"];
 
-pub(super) struct Chat;
+pub(super) struct Chat {
+    needs_reasoning: bool,
+}
+
+impl Chat {
+    pub const PLAIN: Self = Self { needs_reasoning: false };
+    pub const DEEP_SEEK: Self = Self { needs_reasoning: true };
+
+    fn fit(&self, mut message: Value) -> Value {
+        if self.needs_reasoning
+            && message["role"] == "assistant"
+            && message["reasoning_content"].is_null()
+        {
+            message["reasoning_content"] = "".into();
+        }
+        message
+    }
+}
 
 impl Wire for Chat {
     fn definition(&self, tool: &dyn Tool, schema: Schema, strict: bool) -> Value {
@@ -80,7 +98,7 @@ impl Wire for Chat {
             }
             _ => Ending::Done,
         };
-        Some((vec![message], ending))
+        Some((vec![self.fit(message)], ending.unless_unfinished(choice.get("finish_reason"))))
     }
 
     fn read_usage(&self, response: &Value) -> Option<Usage> {
@@ -88,11 +106,12 @@ impl Wire for Chat {
         Usage::reported(usage["prompt_tokens"].as_u64(), usage["completion_tokens"].as_u64())
     }
 
-    fn mend(&self, message: &mut Value, ids: &mut Ids) {
+    fn mend(&self, message: &mut Value, mender: &mut Mender<'_>) {
         for call in list_mut(message, "tool_calls").iter_mut().filter(|call| call.is_object()) {
-            ids.mend(&mut call["id"]);
+            mender.id(&mut call["id"]);
             if call["function"].is_object() && !has_name(&call["custom"]) {
                 call["type"] = "function".into();
+                mender.name(&mut call["function"]);
                 mend_text(&mut call["function"]["arguments"]);
             }
         }
@@ -104,23 +123,43 @@ impl Wire for Chat {
         }
     }
 
+    fn write_request(&self, request: Request<'_>) -> Value {
+        let system =
+            filled(request.system).map(|text| json!({ "role": "system", "content": text }));
+        object([
+            ("tools", filled(request.tools)),
+            ("messages", Some(system.into_iter().chain(request.messages).collect())),
+            ("tool_choice", request.forbids_calls.then(|| "none".into())),
+        ])
+    }
+
+    fn assembler(&self) -> Box<dyn Assembler> {
+        Box::<stream::Chat>::default()
+    }
+
+    fn calls_key(&self) -> Option<&'static str> {
+        Some("tool_calls")
+    }
+
     fn write_text(&self, speaker: Speaker, text: &str) -> Value {
-        json!({ "role": speaker.role(), "content": text })
+        self.fit(json!({ "role": speaker.role(), "content": text }))
     }
 
     fn write_call(&self, call: &OwnedCall) -> Value {
-        json!({ "role": "assistant", "content": null, "tool_calls": [{
+        self.fit(json!({ "role": "assistant", "content": null, "tool_calls": [{
             "id": call.id,
             "type": "function",
             "function": { "name": call.name, "arguments": call.arguments },
-        }] })
+        }] }))
     }
 
     fn write_results(&self, results: &[(CallResult, CallKind)]) -> Vec<Value> {
-        let write = |(CallResult { id, name, content, .. }, _): &_| match id.as_str() {
+        let write = |(result, _): &(CallResult, _)| match result.id.as_str() {
             // Only the older `function_call` has no id.
-            "" => json!({ "role": "function", "name": name, "content": content }),
-            id => json!({ "role": "tool", "tool_call_id": id, "content": content }),
+            "" => {
+                json!({ "role": "function", "name": result.name, "content": result.marked_content() })
+            }
+            id => json!({ "role": "tool", "tool_call_id": id, "content": result.marked_content() }),
         };
         results.iter().map(write).collect()
     }

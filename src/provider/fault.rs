@@ -31,10 +31,7 @@ pub fn fault_in(response: &Value) -> Option<Error> {
 pub(super) fn open(format: Format, response: &Value) -> Result<(Vec<Value>, bool)> {
     let opened = format.wire()?.read_response(response);
     let (kind, what, said) = match (error_in(response, opened.is_some()), opened) {
-        (Some(said), _) if is_about_the_call(response, &said) => {
-            (ErrorKind::MalformedCall, MALFORMED, said)
-        }
-        (Some(said), _) => (ErrorKind::Provider, "the provider sent an error", said),
+        (Some(said), _) => return Err(reported(response, &said)),
         (None, None) => return Err(in_another_form(format, response)),
         (None, Some((messages, ending))) => match ending {
             Ending::Done => return Ok((messages, true)),
@@ -48,6 +45,16 @@ pub(super) fn open(format: Format, response: &Value) -> Result<(Vec<Value>, bool
         },
     };
     Err(Error::new(kind, format!("{what}: {}", quoted(&said))))
+}
+
+/// The error for a `body` in which the provider `said` that something went wrong.
+pub(super) fn reported(body: &Value, said: &str) -> Error {
+    let (kind, what) = if is_about_the_call(body, said) {
+        (ErrorKind::MalformedCall, MALFORMED)
+    } else {
+        (ErrorKind::Provider, "the provider sent an error")
+    };
+    Error::new(kind, format!("{what}: {}", quoted(said)))
 }
 
 /// Proxies pass on errors in any provider's shape, so all are read under every format.

@@ -28,23 +28,7 @@ pub(crate) fn few_shot_messages(parts: Vec<Part>, format: Format) -> Result<Vec<
             wire.write_results(&[(result, CallKind::Function)])
         }
     };
-    let mut messages = parts.into_iter().flat_map(write).collect();
-    if let Some(key) = wire.joining_key() {
-        join_neighbours(&mut messages, key);
-    }
+    let mut messages = Vec::new();
+    format.append(&mut messages, parts.into_iter().flat_map(write));
     Ok(messages)
-}
-
-/// Joins messages of one role that follow each other, such as a remark and the call after it.
-fn join_neighbours(messages: &mut Vec<Value>, list_key: &str) {
-    messages.dedup_by(|next, kept| {
-        let is_same_role = next["role"] == kept["role"];
-        if is_same_role
-            && let (Value::Array(next), Value::Array(kept)) =
-                (&mut next[list_key], &mut kept[list_key])
-        {
-            kept.append(next);
-        }
-        is_same_role
-    });
 }

@@ -91,3 +91,26 @@ pub(super) fn result_text(content: &Value) -> String {
 pub(super) fn sum<const N: usize>(counts: [&Value; N]) -> Option<u64> {
     counts.into_iter().filter_map(Value::as_u64).reduce(u64::saturating_add)
 }
+
+/// An object of those `fields` that have a value.
+pub(super) fn object<const N: usize>(fields: [(&str, Option<Value>); N]) -> Value {
+    fields.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()
+}
+
+/// Providers refuse an empty text or list where they would take none.
+pub(super) fn filled(value: impl Into<Value>) -> Option<Value> {
+    Some(value.into())
+        .filter(|value| *value != "" && value.as_array().is_none_or(|items| !items.is_empty()))
+}
+
+/// Gemini's API takes every key in camelCase or in snake_case, and Google's SDKs write both.
+pub(super) fn field<'a>(value: &'a Value, camel_case: &str) -> &'a Value {
+    value.get(camel_case).unwrap_or_else(|| {
+        let mut snake_case = String::new();
+        for letter in camel_case.chars() {
+            snake_case.extend(letter.is_ascii_uppercase().then_some('_'));
+            snake_case.push(letter.to_ascii_lowercase());
+        }
+        &value[snake_case]
+    })
+}

@@ -28,6 +28,8 @@ pub enum Format {
     Bedrock,
     /// The Model Context Protocol.
     Mcp,
+    /// Chat Completions, with the `reasoning_content` that DeepSeek needs in each message of the model's.
+    DeepSeek,
 }
 
 impl Format {
@@ -42,6 +44,7 @@ impl Format {
         Self::Gemini,
         Self::Bedrock,
         Self::Mcp,
+        Self::DeepSeek,
     ];
 
     /// The format's name.
@@ -56,6 +59,7 @@ impl Format {
             Self::Gemini => "gemini",
             Self::Bedrock => "bedrock",
             Self::Mcp => "mcp",
+            Self::DeepSeek => "deepseek",
         }
     }
 }

@@ -5,9 +5,10 @@ use serde_json::{Value, json};
 
 use super::{
     binary::plain_without_binary,
-    fields::{list, plain, sum, unread_by_key},
-    mend::{Ids, to_object},
-    wire::{Ending, Speaker, Wire, role},
+    fields::{field, filled, list, list_mut, object, plain, sum, unread_by_key},
+    mend::{Mender, to_object},
+    stream::{self, Assembler},
+    wire::{Ending, Request, Speaker, Wire, role},
 };
 use crate::{
     tool::{CallKind, CallResult, OwnedCall, Part, Tool},
@@ -78,7 +79,7 @@ impl Wire for Gemini {
             message["role"] = "model".into();
             messages.push(message);
         }
-        Some((messages, ending))
+        Some((messages, ending.unless_unfinished(candidate.get("finishReason"))))
     }
 
     fn read_usage(&self, response: &Value) -> Option<Usage> {
@@ -90,7 +91,30 @@ impl Wire for Gemini {
     }
 
     // Results go by their order, and the arguments are always an object.
-    fn mend(&self, _: &mut Value, _: &mut Ids) {}
+    fn mend(&self, message: &mut Value, mender: &mut Mender<'_>) {
+        for part in list_mut(message, "parts") {
+            part.get_mut("functionCall").into_iter().for_each(|call| mender.name(call));
+        }
+    }
+
+    fn write_request(&self, request: Request<'_>) -> Value {
+        let system = filled(request.system).map(|text| json!({ "parts": [{ "text": text }] }));
+        let no_calls = || json!({ "functionCallingConfig": { "mode": "NONE" } });
+        object([
+            ("tools", filled(request.tools)),
+            ("systemInstruction", system),
+            ("contents", Some(request.messages.into())),
+            ("toolConfig", request.forbids_calls.then(no_calls)),
+        ])
+    }
+
+    fn assembler(&self) -> Box<dyn Assembler> {
+        Box::<stream::Gemini>::default()
+    }
+
+    fn calls_key(&self) -> Option<&'static str> {
+        Some("parts")
+    }
 
     fn write_text(&self, speaker: Speaker, text: &str) -> Value {
         let role = if speaker == Speaker::Model { "model" } else { "user" };
@@ -154,16 +178,4 @@ fn read_result(response: &Value) -> (String, bool) {
     let is_lone = response.as_object().is_some_and(|fields| fields.len() == 1);
     let inner = response.get("output").or(response.get("error")).filter(|_| is_lone);
     (plain_without_binary(inner.unwrap_or(response)), !response["error"].is_null())
-}
-
-/// The API takes every key in camelCase or in snake_case, and Google's SDKs write both.
-fn field<'a>(value: &'a Value, camel_case: &str) -> &'a Value {
-    value.get(camel_case).unwrap_or_else(|| {
-        let mut snake_case = String::new();
-        for letter in camel_case.chars() {
-            snake_case.extend(letter.is_ascii_uppercase().then_some('_'));
-            snake_case.push(letter.to_ascii_lowercase());
-        }
-        &value[snake_case]
-    })
 }

@@ -24,7 +24,7 @@ const WIRES: [(Format, &dyn Wire); 5] = [
     (Format::Anthropic, &Anthropic),
     (Format::Bedrock, &Bedrock),
     (Format::OpenAiResponses, &Responses),
-    (Format::OpenAiChat, &Chat),
+    (Format::OpenAiChat, &Chat::PLAIN),
 ];
 
 /// Keys of a message that are read, or that hold nothing of the conversation.
@@ -41,7 +41,8 @@ const MESSAGE_KEYS: &[&str] = &[
 impl Format {
     pub(super) fn wire(self) -> Result<&'static dyn Wire> {
         Ok(match self {
-            Self::OpenAiChat | Self::OpenAiChatStrict => &Chat,
+            Self::OpenAiChat | Self::OpenAiChatStrict => &Chat::PLAIN,
+            Self::DeepSeek => &Chat::DEEP_SEEK,
             Self::OpenAiResponses | Self::OpenAiResponsesStrict => &Responses,
             Self::Anthropic | Self::AnthropicStrict => &Anthropic,
             Self::Gemini => &Gemini,

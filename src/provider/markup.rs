@@ -3,14 +3,14 @@
 use serde_json::Value;
 
 /// The tags around native thinking.
-const THINKING: [(&str, &str); 4] = [
+pub(super) const THINKING: [(&str, &str); 4] = [
     ("<think>", "</think>"),
     ("[THINK]", "[/THINK]"),
     ("<seed:think>", "</seed:think>"),
     ("◁think▷", "◁/think▷"),
 ];
 /// Each comes shortly before the name of a tool.
-const CALL_MARKS: [&str; 14] = [
+pub(super) const CALL_MARKS: [&str; 14] = [
     "<tool_call>",
     "<tool_calls>",
     "<function_call>",
@@ -47,7 +47,7 @@ const WRAPPING: [&str; 16] = [
 ];
 const ARGUMENT_KEYS: [&str; 4] = ["arguments", "parameters", "args", "input"];
 /// How far behind a mark, or into a JSON object, the name is looked for.
-const REACH_BYTES: usize = 256;
+pub(super) const REACH_BYTES: usize = 256;
 
 /// `text` without the native thinking at its start. Some templates open the tag in the prompt.
 pub(crate) fn without_thinking(text: &str) -> &str {

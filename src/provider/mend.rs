@@ -5,18 +5,32 @@ use std::collections::HashSet;
 use serde_json::{Value, json};
 
 use super::fields::plain;
-use crate::input::is_blank;
+use crate::{input::is_blank, tool::is_example_id};
 
-/// The ids of one response's calls.
-#[derive(Default)]
-pub(super) struct Ids(HashSet<String>);
+/// Mends the ids and names of one response's calls.
+pub(super) struct Mender<'a> {
+    ids: HashSet<String>,
+    rename: &'a dyn Fn(&str) -> String,
+}
 
-impl Ids {
+impl<'a> Mender<'a> {
+    pub fn new(rename: &'a dyn Fn(&str) -> String) -> Self {
+        Self { ids: HashSet::new(), rename }
+    }
+
     /// Replaces an id that is missing, empty or taken, since no result could name its call.
-    pub fn mend(&mut self, id: &mut Value) {
-        if !id.as_str().is_some_and(|id| !id.is_empty() && self.0.insert(id.to_owned())) {
+    pub fn id(&mut self, id: &mut Value) {
+        let is_free =
+            |id: &str| !id.is_empty() && !is_example_id(id) && self.ids.insert(id.to_owned());
+        if !id.as_str().is_some_and(is_free) {
             // Nine letters and digits, which is the strictest rule among providers (Mistral's).
             *id = uuid::Uuid::new_v4().simple().to_string()[..9].into();
+        }
+    }
+
+    pub fn name(&self, call: &mut Value) {
+        if let Some(Value::String(name)) = call.get_mut("name") {
+            *name = (self.rename)(name);
         }
     }
 }

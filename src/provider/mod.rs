@@ -10,6 +10,7 @@ mod definitions;
 mod fault;
 mod few_shot;
 mod fields;
+mod forget;
 mod format;
 mod gemini;
 mod lookup;
@@ -20,7 +21,10 @@ mod mend;
 mod read_definitions;
 mod response;
 mod responses;
+mod stream;
+mod stream_reader;
 mod wire;
+mod write;
 
 pub use format::Format;
 pub use response::ModelResponse;
@@ -33,7 +37,11 @@ pub use self::{
 pub(crate) use definitions::definitions;
 pub(crate) use definitions::parameters;
 pub(crate) use few_shot::few_shot_messages;
+pub(crate) use forget::without_calls;
 pub(crate) use lookup::{
     is_message, messages_in_response, read_any_message, read_message, read_usage,
 };
 pub(crate) use markup::{call_in_text, without_thinking};
+pub(crate) use stream::VisibleText;
+pub(crate) use stream_reader::StreamReader;
+pub(crate) use wire::{Request, Speaker};

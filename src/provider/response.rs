@@ -9,7 +9,7 @@ use super::{
     format::Format,
     lookup::{read_message, read_usage},
     markup::without_thinking,
-    mend::Ids,
+    mend::Mender,
 };
 use crate::{
     error::{Error, ErrorKind, Result},
@@ -48,15 +48,17 @@ use crate::{
 pub struct ModelResponse {
     format: Format,
     /// The model's messages, as they go back.
-    messages: Vec<Value>,
+    pub(crate) messages: Vec<Value>,
     /// The calls that wait for the host, as the model made them.
     calls: Vec<(OwnedCall, CallKind)>,
-    /// The id of each of them in `messages`.
-    sent_ids: Vec<String>,
+    /// The same as they stand in `messages`.
+    pub(crate) sent: Vec<(OwnedCall, CallKind)>,
     /// The model's text, and the tools that the provider ran.
     pub(crate) finished: Vec<Part>,
     pub(crate) usage: Option<Usage>,
-    answer: Option<String>,
+    /// Without commentary.
+    pub(crate) text: Option<String>,
+    is_done: bool,
 }
 
 impl ModelResponse {
@@ -64,21 +66,30 @@ impl ModelResponse {
     ///
     /// It fails as [`Run::respond`](crate::Run::respond) does.
     pub fn read(format: Format, response: &Value) -> Result<Self> {
+        let read = Self::read_with(format, response, &str::to_owned)?;
+        if read.is_empty() { Err(Error::empty_response()) } else { Ok(read) }
+    }
+
+    /// Also takes an empty response. `rename` gives the name under which a call goes back.
+    pub(crate) fn read_with(
+        format: Format,
+        response: &Value,
+        rename: &dyn Fn(&str) -> String,
+    ) -> Result<Self> {
         let (mut messages, is_done) = open(format, response)?;
         let (calls, finished) = sort_parts(format, &messages)?;
 
-        let (wire, mut ids) = (format.wire()?, Ids::default());
-        messages.iter_mut().for_each(|message| wire.mend(message, &mut ids));
-        let sent_ids =
-            sort_parts(format, &messages)?.0.into_iter().map(|(call, _)| call.id).collect();
+        let (wire, mut mender) = (format.wire()?, Mender::new(rename));
+        messages.iter_mut().for_each(|message| wire.mend(message, &mut mender));
+        let sent = sort_parts(format, &messages)?.0;
 
-        let has_commentary = finished.iter().any(|part| matches!(part, Part::Commentary(_)));
-        let answer = answer_in(&finished).filter(|_| is_done && calls.is_empty());
-        if is_done && calls.is_empty() && answer.is_none() && !has_commentary {
-            return Err(Error::new(ErrorKind::Empty, "the model gave neither text nor a call"));
-        }
-        let usage = read_usage(format, response);
-        Ok(Self { format, messages, calls, sent_ids, finished, usage, answer })
+        let (text, usage) = (answer_in(&finished), read_usage(format, response));
+        Ok(Self { format, messages, calls, sent, finished, usage, text, is_done })
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        let has_commentary = self.finished.iter().any(|part| matches!(part, Part::Commentary(_)));
+        self.is_done && self.calls.is_empty() && self.text.is_none() && !has_commentary
     }
 
     /// The calls that wait for a reply, in order. Tools that the provider ran are not among them.
@@ -89,7 +100,7 @@ impl ModelResponse {
     /// The model's text, if it made no call and is done. Ask
     /// [`is_call_as_text`](crate::Toolset::is_call_as_text) before you show it.
     pub fn answer(&self) -> Option<&str> {
-        self.answer.as_deref()
+        self.text.as_deref().filter(|_| self.is_done && self.calls.is_empty())
     }
 
     /// What to add to the conversation: the model's own messages, and then the `replies`.
@@ -107,8 +118,8 @@ impl ModelResponse {
             return Err(Error::new(ErrorKind::Format, message));
         }
         let mut results = Vec::new();
-        for (((call, kind), id), reply) in self.calls.iter().zip(&self.sent_ids).zip(replies) {
-            let (id, name, content) = (id.clone(), call.name.clone(), reply.content().into());
+        for ((call, kind), reply) in self.sent.iter().zip(replies) {
+            let (id, name, content) = (call.id.clone(), call.name.clone(), reply.content().into());
             results.push((CallResult { id, name, content, is_error: reply.is_error() }, *kind));
         }
         let mut messages = self.messages.clone();

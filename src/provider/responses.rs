@@ -7,9 +7,10 @@ use serde_json::{Value, json};
 
 use super::{
     binary::plain_without_binary,
-    fields::{block_text, blocks, kind, list, plain, unread},
-    mend::{Ids, mend_text},
-    wire::{Ending, Speaker, Wire},
+    fields::{block_text, blocks, filled, kind, list, object, plain, unread},
+    mend::{Mender, mend_text},
+    stream::{self, Assembler},
+    wire::{Ending, Request, Speaker, Wire},
 };
 use crate::{
     tool::{CallKind, CallResult, OwnedCall, Part, Tool},
@@ -78,13 +79,31 @@ impl Wire for Responses {
         Usage::reported(usage["input_tokens"].as_u64(), usage["output_tokens"].as_u64())
     }
 
-    fn mend(&self, item: &mut Value, ids: &mut Ids) {
+    fn mend(&self, item: &mut Value, mender: &mut Mender<'_>) {
         if matches!(kind(item), "function_call" | "custom_tool_call") {
-            ids.mend(&mut item["call_id"]);
+            mender.id(&mut item["call_id"]);
         }
         if kind(item) == "function_call" {
+            mender.name(item);
             mend_text(&mut item["arguments"]);
         }
+    }
+
+    fn write_request(&self, request: Request<'_>) -> Value {
+        object([
+            ("tools", filled(request.tools)),
+            ("instructions", filled(request.system)),
+            ("input", Some(request.messages.into())),
+            ("tool_choice", request.forbids_calls.then(|| "none".into())),
+        ])
+    }
+
+    fn assembler(&self) -> Box<dyn Assembler> {
+        Box::<stream::Responses>::default()
+    }
+
+    fn calls_key(&self) -> Option<&'static str> {
+        None
     }
 
     // OpenAI lets a message leave out its type, but llama.cpp does not.
@@ -107,7 +126,7 @@ impl Wire for Responses {
                 CallKind::FreeText => "custom_tool_call_output",
                 _ => "function_call_output",
             };
-            json!({ "type": kind, "call_id": result.id, "output": result.content })
+            json!({ "type": kind, "call_id": result.id, "output": result.marked_content() })
         };
         results.iter().map(write).collect()
     }

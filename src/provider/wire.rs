@@ -3,7 +3,7 @@
 use schemars::Schema;
 use serde_json::Value;
 
-use super::mend::Ids;
+use super::{mend::Mender, stream::Assembler};
 use crate::{
     tool::{CallKind, CallResult, OwnedCall, Part, Tool},
     trace::Usage,
@@ -25,7 +25,7 @@ pub(super) trait Wire {
     fn read_usage(&self, response: &Value) -> Option<Usage>;
 
     /// Changes in a message of the model's what a server would not take back, and nothing else.
-    fn mend(&self, message: &mut Value, ids: &mut Ids);
+    fn mend(&self, message: &mut Value, mender: &mut Mender<'_>);
 
     fn write_text(&self, speaker: Speaker, text: &str) -> Value;
 
@@ -34,14 +34,30 @@ pub(super) trait Wire {
     /// The messages that answer the calls of one turn.
     fn write_results(&self, results: &[(CallResult, CallKind)]) -> Vec<Value>;
 
+    fn write_request(&self, request: Request<'_>) -> Value;
+
+    fn assembler(&self) -> Box<dyn Assembler>;
+
+    /// The key of the list in a message that holds its calls.
+    fn calls_key(&self) -> Option<&'static str>;
+
     /// Where the roles must take turns, the key of the list by which two messages are joined.
     fn joining_key(&self) -> Option<&'static str> {
         None
     }
 }
 
+/// All of a request but the model and its settings.
+pub(crate) struct Request<'a> {
+    pub system: &'a str,
+    pub tools: Vec<Value>,
+    pub messages: Vec<Value>,
+    pub forbids_calls: bool,
+    pub marks_cache: bool,
+}
+
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Speaker {
+pub(crate) enum Speaker {
     User,
     Model,
 }
@@ -97,4 +113,14 @@ pub(super) enum Ending {
     /// The model wrote a call that the server could not parse.
     Malformed(String),
     Failed(String),
+}
+
+impl Ending {
+    /// A stop reason that is there, and null, says that the model is still writing.
+    pub fn unless_unfinished(self, reason: Option<&Value>) -> Self {
+        match (self, reason) {
+            (Self::Done, Some(Value::Null)) => Self::Failed("its stop reason is null".into()),
+            (ending, _) => ending,
+        }
+    }
 }

@@ -22,7 +22,7 @@ use crate::{
 pub(super) struct Dispatch {
     pub run: Run,
     pub call: OwnedCall,
-    pub parallel: bool,
+    pub position: usize,
     pub started: Instant,
     /// Set when the agent is itself a tool, to the dispatcher that came with the outer call.
     pub outer: Option<Arc<Dispatcher>>,

@@ -2,7 +2,6 @@
 
 use std::{
     future::poll_fn,
-    mem::replace,
     pin::pin,
     sync::{Arc, OnceLock},
     time::Instant,
@@ -15,6 +14,7 @@ use rig_agent::agent::{
     RunStart, RunStartAction, SettledOutcome,
 };
 use rig_core::{
+    completion::{CompletionResponse, FinishReason},
     effect::{EffectKind, Outcome},
     message::{AssistantContent, CallId, Message, ToolChoice, UserContent},
 };
@@ -25,9 +25,10 @@ use super::{
     request, text, tools,
 };
 use crate::{
+    error::Error,
     input::is_blank,
-    run::Run,
-    tool::{Call, OwnedCall, Reply, Tool},
+    run::{Next, Run, Said, Stop},
+    tool::{Call, OwnedCall, Reply, Tool, wording::NO_REPLY},
     toolset::Toolset,
     trace::{lock, record_for_rig},
 };
@@ -62,17 +63,17 @@ impl ToolsetHook {
         call: OwnedCall,
     ) -> DispatchAction {
         let prompt = self.prompt(context);
-        let parallel = prompt.is_parallel(context);
-        let check = || prompt.run().check_tool_call(Call { parallel, ..call.as_call() });
+        let position = prompt.next_position(context);
+        let check = || prompt.run().check(call.as_call().at(position));
         if let Err(refusal) = record_for_rig(check) {
-            prompt.note_signal(&refusal);
+            prompt.note(&refusal);
             lock(&prompt.calls).insert(event.id, None);
             return DispatchAction::skip(refusal.content());
         }
         let dispatch = Arc::new(Dispatch {
             run: prompt.run().clone(),
             call,
-            parallel,
+            position,
             started: Instant::now(),
             outer: event.context.and_then(|context| context.scope()),
             reply: OnceLock::new(),
@@ -82,13 +83,37 @@ impl ToolsetHook {
         DispatchAction::Proceed
     }
 
-    /// Records the text that stands beside a turn's calls, once.
-    fn record_remark(&self, context: &HookContext, content: &[AssistantContent]) {
-        let (prompt, text) = (self.prompt(context), text::joined(content));
-        let is_new = replace(&mut *lock(&prompt.spoken_turn), context.turn()) != context.turn();
-        if is_new && !is_blank(&text) {
-            prompt.run().record_answer(text);
+    fn judge(&self, context: &HookContext, content: &[AssistantContent]) -> Result<Next, Stop> {
+        let (answer, all_text) = (text::answer_in(content), text::joined(content));
+        let said = if content.iter().any(|part| matches!(part, AssistantContent::ToolCall(_))) {
+            Said::Calls(&answer)
+        } else if text::is_empty(content) {
+            Said::Nothing
+        } else if self.toolset.is_call_as_text(&answer) {
+            Said::CallAsText
+        } else {
+            Said::Text(&answer)
+        };
+        self.prompt(context).judge(context, said, &all_text)
+    }
+
+    /// Puts into an empty response what the policy has for it. Providers refuse an empty message.
+    fn fill(&self, context: &HookContext, response: &CompletionResponse) -> OutcomeAction {
+        let has_failed = matches!(
+            response.finish_reason(),
+            Some(FinishReason::Length | FinishReason::ContentFilter)
+        );
+        if has_failed || !text::is_empty(&response.choice) {
+            return OutcomeAction::Proceed;
         }
+        let mut response = response.clone();
+        response.choice =
+            vec![AssistantContent::text(match self.judge(context, &response.choice) {
+                Ok(Next::Answer(earlier)) => earlier,
+                Ok(_) => NO_REPLY.into(),
+                Err(_) => return OutcomeAction::Proceed,
+            })];
+        OutcomeAction::replace(Ok(Outcome::Completion(response)))
     }
 }
 
@@ -110,13 +135,7 @@ impl AgentHook for ToolsetHook {
         if let Some(text) = user_text(event.prompt).filter(|_| event.turn == 1) {
             prompt.run().record_user_message(text);
         }
-        let mut policy = lock(&prompt.policy);
-        // Without a signal there is nothing new, as when another hook has a forced answer repeated.
-        if let Some(Err(signal)) =
-            lock(&prompt.signal).take().map(|signal| policy.go_on(Some(signal)))
-        {
-            CompletionCallAction::stop(signal.to_string())
-        } else if policy.must_answer() {
+        if lock(&prompt.policy).limit().is_some() {
             CompletionCallAction::patch(RequestPatch::new().tool_choice(ToolChoice::None))
         } else {
             CompletionCallAction::Continue
@@ -128,15 +147,12 @@ impl AgentHook for ToolsetHook {
         context: &HookContext,
         event: ModelTurnFinished<'_>,
     ) -> ModelTurnAction {
-        if event.content.iter().any(|content| matches!(content, AssistantContent::ToolCall(_))) {
-            self.record_remark(context, event.content);
+        match self.judge(context, event.content) {
+            Ok(Next::Tell(words)) => ModelTurnAction::retry_with_feedback(words),
+            // An empty output is rig's own way to tell of no answer.
+            Ok(_) | Err(Stop::Nothing) => ModelTurnAction::Continue,
+            Err(stop) => ModelTurnAction::stop(Error::from(stop).to_string()),
         }
-        if is_blank(&text::joined(event.content))
-            && let Err(signal) = lock(&self.prompt(context).policy).go_on(None)
-        {
-            return ModelTurnAction::stop(signal.to_string());
-        }
-        ModelTurnAction::Continue
     }
 
     async fn on_dispatch(&self, context: &HookContext, event: DispatchEvent<'_>) -> DispatchAction {
@@ -163,6 +179,7 @@ impl AgentHook for ToolsetHook {
         if let Some(response) = event.completion() {
             let prompt = self.prompt(context);
             prompt.meter.record(prompt.run(), response.usage);
+            return self.fill(context, response);
         }
         let EffectKind::ToolCall { name, args } = event.kind else { return OutcomeAction::Proceed };
         let prompt = self.prompt(context);
@@ -186,15 +203,15 @@ impl AgentHook for ToolsetHook {
         let own = dispatch.as_ref().and_then(|dispatch| dispatch.reply.get());
         let own = own.filter(|own| own.step().is_some() || own.content() == seen.content());
         let mut reply = own.cloned().unwrap_or(seen);
-        let parallel =
-            dispatch.as_ref().map_or_else(|| prompt.is_parallel(context), |known| known.parallel);
+        let position =
+            dispatch.as_ref().map_or_else(|| prompt.next_position(context), |known| known.position);
         let (id, took) =
             (provider_id(event.call_id), dispatch.map(|known| known.started.elapsed()));
-        let call = Call { parallel, ..Call::new(name, args).id(&id) };
+        let call = Call::new(name, args).id(&id).at(position);
         reply.notes.extend(prompt.take_rename_note(call));
         let before_guards = reply.content().to_owned();
         let reply = record_for_rig(|| prompt.run().finish_tool_call(call, reply, took));
-        prompt.note_signal(&reply);
+        prompt.note(&reply);
         if !was_left && reply.content() == before_guards {
             return OutcomeAction::Proceed;
         }
@@ -207,12 +224,15 @@ impl AgentHook for ToolsetHook {
         event: &InvalidToolCallContext,
     ) -> Option<InvalidToolCallAction> {
         let prompt = self.prompt(context);
-        if let Err(signal) = lock(&prompt.policy).go_on(None) {
-            return Some(InvalidToolCallAction::stop(signal.to_string()));
-        }
         // rig reports no finished turn once one of its calls was invalid.
-        if let Some(Message::Assistant(message)) = event.chat_history.last() {
-            self.record_remark(context, &message.content);
+        let content = match event.chat_history.last() {
+            Some(Message::Assistant(message)) => &message.content[..],
+            _ => &[],
+        };
+        if let Err(stop) =
+            prompt.judge(context, Said::Calls(&text::answer_in(content)), &text::joined(content))
+        {
+            return Some(InvalidToolCallAction::stop(Error::from(stop).to_string()));
         }
         let id = provider_id(event.tool_call_id.as_ref());
         let call = Call::new(&event.tool_name, event.args.as_deref().unwrap_or_default()).id(&id);
@@ -223,10 +243,15 @@ impl AgentHook for ToolsetHook {
             lock(&prompt.renamed).push((tool.name().into(), id, note));
             return Some(InvalidToolCallAction::repair(tool.name()));
         }
-        let call = Call { parallel: prompt.is_parallel(context), ..call };
+        let call = call.at(prompt.next_position(context));
         let reply = match event.reason {
             InvalidToolCallReason::UnknownTool => {
-                prompt.run().refuse_unknown(call, event.available_tools.iter().map(String::as_str))
+                let mut available: Vec<_> =
+                    event.available_tools.iter().map(String::as_str).collect();
+                available.sort_by_key(|name| {
+                    self.toolset.names().position(|own| own == *name).unwrap_or(usize::MAX)
+                });
+                prompt.run().refuse_unknown(call, available.into_iter())
             }
             InvalidToolCallReason::MalformedArguments { .. }
                 if self.toolset.tool(call.name).is_some_and(Tool::is_reasoning) =>
@@ -239,7 +264,7 @@ impl AgentHook for ToolsetHook {
             }
             _ => return None,
         };
-        prompt.note_signal(&reply);
+        prompt.note(&reply);
         Some(InvalidToolCallAction::skip(reply.content()))
     }
 

@@ -11,10 +11,11 @@ use rig_core::effect::EffectId;
 
 use super::{dispatches::Dispatch, meter::Meter};
 use crate::{
-    run::{Run, SignalPolicy},
+    input::is_blank,
+    run::{Next, Run, Said, Stop, TurnPolicy},
     tool::{Call, Reply},
     toolset::Toolset,
-    trace::{Note, Signal, lock},
+    trace::{Note, lock},
 };
 
 /// It lives in the prompt's scratchpad, and is dropped with the prompt.
@@ -22,13 +23,11 @@ pub(super) struct Prompt {
     toolset: Toolset,
     run: OnceLock<Run>,
     pub meter: Meter,
-    pub policy: Mutex<SignalPolicy>,
-    /// The first signal of the turn that is under way.
-    pub signal: Mutex<Option<Signal>>,
-    /// The last turn whose text was recorded.
-    pub spoken_turn: Mutex<usize>,
-    /// The last turn in which a call was made.
-    calling_turn: Mutex<usize>,
+    pub policy: Mutex<TurnPolicy>,
+    /// The policy's word on the latest turn, by its number. Several hooks can be first to ask.
+    judged: Mutex<Option<(usize, Result<Next, Stop>)>>,
+    /// The last turn in which a call was made, and how many it has had.
+    calling_turn: Mutex<(usize, usize)>,
     /// Calls whose name was mended, by the tool's name and the call's id, if rig knew that yet.
     pub renamed: Mutex<Vec<(String, String, Note)>>,
     /// The calls that have no outcome yet. `None` is one that a guard refused, and has recorded.
@@ -41,14 +40,13 @@ impl Prompt {
     }
 
     pub fn start(context: &HookContext, toolset: Toolset) -> Arc<Self> {
-        let (run, policy, signal, spoken_turn, calling_turn, renamed, calls) = Default::default();
+        let (run, policy, judged, calling_turn, renamed, calls) = Default::default();
         let prompt = Arc::new(Self {
             toolset,
             run,
             meter: Meter::default(),
             policy,
-            signal,
-            spoken_turn,
+            judged,
             calling_turn,
             renamed,
             calls,
@@ -69,9 +67,30 @@ impl Prompt {
         self.run.set(run.clone()).map_err(|_| "`in_run` takes one run for a prompt")
     }
 
-    /// Whether a call that is made now follows another of the same turn.
-    pub fn is_parallel(&self, context: &HookContext) -> bool {
-        replace(&mut *lock(&self.calling_turn), context.turn()) == context.turn()
+    /// The place in its turn of a call that is made now.
+    pub fn next_position(&self, context: &HookContext) -> usize {
+        let (turn, calls) = &mut *lock(&self.calling_turn);
+        *calls = if replace(turn, context.turn()) == context.turn() { *calls + 1 } else { 1 };
+        *calls - 1
+    }
+
+    /// Puts the turn's response before the policy, once, and records what is no call or answer.
+    pub fn judge(&self, context: &HookContext, said: Said<'_>, text: &str) -> Result<Next, Stop> {
+        if let Some((_, next)) =
+            lock(&self.judged).as_ref().filter(|(turn, _)| *turn == context.turn())
+        {
+            return next.clone();
+        }
+        let next = lock(&self.policy).on_response(said);
+        *lock(&self.judged) = Some((context.turn(), next.clone()));
+        match (said, &next) {
+            (Said::Calls(_), Ok(_)) if !is_blank(text) => self.run().record_answer(text),
+            (Said::CallAsText, Ok(_)) => {
+                self.run().refuse_call_as_text(text).iter().for_each(|refusal| self.note(refusal))
+            }
+            _ => {}
+        }
+        next
     }
 
     pub fn take_rename_note(&self, call: Call<'_>) -> Option<Note> {
@@ -83,9 +102,8 @@ impl Prompt {
         Some(renamed.remove(position).2)
     }
 
-    pub fn note_signal(&self, reply: &Reply) {
-        let mut signal = lock(&self.signal);
-        *signal = signal.or(reply.signal());
+    pub fn note(&self, reply: &Reply) {
+        lock(&self.policy).on_reply(reply);
     }
 }
 
@@ -95,7 +113,11 @@ impl Drop for Prompt {
         for dispatch in lock(&self.calls).values().flatten() {
             let reply = dispatch.reply.get().cloned().unwrap_or_else(Reply::cancelled);
             let took = Some(dispatch.started.elapsed());
-            dispatch.run.record_tool_call(dispatch.call.as_call(), reply, took);
+            dispatch.run.record_tool_call(
+                dispatch.call.as_call().at(dispatch.position),
+                reply,
+                took,
+            );
         }
     }
 }

@@ -27,3 +27,11 @@ pub(super) fn joined<'a>(content: impl IntoIterator<Item = &'a AssistantContent>
 fn is_commentary(part: &AssistantContent) -> bool {
     part.native_item().is_some_and(|item| item["phase"] == "commentary")
 }
+
+/// Whether a reply has nothing for the user, and no call.
+pub(super) fn is_empty(content: &[AssistantContent]) -> bool {
+    let is_more_than_text = |part: &AssistantContent| {
+        matches!(part, AssistantContent::ToolCall(_) | AssistantContent::Image(_))
+    };
+    !content.iter().any(is_more_than_text) && answer_in(content).trim().is_empty()
+}

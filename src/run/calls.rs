@@ -11,12 +11,12 @@ use futures_util::{FutureExt, TryFutureExt, future::join_all};
 use super::{Run, journal::Journal};
 use crate::{
     input::nests_too_deeply,
-    tool::{Call, CallContext, MAX_REFUSAL_CHARS, Reply, Tool},
+    tool::{
+        Call, CallContext, MAX_REFUSAL_CHARS, Reply, Tool,
+        wording::{CRASHED, NOT_RUN},
+    },
     trace::{Note, Reason},
 };
-
-/// Starts a checkpoint's refusal, by which a replay tells it from a tool's failure.
-pub(super) const NOT_RUN: &str = "Not run.";
 
 /// A call that may run, under its tool's own name.
 struct Admitted<'a> {
@@ -71,24 +71,58 @@ impl Run {
     async fn call_in_order(&self, calls: Vec<Call<'_>>) -> Vec<Reply> {
         let mut pending = Vec::with_capacity(calls.len());
         for (position, call) in calls.into_iter().enumerate() {
-            let admitted = match self.admit(call.at(position)) {
-                Ok(admitted) if admitted.tool.is_reasoning() => Err(self.execute(admitted).await),
-                other => other,
-            };
-            pending.push(async move {
-                match admitted {
-                    Ok(admitted) => self.execute(admitted).await,
-                    Err(finished) => finished,
-                }
-            });
+            pending.push(self.start_call(call.at(position)).await);
         }
         join_all(pending).await
+    }
+
+    /// Checks a call, and runs it if it is for reasoning. The future that this gives runs any other.
+    pub(crate) async fn start_call<'a>(
+        &'a self,
+        call: Call<'a>,
+    ) -> impl Future<Output = Reply> + Send {
+        let admitted = match self.admit(call) {
+            Ok(admitted) if admitted.tool.is_reasoning() => Err(self.execute(admitted).await),
+            other => other,
+        };
+        async move {
+            match admitted {
+                Ok(admitted) => self.execute(admitted).await,
+                Err(finished) => finished,
+            }
+        }
+    }
+
+    /// Records that a call to one of the host's tools waits, or else its refusal.
+    pub(crate) async fn start_waiting(&self, call: Call<'_>) -> Result<(), Reply> {
+        let journal = &self.0.journal;
+        self.check(call)?;
+        if let Some(tool) = journal.toolset.defined_host_tool(call.name) {
+            let reply = call_without_panic(tool, call.arguments, &self.context(call)).await;
+            if reply.is_error() {
+                return Err(journal.record_call(call, reply, None));
+            }
+        }
+        journal.record_waiting(call);
+        Ok(())
     }
 
     /// Asks whether the host may run one of its own tools now. If the limits or a
     /// [checkpoint](crate::Guards::checkpoint) say no, this records the refusal, which is the error
     /// and goes to the model. Ask once for each call: a strict checkpoint counts them.
     pub fn check_tool_call(&self, call: Call<'_>) -> Result<(), Reply> {
+        self.check(call)?;
+        let journal = &self.0.journal;
+        // A resumed run must know that the thought is used up.
+        if journal.toolset.settings().guards.strict_checkpoint
+            && !journal.toolset.is_reasoning(call.name)
+        {
+            journal.record_waiting(call);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn check(&self, call: Call<'_>) -> Result<(), Reply> {
         let is_reasoning = self.0.journal.toolset.tool(call.name).is_some_and(Tool::is_reasoning);
         let for_action = || if is_reasoning { None } else { self.refusal_for_action(call) };
         let refusal = self.refusal_for_size(call).or_else(for_action);
@@ -119,7 +153,7 @@ impl Run {
             }
         };
         let call = Call { name: tool.name(), ..call };
-        self.check_tool_call(call).map(|()| Admitted { tool, call, note })
+        self.check(call).map(|()| Admitted { tool, call, note })
     }
 
     /// Records a call to a tool that is not among `available`.
@@ -145,7 +179,7 @@ impl Run {
             return Some(Reply::too_deep());
         }
         let journal = &self.0.journal;
-        if journal.admit(call.name) {
+        if journal.admit(call) {
             return None;
         }
         if journal.is_budget_spent() {
@@ -203,8 +237,7 @@ pub(crate) fn call_without_panic<'a>(
 fn crashed(panic: Box<dyn Any + Send>) -> Reply {
     let formatted = panic.downcast_ref::<String>().map(String::as_str);
     let message = formatted.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
-    Reply::error("The tool crashed. Try another way, or tell the user.")
-        .with_cause(format!("panic: {message}"))
+    Reply::error(CRASHED).with_cause(format!("panic: {message}"))
 }
 
 fn unknown_tool<'a>(available: impl Iterator<Item = &'a str>) -> Reply {

@@ -1,10 +1,12 @@
 //! What the guards know of a run. It follows from the events alone, so a run can be rebuilt.
 
 use super::{
+    checkpoint::Checkpoint,
     repeats::{self, Repeats},
     verdict::Verdict,
 };
 use crate::{
+    tool::Call,
     toolset::Guards,
     trace::{Event, EventKind, Reason, Refusal, Signal, Step, ToolCall},
 };
@@ -23,32 +25,39 @@ pub(super) struct GuardState {
     results: Repeats,
     /// The thoughts, failures and results that have come since the last progress.
     since_progress: Repeats,
+    /// Whether a call has waited for the host since the user spoke.
+    has_waited: bool,
     checkpoint: Checkpoint,
 }
 
-#[derive(Debug, Default)]
-struct Checkpoint {
-    has_reasoned_since_result: bool,
-    has_unused_thought: bool,
-    /// Whether the model's latest response has called a tool that is not for reasoning.
-    has_acted_in_turn: bool,
-}
-
 impl GuardState {
-    /// Takes an event into account, and judges it. `is_reasoning` tells of the tool called.
+    /// Takes an event into account, and judges it. `is_reasoning` tells of the tool called,
+    /// and `position` is the call's place in its response, if that is known.
     pub fn observe(
         &mut self,
         guards: &Guards,
         event: &Event,
         is_reasoning: bool,
+        position: usize,
     ) -> Option<Verdict> {
         let verdicts = match event.kind() {
-            EventKind::Step(step) => self.on_step(guards, step, event.parallel),
+            EventKind::Step(step) => {
+                self.checkpoint.on_thought(event.parallel, position);
+                self.on_step(guards, step)
+            }
+            EventKind::Waiting(_) => {
+                self.has_waited = true;
+                self.checkpoint.on_action();
+                return None;
+            }
+            // The host's no is no mistake of the model's.
+            EventKind::Refusal(refusal) if self.has_waited && refusal.is(Reason::Declined) => {
+                return None;
+            }
             EventKind::ToolCall(call) => [self.on_result(guards, event, call), None, None],
             EventKind::Refusal(refusal) => self.on_refusal(guards, event, refusal, is_reasoning),
             EventKind::UserMessage(_) => {
-                let has_reasoned_since_result = self.checkpoint.has_reasoned_since_result;
-                let checkpoint = Checkpoint { has_reasoned_since_result, ..Checkpoint::default() };
+                let checkpoint = self.checkpoint.after_user_message();
                 *self = Self { steps: self.steps, checkpoint, ..Self::default() };
                 return None;
             }
@@ -62,20 +71,19 @@ impl GuardState {
     }
 
     /// Whether a tool that is not for reasoning may run now. Either way, it uses the thought up.
-    pub fn admit(&mut self, guards: &Guards, name: &str) -> bool {
-        let Checkpoint { has_reasoned_since_result, has_unused_thought, .. } = self.checkpoint;
-        self.checkpoint.on_action();
-        let has_passed =
-            if guards.strict_checkpoint { has_unused_thought } else { has_reasoned_since_result };
-        has_passed || !guards.checkpoint.iter().any(|guarded| guarded == name)
+    pub fn admit(&mut self, guards: &Guards, call: Call<'_>) -> bool {
+        let has_passed = self.checkpoint.admit(guards.strict_checkpoint, call.position);
+        has_passed || !guards.checkpoint.iter().any(|guarded| guarded == call.name)
     }
 
-    fn on_step(&mut self, guards: &Guards, step: &Step, parallel: bool) -> [Option<Verdict>; 3] {
+    /// Takes a new response, and the place in it of the first call that is not for reasoning.
+    pub fn on_response(&mut self, first_action: Option<usize>) {
+        self.checkpoint.on_response(first_action);
+    }
+
+    fn on_step(&mut self, guards: &Guards, step: &Step) -> [Option<Verdict>; 3] {
         self.steps += 1;
         self.refusals_in_a_row = 0;
-        self.checkpoint.has_acted_in_turn &= parallel;
-        self.checkpoint.has_reasoned_since_result = true;
-        self.checkpoint.has_unused_thought = !self.checkpoint.has_acted_in_turn;
 
         // A log without text says nothing about repeats.
         let can_repeat = guards.detect_repeats && !step.text().is_empty();
@@ -95,8 +103,7 @@ impl GuardState {
 
     fn on_result(&mut self, guards: &Guards, event: &Event, call: &ToolCall) -> Option<Verdict> {
         (self.reasoning_in_a_row, self.refusals_in_a_row) = (0, 0);
-        self.checkpoint.has_reasoned_since_result = false;
-        self.checkpoint.on_action();
+        self.checkpoint.on_result();
 
         let same_call = repeats::of_call(event.tool_name(), call.arguments());
         if call.is_error() {
@@ -135,18 +142,12 @@ impl GuardState {
         let is_dead_end = needs_a_step && self.is_budget_spent(guards);
         let budget = is_dead_end.then_some(Verdict::Stop(Signal::BudgetSpent));
         if is_reasoning {
-            self.checkpoint.has_acted_in_turn &= event.parallel;
+            self.checkpoint.on_reasoning_call(event.parallel);
             return [budget, self.on_reasoning_call(guards), in_a_row];
         }
         self.checkpoint.on_action();
         let same_call = repeats::of_call(event.tool_name(), refusal.arguments());
         [budget, in_a_row, self.on_failure(guards, same_call)]
-    }
-}
-
-impl Checkpoint {
-    fn on_action(&mut self) {
-        (self.has_unused_thought, self.has_acted_in_turn) = (false, true);
     }
 }
 

@@ -63,9 +63,19 @@ impl Journal {
         lock(&self.own_sinks).push(sink);
     }
 
-    /// Whether the checkpoint lets the tool `name` run now.
-    pub fn admit(&self, name: &str) -> bool {
-        lock(&self.ledger).guards.admit(&self.toolset.settings().guards, name)
+    /// Whether the checkpoint lets the call run now.
+    pub fn admit(&self, call: Call<'_>) -> bool {
+        lock(&self.ledger).guards.admit(&self.toolset.settings().guards, call)
+    }
+
+    pub fn begin_response(&self, first_action: Option<usize>) {
+        lock(&self.ledger).guards.on_response(first_action);
+    }
+
+    pub fn record_waiting(&self, call: Call<'_>) {
+        let mut ledger = lock(&self.ledger);
+        self.append(&mut ledger, EventKind::Waiting(call.arguments.into()), Some(call), Vec::new());
+        self.deliver(ledger);
     }
 
     pub fn is_budget_spent(&self) -> bool {
@@ -107,15 +117,15 @@ impl Journal {
 
     pub fn restore(&self, event: Event) {
         let mut ledger = lock(&self.ledger);
-        self.observe(&mut ledger, &event);
+        self.observe(&mut ledger, &event, 0);
         ledger.last_id = ledger.last_id.max(event.id());
         self.remember(event);
     }
 
-    fn observe(&self, ledger: &mut Ledger, event: &Event) -> Option<Verdict> {
+    fn observe(&self, ledger: &mut Ledger, event: &Event, position: usize) -> Option<Verdict> {
         let tool = event.tool_name().and_then(|name| self.toolset.tool(name));
         let is_reasoning = tool.is_some_and(Tool::is_reasoning);
-        ledger.guards.observe(&self.toolset.settings().guards, event, is_reasoning)
+        ledger.guards.observe(&self.toolset.settings().guards, event, is_reasoning, position)
     }
 
     fn append(
@@ -128,7 +138,7 @@ impl Journal {
         ledger.last_id = ledger.last_id.saturating_add(1);
         let event = new_event(&self.origin, ledger.last_id, kind, call);
         let event = Event { time: Some(SystemTime::now()), notes, ..event };
-        let verdict = self.observe(ledger, &event);
+        let verdict = self.observe(ledger, &event, call.map_or(0, |call| call.position));
         ledger.undelivered.push_back(event);
         verdict
     }
@@ -190,7 +200,7 @@ pub(crate) fn new_event(
         time: None,
         tool: tool.map(str::to_owned),
         call_id: call.and_then(|call| call.id).map(Box::from),
-        parallel: call.is_some_and(|call| call.parallel),
+        parallel: call.is_some_and(|call| call.position > 0),
         kind,
         notes: Vec::new(),
     }

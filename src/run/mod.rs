@@ -1,12 +1,14 @@
 //! One conversation: its events, its guards and the host's state.
 
 mod calls;
+mod checkpoint;
 mod guard_state;
 mod journal;
 mod policy;
 mod repeats;
 mod replay;
 mod respond;
+mod signal_policy;
 mod start;
 mod verdict;
 
@@ -18,8 +20,16 @@ use std::{
 #[cfg(feature = "rig044")]
 pub(crate) use self::calls::call_without_panic;
 pub(crate) use self::journal::{event_kind, new_event};
+#[cfg(feature = "cli")]
+pub use self::policy::Limit;
+#[cfg(feature = "rig044")]
+pub use self::policy::{Said, Stop};
 use self::{journal::Journal, replay::OpenCalls};
-pub use self::{policy::SignalPolicy, respond::Turn};
+pub use self::{
+    policy::{Next, TurnPolicy},
+    respond::Turn,
+    signal_policy::SignalPolicy,
+};
 use crate::{
     tool::State,
     toolset::Toolset,
@@ -131,7 +141,6 @@ impl Run {
         });
     }
 
-    #[cfg(feature = "rig044")]
     pub(crate) fn toolset(&self) -> &Toolset {
         &self.0.journal.toolset
     }

@@ -1,37 +1,143 @@
-//! What a host does about a guard's signal.
+//! What happens between two requests. It knows no provider and does no I/O.
 
-use crate::trace::Signal;
+use serde::{Deserialize, Serialize};
 
-/// After a [`Signal`] the model gets one more turn, in which it must answer. Then the host gives up.
+use crate::{
+    error::{Error, ErrorKind},
+    input::is_blank,
+    tool::{
+        Reply,
+        wording::{AFTER_CALL_AS_TEXT, AFTER_EMPTY_REPLY},
+    },
+    trace::{NextAction, Signal, Step},
+};
+
+/// The way from one of the user's messages to the model's answer.
 ///
-/// Keep one for each of the user's messages. It does no I/O: you send the requests.
-///
-/// ```
-/// use reasoning_toolkit::{Signal, SignalPolicy};
-///
-/// let mut policy = SignalPolicy::default();
-/// assert_eq!(policy.go_on(Some(Signal::RepeatedThought)), Ok(()));
-/// assert!(policy.must_answer()); // so the next request says `tool_choice: "none"`
-/// assert_eq!(policy.go_on(None), Err(Signal::RepeatedThought));
-/// ```
-#[derive(Clone, Debug, Default)]
-pub struct SignalPolicy {
-    signalled: Option<Signal>,
+/// It is part of a saved conversation, so its fields keep their names.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TurnPolicy {
+    #[serde(skip)]
+    max_turns: Option<usize>,
+    turns: usize,
+    signal: Option<Signal>,
+    has_asked_again: bool,
+    /// The latest text beside calls.
+    remark: Option<String>,
+    /// Whether the latest call was an analysis that chose to answer.
+    has_concluded: bool,
 }
 
-impl SignalPolicy {
-    /// Whether the next request should forbid tool calls.
-    pub fn must_answer(&self) -> bool {
-        self.signalled.is_some()
+/// Why the next response must be the answer.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Limit {
+    /// A guard finds the model stuck.
+    Guard(Signal),
+    /// It is the last of so many turns.
+    Turns(usize),
+}
+
+/// What a response holds.
+#[derive(Clone, Copy, Debug)]
+pub enum Said<'a> {
+    /// Calls, with this text beside them.
+    Calls(&'a str),
+    /// Text alone.
+    Text(&'a str),
+    /// A call that the server left in the text.
+    CallAsText,
+    /// Neither text nor a call.
+    Nothing,
+    /// Only commentary, or the work of the provider's own tools.
+    Pause,
+}
+
+/// What the host does with a response.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Next {
+    /// Run any calls, and ask again.
+    GoOn,
+    /// Give the user this answer.
+    Answer(String),
+    /// Say this in the user's place, and ask again. The same request would get the same reply.
+    Tell(&'static str),
+}
+
+/// Why the host gives up.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Stop {
+    /// The model had to answer. Some servers ignore `tool_choice`, and Bedrock has no `none`.
+    Stuck(Limit),
+    /// It gave nothing, and had been asked again already.
+    Nothing,
+    /// The same for a call left as text.
+    CallAsText,
+}
+
+impl TurnPolicy {
+    /// Makes the turn with this number the last.
+    pub fn set_max_turns(&mut self, turns: usize) {
+        self.max_turns = Some(turns);
     }
 
-    /// Takes the signal, if any, of a turn that gave no answer. It fails if that turn had to
-    /// answer: some servers ignore `tool_choice`, and Bedrock has no `none`.
-    pub fn go_on(&mut self, signal: Option<Signal>) -> Result<(), Signal> {
-        if let Some(earlier) = self.signalled {
-            return Err(earlier);
+    /// Set if the next request must forbid calls.
+    pub fn limit(&self) -> Option<Limit> {
+        let turns = self.max_turns.filter(|&max| self.turns.saturating_add(1) >= max);
+        self.signal.map(Limit::Guard).or(turns.map(Limit::Turns))
+    }
+
+    pub(crate) fn has_begun(&self) -> bool {
+        self.turns > 0
+    }
+
+    /// Takes a response before any of its calls runs. If it fails, nothing has changed.
+    pub fn on_response(&mut self, said: Said<'_>) -> Result<Next, Stop> {
+        // A model that has answered beside its final analysis often has nothing to add.
+        let earlier_answer = self.remark.as_ref().filter(|_| self.has_concluded);
+        let next = match (said, earlier_answer, self.limit()) {
+            (Said::Text(text), ..) => Next::Answer(text.into()),
+            (Said::Nothing, Some(answer), _) => Next::Answer(answer.clone()),
+            (.., Some(limit)) => return Err(Stop::Stuck(limit)),
+            (Said::Calls(_) | Said::Pause, ..) => Next::GoOn,
+            (Said::Nothing, ..) if self.has_asked_again => return Err(Stop::Nothing),
+            (Said::CallAsText, ..) if self.has_asked_again => return Err(Stop::CallAsText),
+            (Said::Nothing, ..) => Next::Tell(AFTER_EMPTY_REPLY),
+            (Said::CallAsText, ..) => Next::Tell(AFTER_CALL_AS_TEXT),
+        };
+        self.turns = self.turns.saturating_add(1);
+        self.has_asked_again |= matches!(next, Next::Tell(_));
+        if let Said::Calls(remark) = said {
+            let concluding = self.remark.take().filter(|_| self.has_concluded);
+            self.remark = if is_blank(remark) { concluding } else { Some(remark.into()) };
         }
-        self.signalled = signal;
-        Ok(())
+        Ok(next)
+    }
+
+    /// Takes the reply to each of a response's calls.
+    pub fn on_reply(&mut self, reply: &Reply) {
+        self.has_concluded =
+            reply.step().and_then(Step::next_action) == Some(NextAction::FinalAnswer);
+        self.on_signal(reply.signal());
+    }
+
+    /// The same for a host that has only the signal.
+    pub fn on_signal(&mut self, signal: Option<Signal>) {
+        self.signal = self.signal.or(signal);
+    }
+}
+
+impl From<Stop> for Error {
+    fn from(stop: Stop) -> Self {
+        match stop {
+            Stop::Stuck(Limit::Guard(signal)) => {
+                Self::new(ErrorKind::Stuck, signal.to_string()).caused_by(signal)
+            }
+            Stop::Stuck(Limit::Turns(turns)) => {
+                Self::new(ErrorKind::Stuck, format!("there was no answer after {turns} turns"))
+            }
+            Stop::Nothing => Self::empty_response(),
+            Stop::CallAsText => Self::call_as_text(),
+        }
     }
 }

@@ -2,20 +2,24 @@
 
 use serde_json::Value;
 
-use super::Run;
+use super::{
+    Run,
+    policy::{Said, Stop},
+};
 use crate::{
-    error::{Error, ErrorKind, Result},
+    error::Result,
     provider::{Format, ModelResponse, read_usage},
-    tool::Reply,
-    trace::Signal,
+    tool::{Call, Reply, wording::AFTER_CALL_AS_TEXT},
+    trace::{Reason, Signal},
 };
 
-/// One response of the model's, with the replies to its calls. [`Run::respond`] makes it.
+/// One response of the model's, with the replies to its calls. [`Run::respond`] and
+/// [`Conversation::respond`](crate::Conversation::respond) make it.
 #[derive(Clone, Debug)]
 pub struct Turn {
-    messages: Vec<Value>,
-    answer: Option<String>,
-    signal: Option<Signal>,
+    pub(crate) messages: Vec<Value>,
+    pub(crate) answer: Option<String>,
+    pub(crate) signal: Option<Signal>,
 }
 
 impl Turn {
@@ -32,7 +36,8 @@ impl Turn {
         self.answer.as_deref()
     }
 
-    /// Set when the model is stuck. Hand it to a [`SignalPolicy`](crate::SignalPolicy), or stop.
+    /// Set when the model is stuck. A conversation acts on it. With a bare run, hand it to a
+    /// [`SignalPolicy`](crate::SignalPolicy), or stop.
     pub fn signal(&self) -> Option<Signal> {
         self.signal
     }
@@ -70,10 +75,11 @@ impl Run {
     /// | `MalformedCall` | Holds a call that the server could not parse, or left as text |
     /// | `Format` | Is in another format, or calls a tool whose result is not text |
     pub async fn respond(&self, format: Format, response: &Value) -> Result<Turn> {
-        let response = ModelResponse::read(format, response)
-            .and_then(|read| self.check(&read).map(|()| read))
-            // A response that was cut off is paid for all the same.
-            .inspect_err(|_| self.record_reported(read_usage(format, response)))?;
+        let (response, ()) = self.read_response(format, response, |said| match said {
+            Said::Nothing => Err(Stop::Nothing),
+            Said::CallAsText => Err(Stop::CallAsText),
+            _ => Ok(()),
+        })?;
         self.record_response(&response);
         let replies = self.call_all(response.calls()).await;
         Ok(Turn {
@@ -83,17 +89,49 @@ impl Run {
         })
     }
 
-    fn check(&self, response: &ModelResponse) -> Result<()> {
-        if response.answer().is_some_and(|text| self.0.journal.toolset.is_call_as_text(text)) {
-            return Err(Error::new(ErrorKind::MalformedCall, "the model wrote a call as text"));
-        }
-        response.check_answerable()
+    /// Reads a response for `judge`. If either fails, only the tokens are recorded.
+    pub(crate) fn read_response<T>(
+        &self,
+        format: Format,
+        body: &Value,
+        judge: impl FnOnce(Said<'_>) -> Result<T, Stop>,
+    ) -> Result<(ModelResponse, T)> {
+        let read = || {
+            let response = ModelResponse::read_with(format, body, &|name| {
+                self.toolset().name_for_history(name)
+            })?;
+            response.check_answerable()?;
+            let text = response.text.as_deref().unwrap_or_default();
+            let judged = judge(match response.answer() {
+                _ if response.calls().len() > 0 => Said::Calls(text),
+                Some(text) if self.toolset().is_call_as_text(text) => Said::CallAsText,
+                Some(text) => Said::Text(text),
+                None if response.is_empty() => Said::Nothing,
+                None => Said::Pause,
+            })?;
+            Ok((response, judged))
+        };
+        // A response that was cut off is paid for all the same.
+        read().inspect_err(|_| self.record_reported(read_usage(format, body)))
+    }
+
+    /// Records a call that the server left in the model's `text`, and that did not run.
+    pub(crate) fn refuse_call_as_text(&self, text: &str) -> Option<Reply> {
+        let call = Call::new(self.toolset().tool_called_in(text)?, text);
+        Some(self.finish_tool_call(
+            call,
+            Reply::refusal(Reason::CallAsText, AFTER_CALL_AS_TEXT),
+            None,
+        ))
     }
 
     /// Records the tokens, the model's text, and the tools that the provider ran. The
     /// [`calls`](ModelResponse::calls) that wait for a reply are left to you.
     pub fn record_response(&self, response: &ModelResponse) {
         self.record_reported(response.usage);
+        self.0.journal.begin_response(
+            response.calls().position(|call| !self.toolset().is_reasoning(call.name)),
+        );
         for part in &response.finished {
             self.record_part(part.clone());
         }

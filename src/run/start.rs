@@ -22,16 +22,19 @@ impl Toolset {
     /// Events of other runs are passed over, and no event goes to a sink again. The guards can only
     /// know what the events say, so give all of them. A repeat goes unnoticed if the earlier
     /// thought was redacted or stored without its text.
+    /// Store them with a sink, as a long run drops its oldest from memory.
     ///
     /// ```
-    /// use reasoning_toolkit::{Event, Toolset};
+    /// use reasoning_toolkit::{LogFile, LogReader, Result, Toolset};
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("runs.jsonl");
     ///
-    /// let tools = Toolset::builder().build()?;
+    /// let tools = Toolset::builder().sink(LogFile::open(&path)?).build()?;
     /// let run = tools.start_run_with_id("ticket-7");
     /// run.record_user_message("Where is my order?");
-    /// let stored = serde_json::to_string(&run.events())?;
     ///
-    /// let resumed = tools.resume_run("ticket-7", serde_json::from_str::<Vec<Event>>(&stored)?);
+    /// let stored = LogReader::open(&path)?.collect::<Result<Vec<_>>>()?;
+    /// let resumed = tools.resume_run("ticket-7", stored);
     /// assert_eq!(resumed.events(), run.events());
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```

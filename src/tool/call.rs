@@ -11,14 +11,14 @@ pub struct Call<'a> {
     pub(crate) name: &'a str,
     pub(crate) arguments: &'a str,
     pub(crate) id: Option<&'a str>,
-    /// Whether it follows another call in the model's response.
-    pub(crate) parallel: bool,
+    /// Its place among the calls of the model's response, from 0.
+    pub(crate) position: usize,
 }
 
 impl<'a> Call<'a> {
     /// A call to the tool `name`, with the arguments as JSON text.
     pub fn new(name: &'a str, arguments: &'a str) -> Self {
-        Self { name, arguments, id: None, parallel: false }
+        Self { name, arguments, id: None, position: 0 }
     }
 
     /// Adds the provider's id for the call, which its event then carries.
@@ -30,7 +30,7 @@ impl<'a> Call<'a> {
 
     /// Marks the call as the one at `position` in its response, counted from 0.
     pub(crate) fn at(self, position: usize) -> Self {
-        Self { parallel: self.parallel || position > 0, ..self }
+        Self { position: self.position.max(position), ..self }
     }
 
     /// The tool's name, as the model wrote it.

@@ -7,7 +7,7 @@ use futures_util::{FutureExt, future::BoxFuture};
 use schemars::{JsonSchema, Schema};
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{CallContext, Reply, Tool};
+use super::{CallContext, Reply, Tool, wording::FAILED};
 use crate::{
     input::{is_blank, shorten},
     trace::Reason,
@@ -162,7 +162,7 @@ fn to_content(output: &impl Serialize) -> Result<String, ToolError> {
 }
 
 fn failure(error: &ToolError) -> Reply {
-    let reply = Reply::error(format!("The tool failed: {error}"));
+    let reply = Reply::error(format!("{FAILED}{error}"));
     match error.source() {
         Some(cause) => reply.caused_by(cause),
         None => reply,

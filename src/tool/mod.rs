@@ -8,6 +8,7 @@ mod review;
 mod roster;
 mod state;
 mod toolkit;
+pub(crate) mod wording;
 
 use std::sync::Arc;
 
@@ -21,10 +22,10 @@ pub use review::Warning;
 pub use toolkit::{Toolkit, ToolkitBuilder};
 
 pub(crate) use call::OwnedCall;
-pub(crate) use part::{CallKind, CallResult, Part};
+pub(crate) use part::{CallKind, CallResult, Part, example_id, is_example_id};
 pub(crate) use reply::{MAX_REFUSAL_CHARS, ReplyKind};
 pub(crate) use review::Finding;
-pub(crate) use roster::{Roster, check_reasoning_name, is_valid_name};
+pub(crate) use roster::{Roster, check_reasoning_name, is_valid_name, to_valid_name};
 pub(crate) use state::State;
 
 /// Something that a model can call.

@@ -1,6 +1,8 @@
 //! What messages hold, in no provider's form.
 
-use super::OwnedCall;
+use serde::{Deserialize, Serialize};
+
+use super::{OwnedCall, wording};
 use crate::input::is_blank;
 
 /// One piece of a message. Providers read their messages into these, and write them from these.
@@ -18,7 +20,8 @@ pub(crate) enum Part {
 }
 
 /// Who runs a call, and what they send back.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum CallKind {
     /// The host runs it, and answers with text.
     Function,
@@ -39,7 +42,28 @@ pub(crate) struct CallResult {
     pub is_error: bool,
 }
 
+impl CallResult {
+    /// For a format that has no mark for a failure.
+    pub fn marked_content(&self) -> String {
+        let is_marked =
+            wording::is_failure(&self.content) || wording::refusal_in(&self.content).is_some();
+        let mark = if self.is_error && !is_marked { wording::FAILED } else { "" };
+        [mark, &self.content].concat()
+    }
+}
+
 impl Part {
+    /// Whether we wrote this text, in the user's place or the model's.
+    pub fn is_ours(&self) -> bool {
+        match self {
+            Self::UserMessage(text) => {
+                [wording::AFTER_EMPTY_REPLY, wording::AFTER_CALL_AS_TEXT].contains(&text.as_str())
+            }
+            Self::Answer(text) => text == wording::NO_REPLY,
+            _ => false,
+        }
+    }
+
     /// Joins texts of the model's that follow each other, and drops texts that are blank.
     pub fn join_texts(mut parts: Vec<Self>, separator: &str) -> Vec<Self> {
         parts.dedup_by(|next, kept| match (next, kept) {
@@ -58,4 +82,16 @@ impl Part {
         });
         parts
     }
+}
+
+/// The id of a call in an example: nine letters and digits, which is the strictest rule among
+/// providers (Mistral's).
+pub(crate) fn example_id(position: usize) -> String {
+    format!("shot{position:05}")
+}
+
+pub(crate) fn is_example_id(id: &str) -> bool {
+    id.strip_prefix("shot")
+        .and_then(|digits| digits.parse().ok())
+        .is_some_and(|position| id == example_id(position))
 }

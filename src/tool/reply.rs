@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, error::Error, iter::successors};
 
-use super::CallResult;
+use super::{CallResult, wording};
 use crate::{
     input::{MAX_DEPTH, shorten},
     trace::{Note, Reason, Signal, Step},
@@ -66,8 +66,18 @@ impl Reply {
         self
     }
 
-    pub(crate) fn from_result(result: &CallResult) -> Self {
-        if result.is_error { Self::error(&result.content) } else { Self::ok(&result.content) }
+    /// Some formats have no mark for a failure, so our own words count as one.
+    pub(crate) fn from_result(CallResult { content, is_error, .. }: &CallResult) -> Self {
+        match wording::refusal_in(content) {
+            Some(reason) => Self::new(content.clone(), ReplyKind::Refused(reason)),
+            None if *is_error || wording::is_failure(content) => Self::error(content),
+            None => Self::ok(content),
+        }
+    }
+
+    pub(crate) fn declined(reason: &str) -> Self {
+        let content = format!("{} {reason}", wording::DECLINED).trim_end().to_owned();
+        Self::new(content, ReplyKind::Refused(Reason::Declined))
     }
 
     pub(crate) fn for_step(content: Cow<'static, str>, step: Step, notes: Vec<Note>) -> Self {
@@ -79,7 +89,7 @@ impl Reply {
     }
 
     pub(crate) fn cancelled() -> Self {
-        Self::error("The call was cancelled.")
+        Self::error(wording::CANCELLED)
     }
 
     pub(crate) fn not_an_object() -> Self {

@@ -53,6 +53,17 @@ pub(crate) fn is_valid_name(name: &str) -> bool {
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'))
 }
 
+/// `name` as every provider takes it in a call of the history.
+pub(crate) fn to_valid_name(name: &str) -> String {
+    let valid =
+        |letter: char| if letter.is_ascii_alphanumeric() || letter == '-' { letter } else { '_' };
+    if name.is_empty() {
+        "unnamed".into()
+    } else {
+        name.chars().map(valid).take(MAX_NAME_CHARS).collect()
+    }
+}
+
 pub(crate) fn check_reasoning_name(name: &str) -> Result<()> {
     if is_valid_name(name) && !name.contains('-') {
         Ok(())

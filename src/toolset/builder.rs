@@ -2,10 +2,13 @@
 
 use std::{collections::BTreeSet, fmt, io, sync::Arc};
 
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+
 use super::{Toolset, guards::Guards};
 use crate::{
     error::{Error, ErrorKind, Result},
-    tool::{Roster, Tool, Toolkit},
+    tool::{Roster, Tool, Toolkit, create_tool},
     trace::Sink,
 };
 
@@ -23,6 +26,7 @@ pub struct ToolsetBuilder {
 pub(crate) struct Settings {
     pub agent_name: Option<String>,
     pub host_tools: BTreeSet<String>,
+    pub defined_host_tools: Vec<Arc<dyn Tool>>,
     pub guards: Guards,
     pub sinks: Vec<Arc<dyn Sink>>,
     pub on_sink_error: Arc<dyn Fn(&io::Error) + Send + Sync>,
@@ -36,6 +40,7 @@ impl Default for Settings {
         Self {
             agent_name: None,
             host_tools: BTreeSet::new(),
+            defined_host_tools: Vec::new(),
             guards: Guards::default(),
             sinks: Vec::new(),
             on_sink_error: Arc::new(|_| {}),
@@ -65,6 +70,20 @@ impl ToolsetBuilder {
     /// [checkpoint](Guards::checkpoint) can cover them and no tool here takes their names.
     pub fn host_tools(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.settings.host_tools.extend(names.into_iter().map(Into::into));
+        self
+    }
+
+    /// Like [`host_tools`](Self::host_tools), and also puts the tool into the
+    /// [`definitions`](Toolset::definitions). In a [`Conversation`](crate::Conversation), a call
+    /// whose arguments fit the type [waits for you](crate::Conversation::waiting_calls).
+    pub fn host_tool<Arguments: DeserializeOwned + JsonSchema>(
+        mut self,
+        name: impl Into<String>,
+        description: impl Into<String>,
+    ) -> Self {
+        let tool = create_tool(name, description, |_: Arguments| async { Ok(()) });
+        self.settings.host_tools.insert(tool.name().into());
+        self.settings.defined_host_tools.push(Arc::new(tool));
         self
     }
 
@@ -123,6 +142,11 @@ impl ToolsetBuilder {
                 }
             };
             roster.claim(tool.name(), owner)?;
+        }
+        let mut defined = Roster::default();
+        for tool in &self.settings.defined_host_tools {
+            Roster::check(tool.as_ref())?;
+            defined.claim(tool.name(), "one of the host's tools".into())?;
         }
         for name in &self.settings.host_tools {
             roster.claim(name, "one of the host's tools".into())?;

@@ -1,6 +1,7 @@
 //! Everything that one agent has.
 
 mod builder;
+mod example_turns;
 mod guards;
 mod names;
 mod warnings;
@@ -15,7 +16,7 @@ use crate::{
     error::Result,
     input::is_blank,
     provider::{self, Format},
-    tool::{Part, Tool, Toolkit},
+    tool::{Tool, Toolkit},
 };
 
 /// Everything that one agent has: tools, instructions, guards and sinks.
@@ -80,7 +81,7 @@ impl Toolset {
     /// It fails, naming the tool and the field, if `format` cannot express a schema. That never
     /// happens to the reasoning tools. The result is the same every time, so keep it.
     pub fn definitions(&self, format: Format) -> Result<Vec<Value>> {
-        provider::definitions(self.tools(), format)
+        provider::definitions(&[self.tools(), &self.0.settings.defined_host_tools].concat(), format)
     }
 
     /// The messages that go between the system prompt and the user's first message. Empty unless
@@ -93,22 +94,9 @@ impl Toolset {
         self.tools().iter().map(Arc::as_ref).find(|tool| tool.name() == name)
     }
 
-    /// The examples of all toolkits, with an id for each call and its result.
-    pub(crate) fn few_shot(&self) -> Vec<Part> {
-        let mut parts: Vec<_> =
-            self.0.toolkits.iter().flat_map(Toolkit::few_shot).cloned().collect();
-        let mut position = 0;
-        for part in &mut parts {
-            // Nine letters and digits, which is the strictest rule among providers (Mistral's).
-            let id = |position: usize| format!("shot{position:05}");
-            match part {
-                Part::Call(call, _) => call.id = id(position),
-                Part::Result(result) => result.id = id(position),
-                _ => {}
-            }
-            position += usize::from(!matches!(part, Part::Call(..)));
-        }
-        parts
+    /// It has no effect but to refuse arguments that do not fit.
+    pub(crate) fn defined_host_tool(&self, name: &str) -> Option<&dyn Tool> {
+        self.0.settings.defined_host_tools.iter().map(Arc::as_ref).find(|tool| tool.name() == name)
     }
 
     #[cfg(feature = "rig044")]

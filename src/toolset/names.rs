@@ -1,7 +1,11 @@
 //! Tells which reasoning tool a model meant by a name that is slightly off.
 
 use super::Toolset;
-use crate::{provider::call_in_text, tool::Tool, trace::Note};
+use crate::{
+    provider::call_in_text,
+    tool::{Tool, to_valid_name},
+    trace::Note,
+};
 
 /// What servers and chat templates put before any tool's name.
 const NAMESPACES: &[&str] =
@@ -21,7 +25,19 @@ impl Toolset {
     ///
     /// [`Run::respond`](crate::Run::respond) and rig ask this themselves.
     pub fn is_call_as_text(&self, text: &str) -> bool {
-        call_in_text(text, |name| self.names().any(|known| known == name)).is_some()
+        self.tool_called_in(text).is_some()
+    }
+
+    pub(crate) fn tool_called_in<'a>(&self, text: &'a str) -> Option<&'a str> {
+        call_in_text(text, |name| self.names().any(|known| known == name)).map(|(_, name)| name)
+    }
+
+    /// The name under which a call goes back to the provider, which can refuse a slip.
+    pub(crate) fn name_for_history(&self, name: &str) -> String {
+        if self.names().any(|known| known == name) {
+            return name.into();
+        }
+        self.meant_by(name, &[]).map_or_else(|| to_valid_name(name), |(tool, _)| tool.name().into())
     }
 
     /// The reasoning tool that a `name` of no tool stands for, with the note that says so.
@@ -38,7 +54,7 @@ impl Toolset {
         Some((tool, Note::new("tool_name", format!("another name was read as `{only}`"))))
     }
 
-    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
         let host_tools = self.settings().host_tools.iter().map(String::as_str);
         self.tools().iter().map(|tool| tool.name()).chain(host_tools)
     }

@@ -49,6 +49,8 @@ pub enum EventKind {
     Usage(Usage),
     /// The host scored the run.
     Outcome(Outcome),
+    /// A call has passed the guards, and waits for the host. This holds its arguments.
+    Waiting(String),
 }
 
 impl Event {
@@ -121,7 +123,9 @@ impl Event {
                 call.arguments().len() + call.result().len() + call.cause().map_or(0, str::len)
             }
             EventKind::Refusal(refusal) => refusal.arguments().len() + refusal.message().len(),
-            EventKind::UserMessage(text) | EventKind::Answer(text) => text.len(),
+            EventKind::UserMessage(text) | EventKind::Answer(text) | EventKind::Waiting(text) => {
+                text.len()
+            }
             EventKind::Outcome(outcome) => outcome.text_bytes(),
             EventKind::Reminder(_)
             | EventKind::Signal(_)

@@ -54,7 +54,9 @@ impl Filter {
                 }
                 texts.extend(refusal.texts_mut());
             }
-            EventKind::UserMessage(text) | EventKind::Answer(text) => texts.push(text),
+            EventKind::UserMessage(text) | EventKind::Answer(text) | EventKind::Waiting(text) => {
+                texts.push(text)
+            }
             EventKind::Outcome(outcome) => texts.push(outcome.reason_mut()),
             EventKind::Reminder(_)
             | EventKind::Signal(_)

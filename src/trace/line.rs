@@ -35,6 +35,7 @@ impl EventKind {
             Self::Answer(_) => "answer",
             Self::Usage(_) => "usage",
             Self::Outcome(_) => "outcome",
+            Self::Waiting(_) => "waiting",
             Self::Unknown => "unknown",
         }
     }
@@ -88,6 +89,7 @@ impl Serialize for Event {
                 line.put_some("reason", outcome.reason())?;
                 line.put_some("fingerprint", outcome.fingerprint())?;
             }
+            EventKind::Waiting(arguments) => line.put_text("arguments", arguments)?,
             EventKind::Unknown => {}
         }
         line.put_some("notes", Some(&self.notes).filter(|notes| !notes.is_empty()))?;
@@ -176,6 +178,7 @@ impl LineReader {
                 self.required("input_tokens")?,
                 self.required("output_tokens")?,
             )),
+            "waiting" => EventKind::Waiting(self.text("arguments")?),
             "outcome" => EventKind::Outcome(self.outcome()?),
             _ => EventKind::Unknown,
         })

@@ -15,6 +15,7 @@ pub(crate) enum Reason {
     Checkpoint,
     BudgetSpent,
     Declined,
+    CallAsText,
     /// One that a later release wrote.
     #[serde(untagged)]
     Other(Box<str>),
@@ -33,6 +34,7 @@ impl Reason {
             Self::Checkpoint => "checkpoint",
             Self::BudgetSpent => "budget_spent",
             Self::Declined => "declined",
+            Self::CallAsText => "call_as_text",
             Self::Other(name) => name,
         }
     }

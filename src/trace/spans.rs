@@ -69,6 +69,7 @@ fn report(event: &Event) {
         | EventKind::Answer(_)
         | EventKind::Usage(_)
         | EventKind::Outcome(_)
+        | EventKind::Waiting(_)
         | EventKind::Unknown => {}
     }
 }

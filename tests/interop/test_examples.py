@@ -47,6 +47,21 @@ def test_the_agent_examples_think_and_answer(built):
         )
 
 
+def streamed_chat(handler, body):
+    think = {"index": 0, "id": "a", "function": {"name": "think", "arguments": '{"thought": "Hm."}'}}
+    has_thought = json.loads(body)["messages"][-1]["role"] == "tool"
+    deltas = [{"content": "It is "}, {"content": "42."}] if has_thought else [{"tool_calls": [think]}]
+    handler.begin(200, {"content-type": "text/event-stream"})
+    for choice in [*({"delta": delta} for delta in deltas), {"finish_reason": "stop"}]:
+        handler.wfile.write(f"data: {json.dumps({'choices': [choice]})}\n\n".encode())
+    handler.wfile.write(b"data: [DONE]\n\n")
+
+
+def test_the_streaming_example_shows_the_answer_alone(built):
+    with serving(streamed_chat) as url:
+        assert run([built / "streaming-example", "m", "Hi"], OPENAI_BASE_URL=url) == "It is 42.\n(1 steps)\n"
+
+
 def test_spans_reach_an_otlp_receiver_without_content(built):
     bodies = []
 

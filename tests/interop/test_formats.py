@@ -19,7 +19,7 @@ from openai.types.responses import FunctionToolParam, ResponseInputItemParam
 
 FORMATS = [
     *(f"{api}{mode}" for api in ["openai-chat", "openai-responses", "anthropic"] for mode in ["", "-strict"]),
-    *["gemini", "bedrock", "mcp"],
+    *["gemini", "bedrock", "mcp", "deepseek"],
 ]
 
 
@@ -56,7 +56,10 @@ def schemas(tools):
 
 
 def validate(name, tools, turns):
-    if name.startswith("openai-chat"):
+    if name == "deepseek":
+        for turn in turns:
+            assert turn.get("role") != "assistant" or turn.pop("reasoning_content") == ""
+    if name.startswith("openai-chat") or name == "deepseek":
         check_typed(ChatCompletionFunctionToolParam, tools)
         check_typed(ChatCompletionMessageParam, turns)
     elif name.startswith("openai-responses"):
@@ -101,7 +104,7 @@ def test_every_format_is_covered(formats):
 @pytest.mark.parametrize("name", FORMATS)
 def test_the_sdk_takes_the_definitions_and_turns(formats, name):
     assert len(list(schemas(formats[name]["tools"]))) == 4
-    validate(name, **formats[name])
+    validate(name, **copy.deepcopy(formats[name]))
 
 
 BREAKS = [

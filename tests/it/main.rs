@@ -5,6 +5,7 @@ mod support;
 mod arguments;
 mod composing;
 mod config;
+mod conversation;
 mod examples;
 mod formats;
 mod guards;

@@ -4,38 +4,6 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-const FORMATS: [Format; 5] = [OpenAiChat, OpenAiResponses, Anthropic, Gemini, Bedrock];
-
-/// A scripted response with `text`, and calls given as id, name and arguments.
-fn response(format: Format, text: &str, calls: &[(Value, &str, Value)]) -> Value {
-    let raw = |arguments: &Value| arguments.as_str().map_or(arguments.to_string(), str::to_owned);
-    let calls = calls.iter().map(|(id, name, arguments)| match format {
-        OpenAiChat => json!({ "id": id, "type": "function", "function": { "name": name, "arguments": raw(arguments) } }),
-        OpenAiResponses => json!({ "type": "function_call", "call_id": id, "name": name, "arguments": raw(arguments) }),
-        Anthropic => json!({ "type": "tool_use", "id": id, "name": name, "input": arguments }),
-        Gemini => json!({ "functionCall": { "id": id, "name": name, "args": arguments }, "thoughtSignature": "s" }),
-        _ => json!({ "toolUse": { "toolUseId": id, "name": name, "input": arguments } }),
-    });
-    let after = |first: Value| [first].into_iter().chain(calls.clone()).collect::<Value>();
-    match format {
-        OpenAiChat => {
-            json!({ "choices": [{ "finish_reason": "stop", "message": { "role": "assistant", "content": text, "tool_calls": calls.clone().collect::<Value>(), "odd": 1 } }] })
-        }
-        OpenAiResponses => {
-            json!({ "status": "completed", "output": after(json!({ "type": "message", "role": "assistant", "content": [{ "type": "output_text", "text": text }] })) })
-        }
-        Anthropic => {
-            json!({ "stop_reason": "end_turn", "content": after(json!({ "type": "text", "text": text })) })
-        }
-        Gemini => {
-            json!({ "candidates": [{ "finishReason": "STOP", "content": { "role": "model", "parts": after(json!({ "text": text })) } }] })
-        }
-        _ => {
-            json!({ "stopReason": "end_turn", "output": { "message": { "role": "assistant", "content": after(json!({ "text": text })) } } })
-        }
-    }
-}
-
 fn respond(run: &Run, format: Format, response: &Value) -> Result<Turn> {
     block_on(run.respond(format, response))
 }

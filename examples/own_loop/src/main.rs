@@ -4,10 +4,8 @@
 
 use std::{env, error::Error};
 
-use reasoning_toolkit::{
-    Format, ReasoningOptions, SignalPolicy, Toolset, create_reasoning_tools, create_tool,
-};
-use serde_json::{Value, json};
+use reasoning_toolkit::{Format, ReasoningOptions, Toolset, create_reasoning_tools, create_tool};
+use serde_json::Value;
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
 struct Lookup {
@@ -24,28 +22,18 @@ async fn main() -> Result<(), Box<dyn Error>> {
         });
     let reasoning = create_reasoning_tools(ReasoningOptions::default())?;
     let tools = Toolset::builder().toolkit(reasoning).tool(lookup_order).build()?;
-    let definitions = tools.definitions(Format::OpenAiChat)?;
 
-    let run = tools.start_run();
-    run.record_user_message(&question);
-    let mut messages = vec![
-        json!({ "role": "system", "content": tools.system_prompt("You are a support agent.") }),
-        json!({ "role": "user", "content": question }),
-    ];
-    let (client, mut policy) = (async_openai::Client::new(), SignalPolicy::default());
-    for _ in 0..20 {
-        let choice = if policy.must_answer() { "none" } else { "auto" };
-        let request = json!({
-            "model": model, "messages": messages, "tools": definitions, "tool_choice": choice,
-        });
+    let client = async_openai::Client::new();
+    let mut chat =
+        tools.start_run().conversation(Format::OpenAiChat).with_system("You are a support agent.");
+    chat.say(question);
+    loop {
+        let mut request = chat.request()?;
+        request["model"] = model.as_str().into();
         let response: Value = client.chat().create_byot(request).await?;
-        let turn = run.respond(Format::OpenAiChat, &response).await?;
-        if let Some(answer) = turn.answer() {
-            println!("{answer}\n({} steps)", run.steps().len());
+        if let Some(answer) = chat.respond(&response).await?.answer() {
+            println!("{answer}\n({} steps)", chat.run().steps().len());
             return Ok(());
         }
-        messages.extend_from_slice(turn.messages());
-        policy.go_on(turn.signal())?;
     }
-    Err("there was no answer after 20 turns".into())
 }

@@ -23,6 +23,9 @@ pub fn describe(event: &Event, colour: bool) -> String {
             let body = vec![refusal.arguments().into(), labelled("→", refusal.message())];
             (style.red(), tool, format!("refused: {}", refusal.reason()), body)
         }
+        EventKind::Waiting(arguments) => {
+            (style.yellow(), tool, "waits for the host".into(), vec![arguments.clone()])
+        }
         EventKind::Reminder(signal) => {
             (style.yellow(), "reminder".into(), signal.to_string(), vec![])
         }

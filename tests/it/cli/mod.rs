@@ -9,6 +9,7 @@ mod log;
 mod real_model;
 mod redact;
 mod rig;
+mod rig_parity;
 mod rig_spans;
 mod rig_state;
 mod run;

@@ -226,3 +226,12 @@ fn commentary_stays_out_of_the_answer_also_in_the_log() {
         assert_eq!(json!(read_log(&log).last())["text"], "42");
     }
 }
+
+#[test]
+fn an_empty_reasoning_content_goes_back_as_it_came() {
+    let mut body = thought("Hm.").body(reasoning_toolkit::Format::OpenAiChat);
+    body["choices"][0]["message"]["reasoning_content"] = "".into();
+    let model = Model::playing([Move::Raw(200, vec![], body), says("Done.")]);
+    assert_eq!(ask("llamacpp", &model.url, &[]).output(), "Done.\n");
+    assert_eq!(model.requests()[1]["messages"][2]["reasoning_content"], "");
+}

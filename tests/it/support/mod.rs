@@ -1,3 +1,5 @@
+mod responses;
+
 use std::{
     path::PathBuf,
     sync::{Arc, Mutex},
@@ -8,6 +10,8 @@ use proptest::test_runner::{Config as PropertyConfig, RngSeed};
 use reasoning_toolkit::*;
 use serde_json::{Value, json};
 use tempfile::TempDir;
+
+pub use self::responses::*;
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
 pub struct Order {

@@ -21,12 +21,11 @@ use rig_core::{
     completion::{CompletionRequest, CompletionResponse, Usage},
     effect::{EffectKind, HandlerDescriptor, Outcome, family},
     error::{ErrorKind, ErrorReport},
-    message::Message,
+    message::{AssistantContent, Message},
     serve::{Dispatch, Reply, Serve, adapters::ModelAdapter},
 };
 
 use super::{
-    empty_reply::{AskOnceMore, EarlierAnswer},
     failure::{Failure, ModelFailure},
     meter::{Meter, PromptSize},
     model::Model,
@@ -65,7 +64,7 @@ pub async fn ask(
         model: model.clone(),
         run: run.clone(),
         meter: meter.clone(),
-        earlier_answer: EarlierAnswer::new(run.clone()),
+
         warn: Box::new(warn),
         failure: failure.clone(),
     };
@@ -78,7 +77,6 @@ pub async fn ask(
         .history(history.clone())
         .using_model(ROUTE)
         .max_turns(model.max_turns)
-        .add_hook(AskOnceMore::default())
         .add_hook(StopOnce(is_over))
         .in_run(run);
     if let Some(max_tokens) = model.max_tokens {
@@ -99,9 +97,6 @@ pub async fn ask(
     let text = answer_in(response.content());
     if text.trim().is_empty() {
         return Err(ModelFailure::Empty.into());
-    }
-    if tools.is_call_as_text(&text) {
-        return Err(ModelFailure::MalformedCall("the model wrote a call as text".into()).into());
     }
     history.extend_from_slice(response.messages());
     Ok(Answer { text, history, usage: meter.usage })
@@ -128,7 +123,7 @@ struct CheckedModel {
     model: Model,
     run: Run,
     meter: Arc<Mutex<Meter>>,
-    earlier_answer: EarlierAnswer,
+
     warn: Box<dyn Fn(&str) + Send + Sync>,
     /// rig carries only the text of a failure back.
     failure: Arc<OnceLock<Failure>>,
@@ -159,8 +154,18 @@ impl CheckedModel {
         if let Some(failure) = failure {
             return Err(failure.into());
         }
-        self.earlier_answer.keep_or_restore(&mut response.choice);
+        keep_empty_reasoning(&mut response);
         Ok(response)
+    }
+}
+
+/// A server that sent an empty `reasoning_content` can need it back, and rig would drop it.
+fn keep_empty_reasoning(response: &mut CompletionResponse) {
+    const KEY: &str = "reasoning_content";
+    if response.raw["choices"][0]["message"][KEY] == "" {
+        response
+            .choice
+            .insert(0, AssistantContent::reasoning("").with_native(serde_json::json!({ KEY: "" })));
     }
 }
 

@@ -2,7 +2,11 @@
 
 use std::time::Duration;
 
-use reasoning_toolkit::{ErrorKind, Signal, internal::fault_in, rig044::stopped_by};
+use reasoning_toolkit::{
+    Error, ErrorKind, Signal,
+    internal::{Stop, fault_in},
+    rig044::stopped_by,
+};
 use rig_agent::completion::PromptError;
 use rig_core::{
     ProviderError,
@@ -97,6 +101,11 @@ impl Failure {
             (Some(signal), _) => ModelFailure::Stuck(signal).into(),
             (_, PromptError::MaxTurns { max_turns, .. }) => {
                 ModelFailure::OutOfTurns(max_turns).into()
+            }
+            (_, PromptError::Cancelled { reason, .. })
+                if reason == Error::from(Stop::CallAsText).to_string() =>
+            {
+                ModelFailure::MalformedCall(reason).into()
             }
             (_, other) => Self::Provider(other.to_string()),
         }

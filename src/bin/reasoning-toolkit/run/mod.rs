@@ -1,7 +1,7 @@
 //! `run`: a real agent, through rig's providers.
 
 mod ask;
-mod empty_reply;
+
 mod failure;
 mod http;
 mod meter;

@@ -1,7 +1,10 @@
 //! Asks the upstream again and again, until there is something for the client.
 
 use axum::{http::HeaderMap, response::sse::Event};
-use reasoning_toolkit::{Run, Signal};
+use reasoning_toolkit::{
+    Run, Signal,
+    internal::{Limit, Said, Stop, TurnPolicy},
+};
 use reqwest::Response;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
@@ -24,14 +27,6 @@ use super::{
 const FORCED_BY: &str = "reasoning_toolkit_forced_by";
 const NO_ANSWER: &str = "reasoning_toolkit_no_answer";
 
-/// Why the model may reason no further.
-#[derive(Clone, Copy)]
-enum Limit {
-    Guard(Signal),
-    Turns,
-    ToolCalls,
-}
-
 pub struct Conversation {
     upstream: Upstream,
     request: UpstreamRequest,
@@ -39,8 +34,9 @@ pub struct Conversation {
     run: Run,
     log: RunLog,
     output: Output,
-    limit: Option<Limit>,
-    max_turns: u16,
+    policy: TurnPolicy,
+    /// The client's `max_tool_calls` is used up.
+    is_out_of_calls: bool,
     /// Those of the upstream's latest reply that go on to the client.
     pub headers: HeaderMap,
 }
@@ -59,11 +55,12 @@ impl Conversation {
             run,
             log,
             output,
-            limit: None,
-            max_turns: gateway.max_turns,
+            policy: TurnPolicy::default(),
+            is_out_of_calls: false,
             headers: HeaderMap::new(),
         };
-        conversation.apply_limits(1, signal);
+        conversation.policy.set_max_turns(gateway.max_turns.into());
+        conversation.apply_limits(signal);
         Ok(conversation)
     }
 
@@ -76,16 +73,16 @@ impl Conversation {
 
     /// Carries on from the upstream's `reply` to the first request, and returns the whole response.
     pub async fn finish(&mut self, mut reply: Response) -> Result<Value> {
-        for number in 1..=self.max_turns {
+        loop {
             let start = self.output.items().len();
-            let is_out_of_calls = matches!(self.limit, Some(Limit::ToolCalls));
+
             let turn = Turn {
                 run: &self.run,
                 hosted: &self.hosted,
                 log: &self.log,
                 output: &mut self.output,
-                must_answer: self.limit.is_some(),
-                calls_left: if is_out_of_calls { Some(0) } else { self.request.calls_left() },
+                must_answer: self.is_out_of_calls || self.policy.limit().is_some(),
+                calls_left: if self.is_out_of_calls { Some(0) } else { self.request.calls_left() },
             };
             let outcome = turn.relay(events::read(reply)).await?;
             if outcome.lacks_answer {
@@ -94,9 +91,7 @@ impl Conversation {
             if outcome.is_last {
                 break;
             }
-            if let Some(limit) = self.limit {
-                return Err(ApiError::no_answer(&self.describe(limit)));
-            }
+            self.go_on()?;
 
             let items = &self.output.items()[start..];
             self.request.go_on_after(items, &self.hosted, outcome.was_held_back);
@@ -107,37 +102,43 @@ impl Conversation {
                     .update(&json!({ "status": "incomplete", "incomplete_details": details }));
                 break;
             }
-            self.apply_limits(number + 1, outcome.signal);
+            self.apply_limits(outcome.signal);
             reply = self.ask().await?;
         }
         Ok(self.output.finish().await)
     }
 
-    /// Makes the turn with this `number` the last one, if a limit has been reached.
-    fn apply_limits(&mut self, number: u16, signal: Option<Signal>) {
-        let is_out_of_calls = self.request.calls_left() == Some(0);
-        if is_out_of_calls {
+    /// Makes the next turn the last one, if a limit has been reached.
+    fn apply_limits(&mut self, signal: Option<Signal>) {
+        self.policy.on_signal(signal);
+        self.is_out_of_calls = self.request.calls_left() == Some(0);
+        if self.is_out_of_calls {
             self.request.withdraw_built_in_tools(&self.hosted);
         }
-        let (limit, name) = match signal {
-            Some(signal) => (Limit::Guard(signal), json!(signal)),
-            None if is_out_of_calls => (Limit::ToolCalls, "max_tool_calls".into()),
-            None if number == self.max_turns => (Limit::Turns, "max_turns".into()),
+        let name = match self.policy.limit() {
+            Some(Limit::Guard(signal)) => json!(signal),
+            // The client's own tools may still be called.
+            _ if self.is_out_of_calls => {
+                return self.output.remark(FORCED_BY, "max_tool_calls".into());
+            }
+            Some(Limit::Turns(_)) => "max_turns".into(),
             None => return,
         };
-        if !matches!(limit, Limit::ToolCalls) {
-            self.request.force_answer(&self.hosted);
-        }
-        self.limit = Some(limit);
+        self.request.force_answer(&self.hosted);
         self.output.remark(FORCED_BY, name);
     }
 
-    fn describe(&self, limit: Limit) -> String {
-        match limit {
-            Limit::Guard(signal) => signal.to_string(),
-            Limit::Turns => format!("the limit of {} turns was reached", self.max_turns),
-            Limit::ToolCalls => "the limit of `max_tool_calls` was reached".into(),
-        }
+    /// Takes a turn that held only steps, and fails if it had to answer.
+    fn go_on(&mut self) -> Result<()> {
+        let why = match self.policy.on_response(Said::Calls("")) {
+            Err(Stop::Stuck(Limit::Guard(signal))) => signal.to_string(),
+            _ if self.is_out_of_calls => "the limit of `max_tool_calls` was reached".into(),
+            Err(Stop::Stuck(Limit::Turns(turns))) => {
+                format!("the limit of {turns} turns was reached")
+            }
+            _ => return Ok(()),
+        };
+        Err(ApiError::no_answer(&why))
     }
 
     /// The same as a stream of events. It stops as soon as nobody listens.

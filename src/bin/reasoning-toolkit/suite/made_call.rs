@@ -26,7 +26,7 @@ impl<'a> MadeCall<'a> {
                 _ => continue,
             };
             response += usize::from(!event.is_parallel());
-            let is_unreadable = matches!(event.kind(), EventKind::Refusal(refusal) if refusal.reason() == "invalid_json");
+            let is_unreadable = matches!(event.kind(), EventKind::Refusal(refusal) if ["invalid_json", "call_as_text"].contains(&refusal.reason()));
             let Some(tool) = event.tool_name().filter(|_| ended.is_some() || is_unreadable) else {
                 continue;
             };

@@ -1,0 +1,119 @@
+//! What the host adds to the history, and takes out of it.
+
+use serde_json::Value;
+
+use super::{Conversation, out_of_order};
+use crate::{
+    error::{Error, ErrorKind, Result},
+    input::is_blank,
+    provider::{Speaker, read_message, without_calls},
+    tool::{CallKind, Part, wording::NO_REPLY},
+};
+
+impl Conversation {
+    /// Adds a message of the user's. While a call waits, it follows that call's result.
+    pub fn say(&mut self, text: impl Into<String>) {
+        let text = text.into();
+        if let Some(open) = &mut self.open_turn {
+            return open.said_meanwhile.push(text);
+        }
+        // Several providers refuse a blank text.
+        self.add_user_text(if is_blank(&text) { "(empty message)" } else { &text });
+        self.run.record_user_message(text);
+        self.reset_policy();
+    }
+
+    /// Adds messages in the provider's form: an earlier history, or a user's message with an image.
+    ///
+    /// The run [replays](crate::Run::replay) them, so no tool of yours runs. A system message at
+    /// the start of a new conversation sets its prompt, and its own example turns are left out.
+    /// It fails, and adds nothing, if a message is in another format or a call lacks its result.
+    pub fn add_messages(&mut self, mut messages: &[Value]) -> Result<()> {
+        self.check_none_waits()?;
+        let parts = self.run.toolset().read_history(self.format, messages)?;
+        let count = |is_it: fn(&Part) -> bool| parts.iter().filter(|part| is_it(part)).count();
+        if count(|part| matches!(part, Part::Call(_, kind) if *kind != CallKind::Hosted))
+            > count(|part| matches!(part, Part::Result(_)))
+        {
+            return Err(Error::new(ErrorKind::Format, "a call in these messages has no result"));
+        }
+        let mut added = Vec::new();
+        if self.messages.is_empty() {
+            if let [first, rest @ ..] = messages
+                && let Some(prompt) = first["content"]
+                    .as_str()
+                    .filter(|_| first["role"] == "system" && self.system.is_empty())
+            {
+                (self.system, messages) = (prompt.into(), rest);
+                self.frame.take();
+            }
+            added = without_examples(messages, &self.run.toolset().few_shot_turns(self.format)?);
+        } else {
+            added.extend_from_slice(messages);
+        }
+        if matches!(parts.first(), Some(Part::UserMessage(_))) {
+            self.end_models_turn();
+        }
+        self.format.append(&mut self.messages, added);
+        self.reset_policy();
+        if let Some(last) = parts.last().cloned()
+            && let Some(reply) = self.run.record_parts(parts).last()
+            && matches!(last, Part::Result(_))
+        {
+            self.policy.on_reply(reply);
+        }
+        Ok(())
+    }
+
+    /// Takes the reasoning calls out of the history, with their replies. The run keeps its steps.
+    ///
+    /// Native thinking goes too, as its signatures vouch for all that came before it. The next
+    /// request misses the provider's cache, so do it seldom. It fails while the model is at work
+    /// on a message, as it then needs its latest thoughts.
+    pub fn drop_old_thoughts(&mut self) -> Result<()> {
+        if self.policy.has_begun() {
+            return Err(out_of_order("thoughts can be dropped once the model has answered"));
+        }
+        self.messages = without_calls(self.format, &self.messages, |name| {
+            self.run.toolset().is_reasoning(name)
+        })?;
+        Ok(())
+    }
+
+    pub(super) fn add_user_text(&mut self, text: &str) {
+        self.end_models_turn();
+        self.format.append(&mut self.messages, self.format.write_text(Speaker::User, text));
+    }
+
+    /// Mistral refuses a message of the user's straight after a result, and so does Gemini.
+    fn end_models_turn(&mut self) {
+        if matches!(self.last_part(), Some(Part::Result(_))) {
+            self.format
+                .append(&mut self.messages, self.format.write_text(Speaker::Model, NO_REPLY));
+        }
+    }
+
+    pub(super) fn last_part(&self) -> Option<Part> {
+        let mut parts =
+            read_message(self.format, self.messages.len(), self.messages.last()?).ok()?;
+        // A message that holds results reads as those, and then any text of the user's.
+        if parts.len() > 1 {
+            parts.pop_if(|part| matches!(part, Part::UserMessage(text) if text.is_empty()));
+        }
+        parts.pop()
+    }
+}
+
+/// Where the roles must take turns, the last message of the `examples` can have more joined to it.
+fn without_examples(messages: &[Value], examples: &[Value]) -> Vec<Value> {
+    let Some((last, earlier)) = examples.split_last() else { return messages.into() };
+    let Some([first, rest @ ..]) = messages.strip_prefix(earlier) else { return messages.into() };
+    if first == last {
+        return rest.into();
+    }
+    let own = last.as_object().into_iter().flatten().find_map(|(key, blocks)| {
+        let own = first[key].as_array()?.strip_prefix(blocks.as_array()?.as_slice())?;
+        Some(serde_json::json!({ "role": first["role"], key: own }))
+    });
+    own.map_or_else(|| messages.into(), |own| [&[own], rest].concat())
+}

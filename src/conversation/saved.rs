@@ -1,0 +1,104 @@
+//! A conversation as text. `docs/conversations.md` is the specification of this form.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{Conversation, waiting::OpenTurn};
+use crate::{
+    error::{Error, ErrorKind, Result},
+    input::BYTE_ORDER_MARK,
+    run::TurnPolicy,
+    toolset::Toolset,
+    trace::{Event, lock},
+};
+
+const VERSION: u64 = 1;
+
+#[derive(Deserialize)]
+#[serde(expecting = "a saved conversation")]
+struct Header {
+    conversation_version: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Saved<'a> {
+    conversation_version: u64,
+    run_id: String,
+    format: String,
+    system: String,
+    prompt_cache: bool,
+    max_turns: usize,
+    messages: Cow<'a, [Value]>,
+    policy: TurnPolicy,
+    // Its absence must not pass for a conversation in which nothing waits.
+    #[serde(deserialize_with = "Option::deserialize")]
+    open_turn: Option<OpenTurn>,
+    events: Cow<'a, [Event]>,
+}
+
+impl Conversation {
+    /// All of the conversation as JSON, for [`Toolset::resume_conversation`]. Every later release
+    /// will open it.
+    ///
+    /// Nothing in it is redacted, and whoever can change it can forge the history.
+    pub fn save(&self) -> String {
+        let events = lock(&self.events);
+        let saved = Saved {
+            conversation_version: VERSION,
+            run_id: self.run.id().into(),
+            format: self.format.name().into(),
+            system: self.system.clone(),
+            prompt_cache: self.caches_prompt,
+            max_turns: self.max_turns,
+            messages: self.messages.as_slice().into(),
+            policy: self.policy.clone(),
+            open_turn: self.open_turn.clone(),
+            events: events.as_slice().into(),
+        };
+        json!(saved).to_string()
+    }
+}
+
+impl Toolset {
+    /// Takes up a [saved](Conversation::save) conversation, with its waiting calls and all that the
+    /// guards know. No tool runs, and no event goes to a sink again.
+    ///
+    /// Give its run any [state](crate::Run::with_state) again, through `chat.run().clone()`.
+    pub fn resume_conversation(&self, saved: &str) -> Result<Conversation> {
+        let text = saved.trim_start_matches(BYTE_ORDER_MARK);
+        let unreadable = |error: serde_json::Error| {
+            Error::new(ErrorKind::Parse, format!("this is no saved conversation: {error}"))
+                .caused_by(error)
+        };
+        let version =
+            serde_json::from_str::<Header>(text).map_err(unreadable)?.conversation_version;
+        if version != VERSION {
+            let message = format!(
+                "the conversation was saved in version {version}; this release reads {VERSION}"
+            );
+            return Err(Error::new(ErrorKind::Parse, message));
+        }
+        let saved: Saved<'_> = serde_json::from_str(text).map_err(unreadable)?;
+        if saved.events.iter().any(|event| event.run_id() != saved.run_id) {
+            return Err(Error::new(
+                ErrorKind::Parse,
+                "the saved conversation holds events of another run",
+            ));
+        }
+        let run = self.resume_run(saved.run_id, saved.events.iter().cloned());
+        let mut chat = Conversation {
+            messages: saved.messages.into_owned(),
+            policy: saved.policy,
+            open_turn: saved.open_turn,
+            ..Conversation::new(run, saved.format.parse()?, saved.events.into_owned())
+        };
+        chat = chat
+            .with_system(saved.system)
+            .with_prompt_cache(saved.prompt_cache)
+            .with_max_turns(saved.max_turns);
+        chat.close_turn_if_done();
+        Ok(chat)
+    }
+}

@@ -1,0 +1,176 @@
+//! Calls that wait for the host.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Conversation, out_of_order};
+use crate::{
+    error::Result,
+    provider::ModelResponse,
+    tool::{Call, CallKind, CallResult, Reply, ReplyKind, wording::CANCELLED},
+    trace::Reason,
+};
+
+/// A call to one of the [host's tools](crate::ToolsetBuilder::host_tool) that has passed the guards.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct WaitingCall {
+    id: String,
+    name: String,
+    arguments: String,
+}
+
+impl WaitingCall {
+    /// An id that no other call has, and that stays the same in a saved conversation. So it can
+    /// keep a payment from being made twice.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// The tool's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The arguments as the model sent them.
+    pub fn arguments(&self) -> &str {
+        &self.arguments
+    }
+}
+
+/// It is part of a saved conversation, so these types keep the names of their fields.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct OpenTurn {
+    messages: Vec<Value>,
+    pub calls: Vec<Slot>,
+    pub said_meanwhile: Vec<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Slot {
+    call_id: String,
+    name: String,
+    kind: CallKind,
+    state: State,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum State {
+    Waiting { id: String, arguments: String },
+    Done { content: String, is_error: bool },
+}
+
+impl OpenTurn {
+    /// Each call counts as cancelled until it has something better.
+    pub fn new(response: &ModelResponse) -> Self {
+        let calls = response.sent.iter().map(|(call, kind)| Slot {
+            call_id: call.id.clone(),
+            name: call.name.clone(),
+            kind: *kind,
+            state: State::Done { content: CANCELLED.into(), is_error: true },
+        });
+        Self {
+            messages: response.messages.clone(),
+            calls: calls.collect(),
+            said_meanwhile: Vec::new(),
+        }
+    }
+}
+
+impl Slot {
+    pub fn wait(&mut self, call: Call<'_>) {
+        self.state = State::Waiting {
+            id: uuid::Uuid::new_v4().to_string(),
+            arguments: call.arguments.into(),
+        };
+    }
+
+    pub fn finish(&mut self, reply: &Reply) {
+        let is_error = reply.is_error() && reply.kind != ReplyKind::Refused(Reason::Declined);
+        self.state = State::Done { content: reply.content().into(), is_error };
+    }
+
+    fn waiting(&self) -> Option<WaitingCall> {
+        let State::Waiting { id, arguments } = self.state.clone() else { return None };
+        Some(WaitingCall { id, name: self.name.clone(), arguments })
+    }
+
+    fn into_result(self) -> Option<(CallResult, CallKind)> {
+        let State::Done { content, is_error } = self.state else { return None };
+        Some((CallResult { id: self.call_id, name: self.name, content, is_error }, self.kind))
+    }
+}
+
+impl Conversation {
+    /// The calls that wait for you to [finish](Self::finish_call) or [decline](Self::decline_call)
+    /// them. There is no next request until you have.
+    ///
+    /// ```
+    /// # use reasoning_toolkit::*;
+    /// # #[derive(serde::Deserialize, schemars::JsonSchema)]
+    /// # struct Refund { order_id: String }
+    /// # let response = serde_json::json!({ "content": [{ "type": "tool_use", "id": "a", "name": "refund", "input": { "order_id": "A1" } }] });
+    /// # futures::executor::block_on(async {
+    /// let tools = Toolset::builder().host_tool::<Refund>("refund", "Pays an order back.").build()?;
+    /// let mut chat = tools.start_run().conversation(Format::Anthropic);
+    /// chat.say("Refund A1, please.");
+    /// chat.respond(&response).await?;
+    /// let saved = chat.save();
+    ///
+    /// // Once a person has decided, in any process:
+    /// let mut chat = tools.resume_conversation(&saved)?;
+    /// for call in chat.waiting_calls() {
+    ///     chat.decline_call(call.id(), "The order is too old.")?;
+    /// }
+    /// let request = chat.request()?;
+    /// # Ok::<(), Error>(()) }).unwrap();
+    /// ```
+    pub fn waiting_calls(&self) -> Vec<WaitingCall> {
+        self.open_turn.iter().flat_map(|open| &open.calls).filter_map(Slot::waiting).collect()
+    }
+
+    /// Gives a waiting call its result: [`Reply::ok`] or [`Reply::error`]. It fails if no call
+    /// with this [`id`](WaitingCall::id) waits, as when it has its result already.
+    pub fn finish_call(&mut self, id: &str, reply: Reply) -> Result<()> {
+        let mut slots = self.open_turn.iter_mut().flat_map(|open| &mut open.calls).enumerate();
+        let found = slots.find_map(|(position, slot)| {
+            Some((position, slot.waiting().filter(|call| call.id == id)?, slot))
+        });
+        let (position, waiting, slot) =
+            found.ok_or_else(|| out_of_order(format!("no call with the id {id:?} is waiting")))?;
+
+        let call = Call::new(&waiting.name, &waiting.arguments).id(&slot.call_id).at(position);
+        let reply = self.run.finish_tool_call(call, reply, None);
+        slot.finish(&reply);
+        self.policy.on_reply(&reply);
+        self.close_turn_if_done();
+        Ok(())
+    }
+
+    /// Tells the model that a waiting call will not run, and why. That counts as no failure.
+    pub fn decline_call(&mut self, id: &str, reason: &str) -> Result<()> {
+        self.finish_call(id, Reply::declined(reason))
+    }
+
+    pub(super) fn check_none_waits(&self) -> Result<()> {
+        self.waiting_calls().first().map_or(Ok(()), |call| {
+            Err(out_of_order(format!(
+                "a call to `{}` waits for you; finish or decline it first",
+                call.name.escape_debug()
+            )))
+        })
+    }
+
+    pub(super) fn close_turn_if_done(&mut self) {
+        let is_done = |open: &mut OpenTurn| {
+            open.calls.iter().all(|slot| matches!(slot.state, State::Done { .. }))
+        };
+        let Some(open) = self.open_turn.take_if(is_done) else { return };
+        self.format.append(&mut self.messages, open.messages);
+        let results: Vec<_> = open.calls.into_iter().filter_map(Slot::into_result).collect();
+        if !results.is_empty() {
+            self.format.append(&mut self.messages, self.format.write_results(&results));
+        }
+        open.said_meanwhile.into_iter().for_each(|text| self.say(text));
+    }
+}

@@ -1,0 +1,45 @@
+//! The events of the Responses API.
+
+use serde_json::Value;
+
+use super::assembler::{Assembler, Object};
+use crate::provider::fields::{kind, list, plain};
+
+#[derive(Default)]
+pub(in crate::provider) struct Responses {
+    /// The finished items, each with its place in the output.
+    items: Vec<(Option<u64>, Value)>,
+    body: Option<Object>,
+}
+
+impl Assembler for Responses {
+    fn push(&mut self, event: &Value) -> Result<String, String> {
+        match kind(event) {
+            "response.output_text.delta" => return Ok(plain(&event["delta"])),
+            "response.output_item.done" => {
+                self.items.push((event["output_index"].as_u64(), event["item"].clone()))
+            }
+            "response.completed" | "response.incomplete" => {
+                self.body = event["response"].as_object().cloned()
+            }
+            "response.failed" => return Err(plain(&event["response"]["error"]["message"])),
+            "error" => return Err(plain(&event["message"])),
+            _ => {}
+        }
+        Ok(String::new())
+    }
+
+    fn is_whole(&self) -> bool {
+        self.body.is_some()
+    }
+
+    // ChatGPT's last event lists no items, and Ollama never finishes a message before a call.
+    fn finish(mut self: Box<Self>) -> Value {
+        let mut body = self.body.unwrap_or_default();
+        if body.get("output").map_or(0, |listed| list(listed).len()) <= self.items.len() {
+            self.items.sort_by_key(|(place, _)| *place);
+            body.insert("output".into(), self.items.into_iter().map(|(_, item)| item).collect());
+        }
+        body.into()
+    }
+}

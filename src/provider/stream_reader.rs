@@ -1,0 +1,58 @@
+//! Tells a stream that is whole from one that failed or was cut off.
+
+use serde_json::Value;
+
+use super::{fault::reported, fields::plain, format::Format, stream::Assembler};
+use crate::error::{Error, ErrorKind, Result};
+
+pub(crate) struct StreamReader {
+    format: Format,
+    assembler: Option<Box<dyn Assembler>>,
+    /// The event that held an error, and the provider's words.
+    failure: Option<(Value, String)>,
+}
+
+impl StreamReader {
+    pub fn new(format: Format) -> Self {
+        Self { format, assembler: format.wire().ok().map(|wire| wire.assembler()), failure: None }
+    }
+
+    /// The text that the event adds to the reply, without what the provider marks as thinking.
+    pub fn push(&mut self, event: &Value) -> Result<String> {
+        self.check()?;
+        let Some(assembler) = &mut self.assembler else { return Ok(String::new()) };
+        let error = &event["error"];
+        let pushed = match error["message"].as_str() {
+            Some(said) => Err(said.into()),
+            None if error.is_null() => assembler.push(event),
+            None => Err(plain(error)),
+        };
+        pushed.map_err(|said| {
+            let (event, said) = self.failure.insert((event.clone(), said));
+            reported(event, said)
+        })
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.assembler.as_ref().is_some_and(|assembler| assembler.is_whole())
+    }
+
+    pub fn finish(self) -> Result<Value> {
+        self.check()?;
+        let format = self.format;
+        self.assembler
+            .filter(|assembler| assembler.is_whole())
+            .map(|assembler| assembler.finish())
+            .ok_or_else(|| {
+                let message = format!(
+                    "the stream ended before its response did, or is not in the format {format}"
+                );
+                Error::new(ErrorKind::Provider, message)
+            })
+    }
+
+    fn check(&self) -> Result<()> {
+        self.format.wire()?;
+        self.failure.as_ref().map_or(Ok(()), |(event, said)| Err(reported(event, said)))
+    }
+}

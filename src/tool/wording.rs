@@ -1,0 +1,37 @@
+//! Our own words in a conversation, by which a replay tells them from anyone else's.
+
+use crate::trace::Reason;
+
+pub(crate) const FAILED: &str = "The tool failed: ";
+pub(crate) const CRASHED: &str = "The tool crashed. Try another way, or tell the user.";
+pub(crate) const CANCELLED: &str = "The call was cancelled.";
+pub(crate) const NOT_RUN: &str = "Not run.";
+pub(crate) const DECLINED: &str = "Not run. The call was declined.";
+
+/// Stands for the model where a provider needs the roles to take turns.
+pub(crate) const NO_REPLY: &str = "(no reply)";
+pub(crate) const AFTER_EMPTY_REPLY: &str = "You have not answered yet. Please go on.";
+pub(crate) const AFTER_CALL_AS_TEXT: &str =
+    "That call was written as text, so it did not run. Make a real tool call, or answer.";
+
+/// How each refusal starts.
+const REFUSALS: [(&str, Reason); 10] = [
+    (DECLINED, Reason::Declined),
+    ("Not run. First use ", Reason::Checkpoint),
+    ("Not run.\nNo reasoning steps", Reason::Checkpoint),
+    ("Bad arguments: ", Reason::InvalidValue),
+    ("Bad arguments in ", Reason::InvalidValue),
+    ("The arguments were cut off. ", Reason::CutOff),
+    ("The arguments are over ", Reason::TooLarge),
+    ("The arguments nest deeper ", Reason::TooDeep),
+    ("Call again with one whole JSON object", Reason::InvalidJson),
+    ("There is no such tool. ", Reason::UnknownTool),
+];
+
+pub(crate) fn refusal_in(result: &str) -> Option<Reason> {
+    REFUSALS.into_iter().find(|(start, _)| result.starts_with(start)).map(|(_, reason)| reason)
+}
+
+pub(crate) fn is_failure(result: &str) -> bool {
+    [FAILED, CRASHED, CANCELLED].iter().any(|start| result.starts_with(start))
+}

@@ -1,0 +1,117 @@
+use reasoning_toolkit::{Format::*, *};
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+fn shop(seen: &Collector) -> Toolset {
+    let guards = Guards::default().checkpoint(["wire"]).strict_checkpoint(true);
+    // The run's own memory is too small for what the guards must know.
+    agent()
+        .host_tool::<Order>("wire", "Pays.")
+        .guards(guards)
+        .max_run_events(2)
+        .sink(seen.sink())
+        .build()
+        .unwrap()
+}
+
+/// Saves and resumes after each action whose number passes `is_saved`.
+fn requests_and_events(
+    format: Format,
+    is_saved: impl Fn(usize) -> bool,
+) -> (Vec<Value>, Vec<Value>) {
+    let seen = Collector::default();
+    let mut chat = talk(&shop(&seen), format).with_max_turns(12).with_prompt_cache(true);
+    let mut actions = 0..;
+    let mut pause = |chat: &mut Conversation| {
+        if is_saved(actions.next().unwrap()) {
+            *chat = shop(&seen).resume_conversation(&chat.save()).unwrap();
+        }
+    };
+    let odd_number =
+        Line("", vec![("think", json!({ "thought": "Pay.", "confidence": 0.9856906946328695 }))]);
+    let script = [
+        orders(&[("lookup", 7)]),
+        text(""),
+        odd_number,
+        orders(&[("wire", 7), ("wire", 7), ("lookup", 8)]),
+        orders(&[("wire", 7)]),
+        thought("Hm."),
+        thought("Hm."),
+        thought("Hm."),
+        text("Paid."),
+    ];
+    let mut requests = Vec::new();
+    for line in script {
+        pause(&mut chat);
+        requests.extend(play(&mut chat, format, &[line]));
+        pause(&mut chat);
+        for call in chat.waiting_calls() {
+            pause(&mut chat);
+            chat.finish_call(call.id(), Reply::ok("wired")).unwrap();
+        }
+    }
+    let outline = |event: &Event| {
+        ["id", "kind", "tool_name", "result"].iter().map(|key| json!(event)[key].take()).collect()
+    };
+    (requests, seen.events().iter().map(outline).collect())
+}
+
+#[test]
+fn saved_at_any_point_it_ends_with_the_same_requests_and_one_refund() {
+    for format in FORMATS {
+        let unsaved = requests_and_events(format, |_| false);
+        assert_eq!(unsaved.1.iter().filter(|event| event[3] == "wired").count(), 1);
+        assert_eq!(forbids_calls(unsaved.0.last().unwrap()), format != Bedrock);
+        assert_eq!(requests_and_events(format, |_| true), unsaved);
+        for point in 0..19 {
+            assert_eq!(requests_and_events(format, |action| action == point), unsaved);
+        }
+    }
+}
+
+const VERSION_1: &str = include_str!("../../fixtures/conversation_v1.json");
+
+#[test]
+fn version_1_opens_whole() {
+    let tools = shop(&Collector::default());
+    for text in [VERSION_1.into(), format!("\u{feff}{}\r\n", VERSION_1.replace('\n', "\r\n"))] {
+        let mut chat = tools.resume_conversation(&text).unwrap();
+        let (saved, stored): (Value, Value) =
+            (chat.save().parse().unwrap(), VERSION_1.parse().unwrap());
+        for key in [
+            "run_id",
+            "format",
+            "system",
+            "prompt_cache",
+            "max_turns",
+            "messages",
+            "open_turn",
+            "events",
+        ] {
+            assert_eq!(saved[key], stored[key]);
+        }
+        chat.finish_call("7d0f6c1e-5b0a-4d53-9d55-0c6f3b6a2a11", Reply::ok("wired")).unwrap();
+        assert_has(
+            chat.request().unwrap(),
+            &["Base.", "wired", "order 8", "Hurry.", "cache_control"],
+        );
+    }
+}
+
+#[test]
+fn a_damaged_or_later_text_is_refused_with_its_cause() {
+    let tools = shop(&Collector::default());
+    let changed = |old: &str, new: &str| VERSION_1.replacen(old, new, 1);
+    for (text, cause) in [
+        (String::new(), "EOF"),
+        (VERSION_1[..400].into(), "EOF"),
+        ("{}".into(), "conversation_version"),
+        (changed(r#"version": 1"#, r#"version": 2"#), "version 2"),
+        (changed("open_turn", "turn"), "open_turn"),
+        (changed("anthropic", "other"), "not a format"),
+        (changed("ticket-7", "ticket-8"), "another run"),
+    ] {
+        assert_has(tools.resume_conversation(&text).unwrap_err(), &[cause]);
+    }
+}
