@@ -106,6 +106,7 @@ pub mod internal {
     pub use crate::{
         input::DataFile,
         provider::{Definition, fault_in, read_definitions},
+        rig044::text::{ends_with_cue, repeated_lookup},
         run::{Limit, Said, Stop, TurnPolicy},
         schema::{Fit, misfit_of_arguments},
     };
@@ -154,7 +155,7 @@ pub use tool::{
     Call, CallContext, FunctionTool, Reply, Tool, ToolError, Toolkit, ToolkitBuilder, Warning,
     create_tool, create_tool_with_context,
 };
-pub use toolset::{Guards, Toolset, ToolsetBuilder};
+pub use toolset::{Guards, Requirement, Toolset, ToolsetBuilder};
 #[cfg(feature = "tracing")]
 pub use trace::tracing_sink;
 pub use trace::{

@@ -11,7 +11,7 @@ use crate::{
     input::Document,
     prompt::{Examples, Template},
     reasoning::{ReasoningOptions, ThinkToolOptions, create_reasoning_tools, create_think_tool},
-    toolset::ToolsetBuilder,
+    toolset::{Guards, ToolsetBuilder},
 };
 
 /// The settings of a whole toolset, from a JSON, TOML or YAML file.
@@ -87,8 +87,15 @@ impl Config {
         self
     }
 
+    /// Changes the guards.
+    #[must_use]
+    pub fn map_guards(mut self, change: impl FnOnce(Guards) -> Guards) -> Self {
+        self.builder.settings.guards = change(self.builder.settings.guards);
+        self
+    }
+
     /// The same rules and examples with no reasoning tool, and so without thoughts, instructions
-    /// or a checkpoint. If an agent does as well with this, it is not the thinking that helps it.
+    /// or a checkpoint. `require` stays. If an agent does as well with this, it is not the thinking that helps it.
     #[must_use]
     pub fn into_control(mut self) -> Self {
         self.builder.settings.guards.checkpoint.clear();

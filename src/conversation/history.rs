@@ -7,7 +7,11 @@ use crate::{
     error::{Error, ErrorKind, Result},
     input::is_blank,
     provider::{Speaker, read_message, without_calls},
-    tool::{CallKind, Part, wording::NO_REPLY},
+    tool::{
+        CallKind, Part,
+        wording::{AFTER_THOUGHT, NO_REPLY},
+    },
+    toolset::Toolset,
 };
 
 impl Conversation {
@@ -60,12 +64,12 @@ impl Conversation {
             && let Some(reply) = self.run.record_parts(parts).last()
             && matches!(last, Part::Result(_))
         {
-            self.policy.on_reply(reply);
+            self.policy.on_signal(reply.signal());
         }
         Ok(())
     }
 
-    /// Takes the reasoning calls out of the history, with their replies. The run keeps its steps.
+    /// Takes the thoughts out of the history, with their replies and cues. The run keeps its steps.
     ///
     /// Native thinking goes too, as its signatures vouch for all that came before it. The next
     /// request misses the provider's cache, so do it seldom. It fails while the model is at work
@@ -74,10 +78,29 @@ impl Conversation {
         if self.policy.has_begun() {
             return Err(out_of_order("thoughts can be dropped once the model has answered"));
         }
-        self.messages = without_calls(self.format, &self.messages, |name| {
+        self.messages = without_calls(self.format, &self.without_asked_thoughts(), |name| {
             self.run.toolset().is_reasoning(name)
         })?;
         Ok(())
+    }
+
+    fn without_asked_thoughts(&self) -> Vec<Value> {
+        let go_on = self.format.write_text(Speaker::User, AFTER_THOUGHT);
+        let is_models_text = |message: &mut Value| {
+            read_message(self.format, 0, message).is_ok_and(|parts| {
+                parts.iter().all(|part| matches!(part, Part::Answer(_) | Part::Commentary(_)))
+            })
+        };
+        let mut kept = Vec::new();
+        for message in &self.messages {
+            if Some(message) == go_on.as_ref() {
+                while kept.pop_if(is_models_text).is_some() {}
+            } else {
+                kept.push(message.clone());
+            }
+        }
+        kept.iter_mut().for_each(|message| strip_cues(message, self.run.toolset()));
+        kept
     }
 
     pub(super) fn add_user_text(&mut self, text: &str) {
@@ -116,4 +139,13 @@ fn without_examples(messages: &[Value], examples: &[Value]) -> Vec<Value> {
         Some(serde_json::json!({ "role": first["role"], key: own }))
     });
     own.map_or_else(|| messages.into(), |own| [&[own], rest].concat())
+}
+
+fn strip_cues(json: &mut Value, toolset: &Toolset) {
+    match json {
+        Value::String(text) => text.truncate(toolset.strip_cue(text).unwrap_or(text).len()),
+        Value::Array(items) => items.iter_mut().for_each(|item| strip_cues(item, toolset)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| strip_cues(field, toolset)),
+        _ => {}
+    }
 }

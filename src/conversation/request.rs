@@ -14,7 +14,7 @@ pub(super) struct Frame {
 
 impl Conversation {
     /// The body of the next request: the system prompt, the examples, the history, the tools, and
-    /// a `tool_choice` if an answer is due. Add the model, and any settings of your own.
+    /// a `tool_choice` if an answer or a thought is due. Add the model, and any settings of your own.
     ///
     /// Each request extends the last one, as prompt caches and signed thinking need. It fails if
     /// the format cannot express a tool, a call waits for you, or it is the user's turn.
@@ -23,11 +23,15 @@ impl Conversation {
         self.check_models_turn()?;
         let mut messages = frame.examples.clone();
         self.format.append(&mut messages, self.messages.iter().cloned());
+        let tools = match &self.run.tools_not_ready()[..] {
+            [] => frame.tools.clone(),
+            not_ready => self.run.toolset().definitions_without(not_ready, self.format)?,
+        };
         self.format.write_request(Request {
             system: &frame.system,
-            tools: frame.tools.clone(),
+            tools,
             messages,
-            forbids_calls: self.policy.limit().is_some(),
+            forbids_calls: self.policy.limit().is_some() || self.policy.is_thought_due(),
             marks_cache: self.caches_prompt,
         })
     }

@@ -26,8 +26,11 @@ impl Conversation {
     /// the same request again.
     pub async fn respond(&mut self, response: &Value) -> Result<Turn> {
         self.check_models_turn()?;
+        let is_thought = self.policy.is_thought_due();
         let (response, next) =
-            self.run.read_response(self.format, response, |said| self.policy.on_response(said))?;
+            self.run.read_response(self.format, response, is_thought, |said| {
+                self.policy.on_response(said)
+            })?;
         let start = self.messages.len();
         let (mut answer, mut signal) = (None, None);
         match next {
@@ -42,12 +45,17 @@ impl Conversation {
                 answer = Some(text);
             }
             Next::Tell(words) => {
-                self.run.record_reported(response.usage);
-                if let Some(refusal) =
-                    response.answer().and_then(|text| self.run.refuse_call_as_text(text))
+                match response
+                    .answer()
+                    .filter(|_| !is_thought)
+                    .and_then(|text| self.run.refuse_call_as_text(text))
                 {
-                    self.policy.on_reply(&refusal);
-                    signal = refusal.signal();
+                    Some(refusal) => {
+                        self.run.record_reported(response.usage);
+                        self.policy.on_reply(&refusal);
+                        signal = refusal.signal();
+                    }
+                    None => self.run.record_response(&response),
                 }
                 self.add_reply(response, NO_REPLY);
                 self.add_user_text(words);

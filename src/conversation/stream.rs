@@ -31,14 +31,18 @@ use crate::{
 /// ```
 pub struct ResponseStream {
     reader: StreamReader,
-    visible: VisibleText,
+    /// `None` while the model writes a thought that the host asked for.
+    visible: Option<VisibleText>,
 }
 
 impl Conversation {
     /// Starts to read the streamed response to the latest [`request`](Self::request).
     pub fn stream(&self) -> ResponseStream {
         let tools = self.run.toolset().names().map(str::to_owned).collect();
-        ResponseStream { reader: StreamReader::new(self.format), visible: VisibleText::new(tools) }
+        ResponseStream {
+            reader: StreamReader::new(self.format),
+            visible: (!self.policy.is_thought_due()).then(|| VisibleText::new(tools)),
+        }
     }
 }
 
@@ -48,7 +52,9 @@ impl ResponseStream {
     /// Thoughts and calls never show, but text beside a call does. It fails if the event holds an error.
     pub fn push(&mut self, event: &Value) -> Result<Option<String>> {
         let text = self.reader.push(event)?;
-        Ok(Some(self.visible.push(&text, self.reader.is_whole())).filter(|text| !text.is_empty()))
+        let shown =
+            self.visible.as_mut().map(|visible| visible.push(&text, self.reader.is_whole()));
+        Ok(shown.filter(|text| !text.is_empty()))
     }
 
     /// The whole body, for [`Conversation::respond`]. It fails if the stream was cut off, or held

@@ -167,8 +167,10 @@ impl Conversation {
         };
         let Some(open) = self.open_turn.take_if(is_done) else { return };
         self.format.append(&mut self.messages, open.messages);
-        let results: Vec<_> = open.calls.into_iter().filter_map(Slot::into_result).collect();
-        if !results.is_empty() {
+        let mut results: Vec<_> = open.calls.into_iter().filter_map(Slot::into_result).collect();
+        if let Some((last, _)) = results.last_mut() {
+            // A new message of the user's comes first.
+            last.content.extend(self.policy.take_cue().filter(|_| open.said_meanwhile.is_empty()));
             self.format.append(&mut self.messages, self.format.write_results(&results));
         }
         open.said_meanwhile.into_iter().for_each(|text| self.say(text));

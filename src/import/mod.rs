@@ -16,7 +16,7 @@ use crate::{
     run::{event_kind, new_event},
     tool::{Call, CallContext, CallResult, Reply, Tool, Warning},
     toolset::Toolset,
-    trace::{Event, EventKind, Origin},
+    trace::{Event, EventKind, Origin, Step},
 };
 
 /// A file can name any number of unknown things, so past this many they are counted together.
@@ -157,6 +157,9 @@ impl<'a> Import<'a> {
                     new_event(&origin, id, EventKind::UserMessage(text), None)
                 }
                 Entry::Answer(text) => new_event(&origin, id, EventKind::Answer(text), None),
+                Entry::Thought(text) => {
+                    new_event(&origin, id, EventKind::Step(Step::asked(&text)), None)
+                }
                 Entry::Call(call, position, result) => {
                     let (call, reply) = self.reread(call.as_call().at(position), result.as_ref());
                     let kind = event_kind(call, &reply, None);

@@ -14,6 +14,7 @@ use crate::{
 pub(super) enum Entry {
     UserMessage(String),
     Answer(String),
+    Thought(String),
     /// With its place in its response.
     Call(OwnedCall, usize, Option<CallResult>),
 }
@@ -30,11 +31,14 @@ pub(super) fn entries(
             read_any_message(message).map_err(|problem| format!("message {number} {problem}"))?;
         read.push(Part::join_texts(parts, "\n"));
     }
-    let all = read.concat();
+    let mut all = read.concat();
+    toolset.mark_thoughts(&mut all);
     // Examples with nothing after them are what the user wants to see.
     let examples = Some(toolset.count_example_parts(&all)).filter(|&count| count < all.len());
     let mut timeline = Timeline { examples: examples.unwrap_or(0), ..Timeline::default() };
+    let mut all = all.into_iter();
     for ((number, message), parts) in (1..).zip(messages).zip(read) {
+        let parts = all.by_ref().take(parts.len()).collect();
         timeline.add(message, parts).map_err(|problem| format!("message {number} {problem}"))?;
     }
     for kind in timeline.unread {
@@ -72,6 +76,7 @@ impl Timeline {
                 Part::Answer(text) | Part::Commentary(text) => {
                     self.entries.push(Entry::Answer(text))
                 }
+                Part::Thought(text) => self.entries.push(Entry::Thought(text)),
                 Part::Call(call, _) => self.start_call(call)?,
                 Part::Result(result) => self.finish_call(result)?,
                 Part::Unread(kind) => self.unread.push(kind),

@@ -59,6 +59,7 @@ pub async fn serve(
     output: impl AsyncWrite + Send + Unpin + 'static,
 ) -> Result<()> {
     let tools = tools.into();
+    tools.check_works_without_requests("an MCP server")?;
     let max_line_bytes = tools.settings().max_argument_bytes.saturating_add(SPARE_LINE_BYTES);
     let server = Server::new(tools)?;
     let (messages, reading, writing) = transport::connect(input, output, max_line_bytes);

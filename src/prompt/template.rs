@@ -84,6 +84,7 @@ impl From<String> for Template {
 pub(crate) enum BuiltIn {
     Instructions,
     Examples,
+    Cue,
 }
 
 impl BuiltIn {
@@ -92,6 +93,7 @@ impl BuiltIn {
         match self {
             Self::Instructions => "instructions_template",
             Self::Examples => "examples_template",
+            Self::Cue => "think_after_template",
         }
     }
 
@@ -100,6 +102,7 @@ impl BuiltIn {
         match self {
             Self::Instructions => "default_instructions",
             Self::Examples => "default_examples",
+            Self::Cue => "default_cue",
         }
     }
 
@@ -116,6 +119,7 @@ impl BuiltIn {
             for (template, source) in [
                 (BuiltIn::Instructions, include_str!("../../templates/instructions.hbs")),
                 (BuiltIn::Examples, include_str!("../../templates/examples.hbs")),
+                (BuiltIn::Cue, include_str!("../../templates/think_after.hbs")),
             ] {
                 let compiled = compile(source).expect("the tests render every embedded template");
                 registry.register_template(template.name(), compiled);

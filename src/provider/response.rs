@@ -10,6 +10,7 @@ use super::{
     lookup::{read_message, read_usage},
     markup::without_thinking,
     mend::Mender,
+    wire::Speaker,
 };
 use crate::{
     error::{Error, ErrorKind, Result},
@@ -76,7 +77,60 @@ impl ModelResponse {
         response: &Value,
         rename: &dyn Fn(&str) -> String,
     ) -> Result<Self> {
-        let (mut messages, is_done) = open(format, response)?;
+        let (messages, is_done) = open(format, response)?;
+        Self::from_messages(format, response, messages, is_done, rename)
+    }
+
+    /// Reads the reply to a request for a thought. All its text is the thought, even if it was cut off.
+    pub(crate) fn read_thought(
+        format: Format,
+        response: &Value,
+        rename: &dyn Fn(&str) -> String,
+    ) -> Result<Self> {
+        let (messages, is_done) = match open(format, response) {
+            Err(error) if error.kind() == ErrorKind::Truncated => {
+                // Half a call, or half a signature, cannot go back.
+                let (messages, _) = format.wire()?.read_response(response).ok_or(error)?;
+                let thought = all_text_in(&sort_parts(format, &messages)?.1);
+                (
+                    thought
+                        .and_then(|text| format.write_text(Speaker::Model, &text))
+                        .into_iter()
+                        .collect(),
+                    true,
+                )
+            }
+            opened => opened?,
+        };
+        let mut read = Self::from_messages(format, response, messages, is_done, rename)?;
+        read.text = all_text_in(&read.finished);
+        read.finished.retain(|part| !matches!(part, Part::Answer(_) | Part::Commentary(_)));
+        read.finished.extend(read.text.clone().map(Part::Thought));
+        Ok(read)
+    }
+
+    /// The first call alone, if the response repeated it until it was cut off. Only local servers let
+    /// a model do that, and their calls carry no signature.
+    pub(crate) fn read_repeated_call(format: Format, response: &Value) -> Option<Self> {
+        let wire = format
+            .wire()
+            .ok()
+            .filter(|_| matches!(format, Format::OpenAiChat | Format::OpenAiChatStrict))?;
+        let (calls, _) = sort_parts(format, &wire.read_response(response)?.0).ok()?;
+        let [(first, _), (second, _), ..] = &calls[..] else { return None };
+        let is_repeated = first.name == second.name && first.arguments == second.arguments;
+        Self::from_messages(format, response, vec![wire.write_call(first)], true, &str::to_owned)
+            .ok()
+            .filter(|_| is_repeated)
+    }
+
+    fn from_messages(
+        format: Format,
+        response: &Value,
+        mut messages: Vec<Value>,
+        is_done: bool,
+        rename: &dyn Fn(&str) -> String,
+    ) -> Result<Self> {
         let (calls, finished) = sort_parts(format, &messages)?;
 
         let (wire, mut mender) = (format.wire()?, Mender::new(rename));
@@ -180,4 +234,12 @@ fn answer_in(parts: &[Part]) -> Option<String> {
         _ => None,
     });
     Some(texts.collect::<Vec<_>>().join("\n\n")).filter(|text| !text.is_empty())
+}
+
+fn all_text_in(parts: &[Part]) -> Option<String> {
+    let as_answer = |part: &Part| match part {
+        Part::Commentary(text) => Part::Answer(text.clone()),
+        other => other.clone(),
+    };
+    answer_in(&parts.iter().map(as_answer).collect::<Vec<_>>())
 }

@@ -63,6 +63,10 @@ pub struct ReasoningOptions {
     pub(super) strict_arguments: bool,
     #[serde(alias = "promptWithoutTools")]
     prompt_without_tools: bool,
+    #[serde(alias = "thinkAfter")]
+    pub(super) think_after: Vec<String>,
+    #[serde(alias = "thinkAfterTemplate")]
+    pub(super) think_after_template: Option<Template>,
 }
 
 /// When the instructions ask the model to think first.
@@ -102,6 +106,8 @@ impl Default for ReasoningOptions {
             recap_max_chars: replies.recap_max_chars,
             strict_arguments: false,
             prompt_without_tools: false,
+            think_after: Vec::new(),
+            think_after_template: None,
         }
     }
 }
@@ -198,6 +204,32 @@ impl ReasoningOptions {
         self
     }
 
+    /// Makes the host ask for a thought after each new, successful result of these tools.
+    ///
+    /// The result then ends with a cue that repeats your [`rules`](Self::rules), and that request
+    /// forbids calls. The reply is a [step](crate::Step::was_asked_for), which the end user never
+    /// sees. It needs neither `think` nor `analyze`, and costs nothing before the first such result.
+    /// It works in a [`Conversation`](crate::Conversation) and under rig.
+    ///
+    /// ```
+    /// use reasoning_toolkit::{ReasoningOptions, create_reasoning_tools};
+    ///
+    /// let options = ReasoningOptions::default().think(false).analyze(false).think_after(["get_order"]);
+    /// assert_eq!(create_reasoning_tools(options)?.instructions(), None);
+    /// # Ok::<(), reasoning_toolkit::Error>(())
+    /// ```
+    pub fn think_after(mut self, tools: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.think_after.extend(tools.into_iter().map(Into::into));
+        self
+    }
+
+    /// Replaces the template of that cue. It has the variables of
+    /// [the instructions](Self::instructions_template), and our text in `default_cue`.
+    pub fn think_after_template(mut self, template: impl Into<Template>) -> Self {
+        self.think_after_template = Some(template.into());
+        self
+    }
+
     /// Adds rules of your domain to the instructions. They are text, not templates.
     pub fn rules(mut self, rules: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.rules.extend(rules.into_iter().map(Into::into));
@@ -289,13 +321,19 @@ impl ReasoningOptions {
     }
 
     pub(crate) fn into_control(self) -> Self {
-        let prompt_without_tools = self.has_prompt();
+        // Rules that stood only in a cue move into the prompt.
+        let has_only_cued_rules =
+            !self.has_prompt() && !self.think_after.is_empty() && !self.rules.is_empty();
+        let prompt_without_tools = self.has_prompt() || has_only_cued_rules;
         // The user's own template may ask for a thought whether or not there is a tool for it.
         Self {
             think: false,
             analyze: false,
             instructions_template: None,
             prompt_without_tools,
+            add_few_shot: self.add_few_shot && !has_only_cued_rules,
+            think_after: Vec::new(),
+            think_after_template: None,
             ..self
         }
     }

@@ -8,7 +8,7 @@ use super::{
     tool::{Arguments, ReasoningTool},
 };
 use crate::{
-    error::Result,
+    error::{Error, ErrorKind, Result},
     prompt::{BuiltIn, Entry, ExampleView, Examples, Section, Variables},
     tool::{Finding, Toolkit, Warning},
 };
@@ -37,8 +37,11 @@ pub fn create_reasoning_tools(options: ReasoningOptions) -> Result<Toolkit> {
         let description = options.analyze_description.as_deref().unwrap_or(analyze::DESCRIPTION);
         toolkit = toolkit.tool(options.tool::<Analyze>(&options.analyze_name, description)?);
     }
+    let (examples, mut warnings) = (options.examples(), Vec::new());
+    if !options.think_after.is_empty() {
+        toolkit = toolkit.cue(&options.think_after, options.cue(&mut warnings)?.into());
+    }
     if options.has_prompt() {
-        let (examples, mut warnings) = (options.examples(), Vec::new());
         if let Some(own) = options.few_shot_examples.as_ref().filter(|_| options.add_few_shot) {
             own.validate()?;
         }
@@ -46,10 +49,10 @@ pub fn create_reasoning_tools(options: ReasoningOptions) -> Result<Toolkit> {
         if options.few_shot_as_turns {
             toolkit = toolkit.few_shot(options.few_shot(&examples)?);
         }
-        let warnings = warnings.into_iter().map(Finding::Warning);
-        toolkit = toolkit.findings(warnings.chain(review(&options, &examples)).collect());
     }
-    toolkit.build()
+    let reviewed = options.has_prompt().then(|| review(&options, &examples));
+    let findings = warnings.into_iter().map(Finding::Warning).chain(reviewed.into_iter().flatten());
+    toolkit.findings(findings.collect()).build()
 }
 
 impl ReasoningOptions {
@@ -57,8 +60,8 @@ impl ReasoningOptions {
         ReasoningTool::new::<A>(name, description, self.replies(), self.strict_arguments)
     }
 
-    fn prompt(&self, examples: &Examples, warnings: &mut Vec<Warning>) -> Result<String> {
-        let mut variables = Variables {
+    fn template_variables(&self) -> Variables<'_> {
+        Variables {
             think: self.think,
             analyze: self.analyze,
             think_name: &self.think_name,
@@ -66,7 +69,21 @@ impl ReasoningOptions {
             always_think: self.think_when == ThinkWhen::Always,
             rules: &self.rules,
             examples: Vec::new(),
-        };
+        }
+    }
+
+    fn cue(&self, warnings: &mut Vec<Warning>) -> Result<String> {
+        let template = self.think_after_template.as_ref();
+        let cue =
+            BuiltIn::Cue.render(template, &self.template_variables(), &self.variables, warnings)?;
+        if cue.is_empty() {
+            return Err(Error::new(ErrorKind::Template, "`think_after_template` gives no text"));
+        }
+        Ok(cue)
+    }
+
+    fn prompt(&self, examples: &Examples, warnings: &mut Vec<Warning>) -> Result<String> {
+        let mut variables = self.template_variables();
         let template = self.instructions_template.as_ref();
         let instructions =
             BuiltIn::Instructions.render(template, &variables, &self.variables, warnings)?;

@@ -14,9 +14,8 @@ use rig_agent::agent::{
     RunStart, RunStartAction, SettledOutcome,
 };
 use rig_core::{
-    completion::{CompletionResponse, FinishReason},
     effect::{EffectKind, Outcome},
-    message::{AssistantContent, CallId, Message, ToolChoice, UserContent},
+    message::{CallId, Message, ToolChoice, UserContent},
 };
 
 use super::{
@@ -28,7 +27,7 @@ use crate::{
     error::Error,
     input::is_blank,
     run::{Next, Run, Said, Stop},
-    tool::{Call, OwnedCall, Reply, Tool, wording::NO_REPLY},
+    tool::{Call, OwnedCall, Reply, Tool},
     toolset::Toolset,
     trace::{lock, record_for_rig},
 };
@@ -82,39 +81,6 @@ impl ToolsetHook {
         lock(&prompt.calls).insert(event.id, Some(dispatch));
         DispatchAction::Proceed
     }
-
-    fn judge(&self, context: &HookContext, content: &[AssistantContent]) -> Result<Next, Stop> {
-        let (answer, all_text) = (text::answer_in(content), text::joined(content));
-        let said = if content.iter().any(|part| matches!(part, AssistantContent::ToolCall(_))) {
-            Said::Calls(&answer)
-        } else if text::is_empty(content) {
-            Said::Nothing
-        } else if self.toolset.is_call_as_text(&answer) {
-            Said::CallAsText
-        } else {
-            Said::Text(&answer)
-        };
-        self.prompt(context).judge(context, said, &all_text)
-    }
-
-    /// Puts into an empty response what the policy has for it. Providers refuse an empty message.
-    fn fill(&self, context: &HookContext, response: &CompletionResponse) -> OutcomeAction {
-        let has_failed = matches!(
-            response.finish_reason(),
-            Some(FinishReason::Length | FinishReason::ContentFilter)
-        );
-        if has_failed || !text::is_empty(&response.choice) {
-            return OutcomeAction::Proceed;
-        }
-        let mut response = response.clone();
-        response.choice =
-            vec![AssistantContent::text(match self.judge(context, &response.choice) {
-                Ok(Next::Answer(earlier)) => earlier,
-                Ok(_) => NO_REPLY.into(),
-                Err(_) => return OutcomeAction::Proceed,
-            })];
-        OutcomeAction::replace(Ok(Outcome::Completion(response)))
-    }
 }
 
 impl AgentHook for ToolsetHook {
@@ -135,6 +101,7 @@ impl AgentHook for ToolsetHook {
         if let Some(text) = user_text(event.prompt).filter(|_| event.turn == 1) {
             prompt.run().record_user_message(text);
         }
+        prompt.run().begin_response(0, None);
         if lock(&prompt.policy).limit().is_some() {
             CompletionCallAction::patch(RequestPatch::new().tool_choice(ToolChoice::None))
         } else {
@@ -147,7 +114,7 @@ impl AgentHook for ToolsetHook {
         context: &HookContext,
         event: ModelTurnFinished<'_>,
     ) -> ModelTurnAction {
-        match self.judge(context, event.content) {
+        match self.prompt(context).judge_content(context, event.content) {
             Ok(Next::Tell(words)) => ModelTurnAction::retry_with_feedback(words),
             // An empty output is rig's own way to tell of no answer.
             Ok(_) | Err(Stop::Nothing) => ModelTurnAction::Continue,
@@ -159,7 +126,7 @@ impl AgentHook for ToolsetHook {
         match event.kind {
             EffectKind::Completion { request, stream } => {
                 let mut request = request.clone();
-                match request::prepare(&mut request, &self.toolset) {
+                match request::prepare(&mut request, &self.prompt(context)) {
                     Ok(()) => {
                         DispatchAction::patch(EffectKind::Completion { request, stream: *stream })
                     }
@@ -179,7 +146,7 @@ impl AgentHook for ToolsetHook {
         if let Some(response) = event.completion() {
             let prompt = self.prompt(context);
             prompt.meter.record(prompt.run(), response.usage);
-            return self.fill(context, response);
+            return prompt.mend(context, response);
         }
         let EffectKind::ToolCall { name, args } = event.kind else { return OutcomeAction::Proceed };
         let prompt = self.prompt(context);
@@ -195,7 +162,7 @@ impl AgentHook for ToolsetHook {
             seen = tools::call_in_run(tool, args, dispatch).await;
         }
         let dispatch = match lock(&prompt.calls).remove(&event.id) {
-            Some(None) => return OutcomeAction::Proceed,
+            Some(None) => return with_cue(seen, prompt.take_cue(), false),
             known => known.flatten(),
         };
 
@@ -212,10 +179,8 @@ impl AgentHook for ToolsetHook {
         let before_guards = reply.content().to_owned();
         let reply = record_for_rig(|| prompt.run().finish_tool_call(call, reply, took));
         prompt.note(&reply);
-        if !was_left && reply.content() == before_guards {
-            return OutcomeAction::Proceed;
-        }
-        OutcomeAction::replace(Ok(Outcome::ToolResult { result: tools::to_result(&reply) }))
+        let has_changed = was_left || reply.content() != before_guards;
+        with_cue(reply, prompt.take_cue(), has_changed)
     }
 
     async fn on_invalid_tool_call(
@@ -229,6 +194,7 @@ impl AgentHook for ToolsetHook {
             Some(Message::Assistant(message)) => &message.content[..],
             _ => &[],
         };
+        *lock(&prompt.calls_left) = text::count_calls(content);
         if let Err(stop) =
             prompt.judge(context, Said::Calls(&text::answer_in(content)), &text::joined(content))
         {
@@ -280,6 +246,14 @@ impl AgentHook for ToolsetHook {
             prompt.run().record_answer(text::answer_in(response.content()));
         }
     }
+}
+
+fn with_cue(mut reply: Reply, cue: Option<String>, has_changed: bool) -> OutcomeAction {
+    if cue.is_none() && !has_changed {
+        return OutcomeAction::Proceed;
+    }
+    reply.content.to_mut().extend(cue);
+    OutcomeAction::replace(Ok(Outcome::ToolResult { result: tools::to_result(&reply) }))
 }
 
 /// Empty if the provider sent none, and rig made one up.

@@ -25,8 +25,9 @@ mod hook;
 mod meter;
 mod prompt;
 mod request;
+mod response;
 mod stream;
-mod text;
+pub(crate) mod text;
 mod tools;
 
 use std::sync::Arc;

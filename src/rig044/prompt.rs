@@ -26,6 +26,8 @@ pub(super) struct Prompt {
     pub policy: Mutex<TurnPolicy>,
     /// The policy's word on the latest turn, by its number. Several hooks can be first to ask.
     judged: Mutex<Option<(usize, Result<Next, Stop>)>>,
+    /// How many calls of that turn have no outcome yet.
+    pub calls_left: Mutex<usize>,
     /// The last turn in which a call was made, and how many it has had.
     calling_turn: Mutex<(usize, usize)>,
     /// Calls whose name was mended, by the tool's name and the call's id, if rig knew that yet.
@@ -40,13 +42,14 @@ impl Prompt {
     }
 
     pub fn start(context: &HookContext, toolset: Toolset) -> Arc<Self> {
-        let (run, policy, judged, calling_turn, renamed, calls) = Default::default();
+        let (run, policy, judged, calls_left, calling_turn, renamed, calls) = Default::default();
         let prompt = Arc::new(Self {
             toolset,
             run,
             meter: Meter::default(),
             policy,
             judged,
+            calls_left,
             calling_turn,
             renamed,
             calls,
@@ -81,16 +84,33 @@ impl Prompt {
         {
             return next.clone();
         }
+        let is_thought = self.is_thought_due();
         let next = lock(&self.policy).on_response(said);
         *lock(&self.judged) = Some((context.turn(), next.clone()));
         match (said, &next) {
-            (Said::Calls(_), Ok(_)) if !is_blank(text) => self.run().record_answer(text),
+            _ if is_thought => self.run().record_asked_thought(text),
+            (Said::Calls(_), Ok(_)) | (Said::Text(_) | Said::Plan(_), Ok(Next::Tell(_)))
+                if !is_blank(text) =>
+            {
+                self.run().record_answer(text)
+            }
             (Said::CallAsText, Ok(_)) => {
                 self.run().refuse_call_as_text(text).iter().for_each(|refusal| self.note(refusal))
             }
             _ => {}
         }
         next
+    }
+
+    pub fn is_thought_due(&self) -> bool {
+        lock(&self.policy).is_thought_due()
+    }
+
+    /// Counts a call's outcome. If it is the turn's last, this gives any cue for a thought.
+    pub fn take_cue(&self) -> Option<String> {
+        let mut left = lock(&self.calls_left);
+        *left = left.saturating_sub(1);
+        if *left == 0 { lock(&self.policy).take_cue() } else { None }
     }
 
     pub fn take_rename_note(&self, call: Call<'_>) -> Option<Note> {

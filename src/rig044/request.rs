@@ -1,14 +1,16 @@
-//! Puts a toolset's instructions and examples into each request.
+//! Puts a toolset's instructions and examples into each request, and keeps its order of calls.
 
 use rig_core::{
     completion::CompletionRequest,
-    message::{AssistantContent, AssistantMessage, CallId, Message, ToolName},
+    message::{AssistantContent, AssistantMessage, CallId, Message, ToolChoice, ToolName},
 };
 
-use crate::{tool::Part, toolset::Toolset};
+use super::prompt::Prompt;
+use crate::tool::Part;
 
 /// Fails if a native tool has taken the name of one of the toolset's, which rig allows silently.
-pub(super) fn prepare(request: &mut CompletionRequest, toolset: &Toolset) -> Result<(), String> {
+pub(super) fn prepare(request: &mut CompletionRequest, prompt: &Prompt) -> Result<(), String> {
+    let toolset = prompt.run().toolset();
     let replaced = request.tools.iter().find(|listed| {
         toolset
             .tool(listed.name.as_str())
@@ -21,6 +23,13 @@ pub(super) fn prepare(request: &mut CompletionRequest, toolset: &Toolset) -> Res
         ));
     }
     request.tools.sort_by_key(|tool| !toolset.is_reasoning(tool.name.as_str()));
+
+    // Set here, where rig does not see it, so that a call made in spite of it reaches our guards.
+    let not_ready = prompt.run().tools_not_ready();
+    request.tools.retain(|tool| !not_ready.contains(&tool.name.as_str()));
+    if prompt.is_thought_due() {
+        request.tool_choice = Some(ToolChoice::None);
+    }
 
     let messages = &mut request.chat_history;
     match messages.first_mut() {
@@ -46,7 +55,7 @@ fn to_message(part: Part) -> Option<Message> {
                 AssistantContent::tool_call(&call.id, ToolName::new(call.name).ok()?, arguments);
             Message::Assistant(AssistantMessage::new(vec![call]))
         }
-        Part::Unread(_) => return None,
+        Part::Thought(_) | Part::Unread(_) => return None,
         Part::Result(result) => {
             let name = ToolName::new(result.name).ok()?;
             Message::tool_result(CallId::from_wire(result.id), name, result.content)

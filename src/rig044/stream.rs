@@ -1,6 +1,6 @@
 //! Keeps reasoning calls out of what an end user sees.
 
-use std::future::ready;
+use std::{future::ready, mem::take};
 
 use futures_util::StreamExt;
 use rig_agent::agent::{MultiTurnStreamItem, StreamingResult};
@@ -9,9 +9,11 @@ use rig_core::{
     streaming::{Item, Part, StreamEvent},
 };
 
+use super::text::ends_with_cue;
 use crate::toolset::Toolset;
 
-/// Drops the reasoning tools' calls, argument fragments and results from a prompt's stream.
+/// Drops the reasoning tools' calls, argument fragments and results from a prompt's stream, and
+/// the thoughts that the host [asked for](crate::ReasoningOptions::think_after).
 ///
 /// The final response keeps the whole history, which the next prompt needs, and `CompletionCall`
 /// items keep the provider's raw reply. Show neither to the user.
@@ -23,7 +25,7 @@ use crate::toolset::Toolset;
 /// # }
 /// ```
 pub fn without_reasoning(stream: StreamingResult, tools: impl Into<Toolset>) -> StreamingResult {
-    let mut filter = Filter { tools: tools.into(), hidden_parts: Vec::new() };
+    let mut filter = Filter { tools: tools.into(), hidden_parts: Vec::new(), is_thinking: false };
     Box::pin(stream.filter(move |item| ready(!item.as_ref().is_ok_and(|item| filter.hides(item)))))
 }
 
@@ -31,17 +33,25 @@ struct Filter {
     tools: Toolset,
     /// The reasoning calls whose arguments are still arriving.
     hidden_parts: Vec<Part>,
+    /// Whether the latest result asked for a thought, and that turn is still under way.
+    is_thinking: bool,
 }
 
 impl Filter {
     fn hides(&mut self, item: &MultiTurnStreamItem) -> bool {
         match item {
+            MultiTurnStreamItem::StreamAssistantItem(_) if self.is_thinking => true,
+            MultiTurnStreamItem::ModelTurnRetried { .. } => take(&mut self.is_thinking),
             MultiTurnStreamItem::StreamAssistantItem(Item::Event(event)) => self.hides_event(event),
             MultiTurnStreamItem::ToolCall { tool_call }
             | MultiTurnStreamItem::ToolExecutionCommitted { tool_call } => {
+                self.is_thinking &= !matches!(item, MultiTurnStreamItem::ToolCall { .. });
                 self.is_reasoning(&tool_call.function.name)
             }
-            MultiTurnStreamItem::ToolResult { tool_result } => self.is_reasoning(&tool_result.name),
+            MultiTurnStreamItem::ToolResult { tool_result } => {
+                self.is_thinking |= ends_with_cue(tool_result, &self.tools);
+                self.is_reasoning(&tool_result.name)
+            }
             _ => false,
         }
     }

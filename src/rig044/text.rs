@@ -1,8 +1,8 @@
 //! The model's text in a reply, with its remarks told apart from its answer.
 
-use rig_core::message::AssistantContent;
+use rig_core::message::{AssistantContent, ToolResult};
 
-use crate::provider::without_thinking;
+use crate::{provider::without_thinking, run::Run, toolset::Toolset};
 
 /// The text of a reply, without what the model marked as commentary or as thinking.
 ///
@@ -34,4 +34,28 @@ pub(super) fn is_empty(content: &[AssistantContent]) -> bool {
         matches!(part, AssistantContent::ToolCall(_) | AssistantContent::Image(_))
     };
     !content.iter().any(is_more_than_text) && answer_in(content).trim().is_empty()
+}
+
+pub(super) fn count_calls(content: &[AssistantContent]) -> usize {
+    content.iter().filter(|part| matches!(part, AssistantContent::ToolCall(_))).count()
+}
+
+/// Whether the request after this result asks for a thought.
+pub fn ends_with_cue(result: &ToolResult, toolset: &Toolset) -> bool {
+    result
+        .content
+        .iter()
+        .filter_map(|part| part.as_text())
+        .any(|text| toolset.strip_cue(text).is_some())
+}
+
+/// The look-up with which a reply starts, if it goes on to repeat it for want of a tool that is held back.
+pub fn repeated_lookup(content: &[AssistantContent], run: &Run) -> Option<AssistantContent> {
+    let mut calls = content.iter().filter_map(|part| match part {
+        AssistantContent::ToolCall(call) => Some(call),
+        _ => None,
+    });
+    let (first, second) = (calls.next()?, calls.next()?);
+    (first.function == second.function && run.forgives_repeats_of(first.function.name.as_str()))
+        .then(|| AssistantContent::ToolCall(first.clone()))
 }

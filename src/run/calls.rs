@@ -8,11 +8,15 @@ use std::{
 
 use futures_util::{FutureExt, TryFutureExt, future::join_all};
 
-use super::{Run, journal::Journal};
+use super::{
+    Run,
+    journal::Journal,
+    refusals::{think_first, too_early, unknown_tool},
+};
 use crate::{
     input::nests_too_deeply,
     tool::{
-        Call, CallContext, MAX_REFUSAL_CHARS, Reply, Tool,
+        Call, CallContext, Reply, Tool,
         wording::{CRASHED, NOT_RUN},
     },
     trace::{Note, Reason},
@@ -107,8 +111,8 @@ impl Run {
         Ok(())
     }
 
-    /// Asks whether the host may run one of its own tools now. If the limits or a
-    /// [checkpoint](crate::Guards::checkpoint) say no, this records the refusal, which is the error
+    /// Asks whether the host may run one of its own tools now. If the limits or the
+    /// [guards](crate::Guards) say no, this records the refusal, which is the error
     /// and goes to the model. Ask once for each call: a strict checkpoint counts them.
     pub fn check_tool_call(&self, call: Call<'_>) -> Result<(), Reply> {
         self.check(call)?;
@@ -123,6 +127,7 @@ impl Run {
     }
 
     pub(crate) fn check(&self, call: Call<'_>) -> Result<(), Reply> {
+        self.0.journal.with_guards(|state, _| state.lookups.on_call(call));
         let is_reasoning = self.0.journal.toolset.tool(call.name).is_some_and(Tool::is_reasoning);
         let for_action = || if is_reasoning { None } else { self.refusal_for_action(call) };
         let refusal = self.refusal_for_size(call).or_else(for_action);
@@ -162,7 +167,28 @@ impl Run {
         call: Call<'_>,
         available: impl Iterator<Item = &'a str>,
     ) -> Reply {
-        self.0.journal.record_call(call, unknown_tool(available), None)
+        self.0.journal.with_guards(|state, _| state.lookups.on_call(call));
+        let not_ready = self.tools_not_ready();
+        self.0.journal.record_call(
+            call,
+            unknown_tool(available.filter(|name| !not_ready.contains(name))),
+            None,
+        )
+    }
+
+    /// The tools that [`offer_when_ready`](crate::Guards::offer_when_ready) leaves out of the next request.
+    pub(crate) fn tools_not_ready(&self) -> Vec<&str> {
+        self.0.journal.with_guards(|state, guards| state.lookups.not_ready(guards))
+    }
+
+    /// Whether a model that repeats this tool's call until it is cut off gets it run once. Only a
+    /// look-up does, while the tool that the model wants is held back.
+    pub(crate) fn forgives_repeats_of(&self, tool: &str) -> bool {
+        let guards = &self.toolset().settings().guards;
+        self.tools_not_ready()
+            .iter()
+            .flat_map(|held| guards.required_by(held))
+            .any(|lookup| lookup.tool == tool)
     }
 
     fn refusal_for_size(&self, call: Call<'_>) -> Option<Reply> {
@@ -178,18 +204,17 @@ impl Run {
         if nests_too_deeply(call.arguments) {
             return Some(Reply::too_deep());
         }
-        let journal = &self.0.journal;
-        if journal.admit(call) {
-            return None;
-        }
-        if journal.is_budget_spent() {
-            return Some(Reply::refusal(Reason::Checkpoint, NOT_RUN));
-        }
-        let reasoning = journal.toolset.tools().first().map_or("", |tool| tool.name());
-        let message = format!(
-            "{NOT_RUN} First use {reasoning} to check that this action is right, then call again."
-        );
-        Some(Reply::refusal(Reason::Checkpoint, &message))
+        self.0.journal.with_guards(|state, guards| {
+            let has_thought = state.admit(guards, call);
+            match &state.lookups.missing(guards, call)[..] {
+                [] if has_thought => None,
+                [] if state.is_budget_spent(guards) => {
+                    Some(Reply::refusal(Reason::Checkpoint, NOT_RUN))
+                }
+                [] => Some(think_first(self.toolset())),
+                missing => Some(too_early(missing)),
+            }
+        })
     }
 
     async fn execute(&self, Admitted { tool, call, note }: Admitted<'_>) -> Reply {
@@ -238,14 +263,4 @@ fn crashed(panic: Box<dyn Any + Send>) -> Reply {
     let formatted = panic.downcast_ref::<String>().map(String::as_str);
     let message = formatted.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
     Reply::error(CRASHED).with_cause(format!("panic: {message}"))
-}
-
-fn unknown_tool<'a>(available: impl Iterator<Item = &'a str>) -> Reply {
-    let names = available.take(MAX_REFUSAL_CHARS).collect::<Vec<_>>().join(", ");
-    let advice = if names.is_empty() {
-        "Answer without tools".into()
-    } else {
-        format!("Call one of: {names}")
-    };
-    Reply::refusal(Reason::UnknownTool, &format!("There is no such tool. {advice}."))
 }

@@ -2,6 +2,7 @@
 
 use super::{
     checkpoint::Checkpoint,
+    lookups::Lookups,
     repeats::{self, Repeats},
     verdict::Verdict,
 };
@@ -28,6 +29,9 @@ pub(super) struct GuardState {
     /// Whether a call has waited for the host since the user spoke.
     has_waited: bool,
     checkpoint: Checkpoint,
+    pub lookups: Lookups,
+    /// Whether the latest result was progress.
+    pub has_progressed: bool,
 }
 
 impl GuardState {
@@ -58,7 +62,8 @@ impl GuardState {
             EventKind::Refusal(refusal) => self.on_refusal(guards, event, refusal, is_reasoning),
             EventKind::UserMessage(_) => {
                 let checkpoint = self.checkpoint.after_user_message();
-                *self = Self { steps: self.steps, checkpoint, ..Self::default() };
+                let lookups = std::mem::take(&mut self.lookups);
+                *self = Self { steps: self.steps, checkpoint, lookups, ..Self::default() };
                 return None;
             }
             _ => return None,
@@ -76,8 +81,9 @@ impl GuardState {
         has_passed || !guards.checkpoint.iter().any(|guarded| guarded == call.name)
     }
 
-    /// Takes a new response, and the place in it of the first call that is not for reasoning.
-    pub fn on_response(&mut self, first_action: Option<usize>) {
+    /// Takes a new response: the number of its calls, and the place of the first that is not for reasoning.
+    pub fn on_response(&mut self, calls: usize, first_action: Option<usize>) {
+        self.lookups.on_response(calls);
         self.checkpoint.on_response(first_action);
     }
 
@@ -106,12 +112,14 @@ impl GuardState {
         self.checkpoint.on_result();
 
         let same_call = repeats::of_call(event.tool_name(), call.arguments());
+        self.has_progressed = false;
         if call.is_error() {
             return self.on_failure(guards, same_call);
         }
         let same_result = repeats::of_result(same_call, call.result());
-        let is_progress = self.results.count(same_result) == 1;
-        if is_progress {
+        self.lookups.on_success(guards, event.tool_name().unwrap_or_default(), call.arguments());
+        self.has_progressed = self.results.count(same_result) == 1;
+        if self.has_progressed {
             self.since_progress = Repeats::default();
         }
         self.since_progress.forget(same_call);

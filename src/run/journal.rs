@@ -15,7 +15,7 @@ use std::{
 use super::{guard_state::GuardState, verdict::Verdict};
 use crate::{
     tool::{Call, Reply, ReplyKind, Tool, is_valid_name},
-    toolset::Toolset,
+    toolset::{Guards, Toolset},
     trace::{
         Event, EventKind, Memory, NextAction, Note, Origin, Reason, Refusal, Sink, Step, ToolCall,
         lock,
@@ -63,23 +63,15 @@ impl Journal {
         lock(&self.own_sinks).push(sink);
     }
 
-    /// Whether the checkpoint lets the call run now.
-    pub fn admit(&self, call: Call<'_>) -> bool {
-        lock(&self.ledger).guards.admit(&self.toolset.settings().guards, call)
-    }
-
-    pub fn begin_response(&self, first_action: Option<usize>) {
-        lock(&self.ledger).guards.on_response(first_action);
+    /// Asks or tells the guards something that is no event.
+    pub fn with_guards<'a, T>(&'a self, ask: impl FnOnce(&mut GuardState, &'a Guards) -> T) -> T {
+        ask(&mut lock(&self.ledger).guards, &self.toolset.settings().guards)
     }
 
     pub fn record_waiting(&self, call: Call<'_>) {
         let mut ledger = lock(&self.ledger);
         self.append(&mut ledger, EventKind::Waiting(call.arguments.into()), Some(call), Vec::new());
         self.deliver(ledger);
-    }
-
-    pub fn is_budget_spent(&self) -> bool {
-        lock(&self.ledger).guards.is_budget_spent(&self.toolset.settings().guards)
     }
 
     /// Records a call, and returns its reply as the guards leave it.
@@ -104,6 +96,10 @@ impl Journal {
             // The name of a tool that does not exist is the model's text, and is logged once.
             let call = Some(call).filter(|_| reply.kind != ReplyKind::Refused(Reason::UnknownTool));
             self.append(&mut ledger, verdict.apply(&mut reply), call, Vec::new());
+        }
+        let has_new_result = reply.kind == ReplyKind::Success && ledger.guards.has_progressed;
+        if has_new_result && !ledger.guards.is_budget_spent(guards) {
+            reply.cue = self.toolset.cue_after(call.name);
         }
         self.deliver(ledger);
         reply

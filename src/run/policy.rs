@@ -6,10 +6,12 @@ use crate::{
     error::{Error, ErrorKind},
     input::is_blank,
     tool::{
-        Reply,
-        wording::{AFTER_CALL_AS_TEXT, AFTER_EMPTY_REPLY},
+        Reply, ReplyKind,
+        wording::{
+            AFTER_ANNOUNCEMENT, AFTER_CALL_AS_TEXT, AFTER_EMPTY_REPLY, AFTER_THOUGHT, BEFORE_CUE,
+        },
     },
-    trace::{NextAction, Signal, Step},
+    trace::{NextAction, Reason, Signal, Step},
 };
 
 /// The way from one of the user's messages to the model's answer.
@@ -27,6 +29,23 @@ pub struct TurnPolicy {
     remark: Option<String>,
     /// Whether the latest call was an analysis that chose to answer.
     has_concluded: bool,
+    thought: Thought,
+}
+
+/// How far the host has come with asking for a thought. Each text is the cue.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Thought {
+    #[default]
+    None,
+    /// A result calls for one, and the turn's other results are still to come.
+    Wanted(String),
+    /// The next response is to be one.
+    Due(String),
+    /// The model gave none. It is asked again if a checkpoint needs one.
+    Skipped(String),
+    /// The latest response was one.
+    Given { names_an_action: bool },
 }
 
 /// Why the next response must be the answer.
@@ -45,6 +64,8 @@ pub enum Said<'a> {
     Calls(&'a str),
     /// Text alone.
     Text(&'a str),
+    /// The same, if it speaks of a tool that acts.
+    Plan(&'a str),
     /// A call that the server left in the text.
     CallAsText,
     /// Neither text nor a call.
@@ -87,16 +108,36 @@ impl TurnPolicy {
         self.signal.map(Limit::Guard).or(turns.map(Limit::Turns))
     }
 
+    /// Whether the next response is to be a thought. That request forbids calls too.
+    pub(crate) fn is_thought_due(&self) -> bool {
+        matches!(self.thought, Thought::Due(_))
+    }
+
+    /// What to add to the last result of a turn, once all its replies have been taken.
+    pub(crate) fn take_cue(&mut self) -> Option<String> {
+        let Thought::Wanted(cue) = &self.thought else { return None };
+        // The thought and its step must both come before the turn that has to answer.
+        let has_room = self.signal.is_none()
+            && self.max_turns.is_none_or(|max| self.turns.saturating_add(2) < max);
+        let addition = has_room.then(|| [BEFORE_CUE, cue].concat());
+        self.thought = if has_room { Thought::Due(cue.clone()) } else { Thought::None };
+        addition
+    }
+
     pub(crate) fn has_begun(&self) -> bool {
         self.turns > 0
     }
 
     /// Takes a response before any of its calls runs. If it fails, nothing has changed.
     pub fn on_response(&mut self, said: Said<'_>) -> Result<Next, Stop> {
+        if let Thought::Due(cue) = &self.thought {
+            return Ok(self.on_thought(said, cue.clone()));
+        }
         // A model that has answered beside its final analysis often has nothing to add.
         let earlier_answer = self.remark.as_ref().filter(|_| self.has_concluded);
         let next = match (said, earlier_answer, self.limit()) {
-            (Said::Text(text), ..) => Next::Answer(text.into()),
+            (.., None) if self.is_only_announced(said) => Next::Tell(AFTER_ANNOUNCEMENT),
+            (Said::Text(text) | Said::Plan(text), ..) => Next::Answer(text.into()),
             (Said::Nothing, Some(answer), _) => Next::Answer(answer.clone()),
             (.., Some(limit)) => return Err(Stop::Stuck(limit)),
             (Said::Calls(_) | Said::Pause, ..) => Next::GoOn,
@@ -106,7 +147,10 @@ impl TurnPolicy {
             (Said::CallAsText, ..) => Next::Tell(AFTER_CALL_AS_TEXT),
         };
         self.turns = self.turns.saturating_add(1);
-        self.has_asked_again |= matches!(next, Next::Tell(_));
+        self.has_asked_again |= matches!(said, Said::Nothing | Said::CallAsText);
+        if let Thought::Given { .. } = self.thought {
+            self.thought = Thought::None;
+        }
         if let Said::Calls(remark) = said {
             let concluding = self.remark.take().filter(|_| self.has_concluded);
             self.remark = if is_blank(remark) { concluding } else { Some(remark.into()) };
@@ -114,11 +158,46 @@ impl TurnPolicy {
         Ok(next)
     }
 
+    /// Nothing that the model gives in place of a thought ends the run. Its calls go through the guards.
+    fn on_thought(&mut self, said: Said<'_>, cue: String) -> Next {
+        self.turns = self.turns.saturating_add(1);
+        self.thought = match said {
+            Said::Pause if self.limit().is_none() => Thought::Due(cue),
+            Said::Calls(text) if !is_blank(text) => Thought::None,
+            Said::Text(_) => Thought::Given { names_an_action: false },
+            Said::Plan(_) => Thought::Given { names_an_action: true },
+            _ => Thought::Skipped(cue),
+        };
+        if matches!(said, Said::Calls(_) | Said::Pause) {
+            Next::GoOn
+        } else {
+            Next::Tell(AFTER_THOUGHT)
+        }
+    }
+
+    /// Told to take its step, a model can say that it does, and make no call.
+    fn is_only_announced(&self, said: Said<'_>) -> bool {
+        matches!(
+            (&self.thought, said),
+            (Thought::Given { .. }, Said::Plan(_))
+                | (Thought::Given { names_an_action: true }, Said::Text(_))
+        )
+    }
+
     /// Takes the reply to each of a response's calls.
     pub fn on_reply(&mut self, reply: &Reply) {
         self.has_concluded =
             reply.step().and_then(Step::next_action) == Some(NextAction::FinalAnswer);
         self.on_signal(reply.signal());
+        match (&reply.cue, &self.thought) {
+            (Some(cue), _) => self.thought = Thought::Wanted(cue.to_string()),
+            (None, Thought::Skipped(cue))
+                if reply.kind == ReplyKind::Refused(Reason::Checkpoint) =>
+            {
+                self.thought = Thought::Wanted(cue.clone())
+            }
+            _ => {}
+        }
     }
 
     /// The same for a host that has only the signal.

@@ -79,6 +79,7 @@ impl Run {
                 self.record_user_message(text);
             }
             Part::Answer(text) | Part::Commentary(text) => self.record_answer(text),
+            Part::Thought(text) => self.record_asked_thought(&text),
             Part::Call(call, _) => {
                 let position = lock(&self.0.open_calls).add(call.clone());
                 if self.0.journal.toolset.is_reasoning(&call.name) {

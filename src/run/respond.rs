@@ -7,10 +7,11 @@ use super::{
     policy::{Said, Stop},
 };
 use crate::{
-    error::Result,
+    error::{ErrorKind, Result},
+    input::is_blank,
     provider::{Format, ModelResponse, read_usage},
     tool::{Call, Reply, wording::AFTER_CALL_AS_TEXT},
-    trace::{Reason, Signal},
+    trace::{EventKind, Reason, Signal, Step},
 };
 
 /// One response of the model's, with the replies to its calls. [`Run::respond`] and
@@ -74,8 +75,11 @@ impl Run {
     /// | `Empty` | Holds neither text nor a call |
     /// | `MalformedCall` | Holds a call that the server could not parse, or left as text |
     /// | `Format` | Is in another format, or calls a tool whose result is not text |
+    ///
+    /// With `think_after` or `offer_when_ready` it always fails, as those need a hand in the requests.
     pub async fn respond(&self, format: Format, response: &Value) -> Result<Turn> {
-        let (response, ()) = self.read_response(format, response, |said| match said {
+        self.toolset().check_works_without_requests("`Run::respond`")?;
+        let (response, ()) = self.read_response(format, response, false, |said| match said {
             Said::Nothing => Err(Stop::Nothing),
             Said::CallAsText => Err(Stop::CallAsText),
             _ => Ok(()),
@@ -94,18 +98,26 @@ impl Run {
         &self,
         format: Format,
         body: &Value,
+        is_thought: bool,
         judge: impl FnOnce(Said<'_>) -> Result<T, Stop>,
     ) -> Result<(ModelResponse, T)> {
         let read = || {
-            let response = ModelResponse::read_with(format, body, &|name| {
-                self.toolset().name_for_history(name)
-            })?;
+            let rename = |name: &str| self.toolset().name_for_history(name);
+            let response = if is_thought {
+                ModelResponse::read_thought(format, body, &rename)?
+            } else {
+                ModelResponse::read_with(format, body, &rename).or_else(|error| {
+                    let once = ModelResponse::read_repeated_call(format, body).filter(|once| {
+                        once.calls().all(|call| self.forgives_repeats_of(call.name))
+                    });
+                    once.filter(|_| error.kind() == ErrorKind::Truncated).ok_or(error)
+                })?
+            };
             response.check_answerable()?;
             let text = response.text.as_deref().unwrap_or_default();
             let judged = judge(match response.answer() {
                 _ if response.calls().len() > 0 => Said::Calls(text),
-                Some(text) if self.toolset().is_call_as_text(text) => Said::CallAsText,
-                Some(text) => Said::Text(text),
+                Some(text) => self.said_in(text),
                 None if response.is_empty() => Said::Nothing,
                 None => Said::Pause,
             })?;
@@ -115,9 +127,34 @@ impl Run {
         read().inspect_err(|_| self.record_reported(read_usage(format, body)))
     }
 
+    /// What a response amounts to that has this `text`, and no call.
+    pub(crate) fn said_in<'a>(&self, text: &'a str) -> Said<'a> {
+        if self.toolset().is_call_as_text(text) {
+            Said::CallAsText
+        } else if self.toolset().names_an_action(text) {
+            Said::Plan(text)
+        } else {
+            Said::Text(text)
+        }
+    }
+
+    /// Records what the model wrote when it was asked for a thought, up to any call left in it.
+    pub(crate) fn record_asked_thought(&self, text: &str) {
+        let thought =
+            &text[..self.toolset().tool_called_in(text).map_or(text.len(), |(start, _)| start)];
+        if !is_blank(thought) {
+            self.0.journal.record_message(EventKind::Step(Step::asked(thought)));
+        }
+    }
+
+    /// Tells the guards of a response with so many `calls`. All results so far have been seen.
+    pub(crate) fn begin_response(&self, calls: usize, first_action: Option<usize>) {
+        self.0.journal.with_guards(|state, _| state.on_response(calls, first_action));
+    }
+
     /// Records a call that the server left in the model's `text`, and that did not run.
     pub(crate) fn refuse_call_as_text(&self, text: &str) -> Option<Reply> {
-        let call = Call::new(self.toolset().tool_called_in(text)?, text);
+        let call = Call::new(self.toolset().tool_called_in(text)?.1, text);
         Some(self.finish_tool_call(
             call,
             Reply::refusal(Reason::CallAsText, AFTER_CALL_AS_TEXT),
@@ -129,7 +166,8 @@ impl Run {
     /// [`calls`](ModelResponse::calls) that wait for a reply are left to you.
     pub fn record_response(&self, response: &ModelResponse) {
         self.record_reported(response.usage);
-        self.0.journal.begin_response(
+        self.begin_response(
+            response.calls().len(),
             response.calls().position(|call| !self.toolset().is_reasoning(call.name)),
         );
         for part in &response.finished {

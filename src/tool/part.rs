@@ -13,6 +13,8 @@ pub(crate) enum Part {
     Answer(String),
     /// The same, marked as said on the way to the answer.
     Commentary(String),
+    /// What it says when the host asks for a thought.
+    Thought(String),
     Call(OwnedCall, CallKind),
     Result(CallResult),
     /// Something in no known form, by the name that it has there.
@@ -56,9 +58,13 @@ impl Part {
     /// Whether we wrote this text, in the user's place or the model's.
     pub fn is_ours(&self) -> bool {
         match self {
-            Self::UserMessage(text) => {
-                [wording::AFTER_EMPTY_REPLY, wording::AFTER_CALL_AS_TEXT].contains(&text.as_str())
-            }
+            Self::UserMessage(text) => [
+                wording::AFTER_EMPTY_REPLY,
+                wording::AFTER_CALL_AS_TEXT,
+                wording::AFTER_THOUGHT,
+                wording::AFTER_ANNOUNCEMENT,
+            ]
+            .contains(&text.as_str()),
             Self::Answer(text) => text == wording::NO_REPLY,
             _ => false,
         }

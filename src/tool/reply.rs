@@ -1,6 +1,6 @@
 //! What a call gives back.
 
-use std::{borrow::Cow, error::Error, iter::successors};
+use std::{borrow::Cow, error::Error, iter::successors, sync::Arc};
 
 use super::{CallResult, wording};
 use crate::{
@@ -20,6 +20,8 @@ pub struct Reply {
     pub(crate) kind: ReplyKind,
     pub(crate) notes: Vec<Note>,
     pub(crate) signal: Option<Signal>,
+    /// Set if the host should ask for a thought about this result.
+    pub(crate) cue: Option<Arc<str>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -32,7 +34,7 @@ pub(crate) enum ReplyKind {
 
 impl Reply {
     fn new(content: impl Into<Cow<'static, str>>, kind: ReplyKind) -> Self {
-        Self { content: content.into(), kind, notes: Vec::new(), signal: None }
+        Self { content: content.into(), kind, notes: Vec::new(), signal: None, cue: None }
     }
 
     /// The tool worked, and `content` is its result.

@@ -40,10 +40,6 @@ impl<'a> Roster<'a> {
         self.owners.insert(name, owner);
         Ok(())
     }
-
-    pub fn contains(&self, name: &str) -> bool {
-        self.owners.contains_key(name)
-    }
 }
 
 /// Whether every provider takes `name`.

@@ -36,6 +36,7 @@ impl Toolkit {
             instructions: String::new(),
             add_instructions: true,
             few_shot: Vec::new(),
+            cues: Vec::new(),
             findings: Vec::new(),
         }
     }
@@ -59,6 +60,10 @@ impl Toolkit {
         &self.0.few_shot
     }
 
+    pub(crate) fn cues(&self) -> &[(String, Arc<str>)] {
+        &self.0.cues
+    }
+
     pub(crate) fn findings(&self) -> &[Finding] {
         &self.0.findings
     }
@@ -74,6 +79,8 @@ pub struct ToolkitBuilder {
     add_instructions: bool,
     /// The examples that go before the conversation as messages.
     few_shot: Vec<Part>,
+    /// Each tool after which the host asks for a thought, and the words with which it does.
+    cues: Vec<(String, Arc<str>)>,
     findings: Vec<Finding>,
 }
 
@@ -98,6 +105,11 @@ impl ToolkitBuilder {
 
     pub(crate) fn few_shot(mut self, parts: Vec<Part>) -> Self {
         self.few_shot = parts;
+        self
+    }
+
+    pub(crate) fn cue(mut self, tools: &[String], cue: Arc<str>) -> Self {
+        self.cues.extend(tools.iter().map(|tool| (tool.clone(), cue.clone())));
         self
     }
 

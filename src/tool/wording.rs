@@ -14,8 +14,14 @@ pub(crate) const AFTER_EMPTY_REPLY: &str = "You have not answered yet. Please go
 pub(crate) const AFTER_CALL_AS_TEXT: &str =
     "That call was written as text, so it did not run. Make a real tool call, or answer.";
 
+pub(crate) const AFTER_THOUGHT: &str = "Now take that step.";
+pub(crate) const AFTER_ANNOUNCEMENT: &str = "You made no call, so nothing is done yet. If the step needs a tool, call it now. If not, answer.";
+/// Stands between a result and the cue that asks for a thought about it.
+pub(crate) const BEFORE_CUE: &str = "\n\n";
+
 /// How each refusal starts.
-const REFUSALS: [(&str, Reason); 10] = [
+const REFUSALS: [(&str, Reason); 11] = [
+    ("Not run. First call ", Reason::TooEarly),
     (DECLINED, Reason::Declined),
     ("Not run. First use ", Reason::Checkpoint),
     ("Not run.\nNo reasoning steps", Reason::Checkpoint),

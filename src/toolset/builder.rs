@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 
 use super::{Toolset, guards::Guards};
 use crate::{
-    error::{Error, ErrorKind, Result},
+    error::Result,
     tool::{Roster, Tool, Toolkit, create_tool},
     trace::Sink,
 };
@@ -130,7 +130,8 @@ impl ToolsetBuilder {
         self
     }
 
-    /// Fails if a tool is unusable, two tools share a name, or a checkpoint could not work.
+    /// Fails if a tool is unusable, two tools share a name, or a checkpoint, a
+    /// [`require`](Guards::require) or a [`think_after`](crate::ReasoningOptions::think_after) could not work.
     pub fn build(self) -> Result<Toolset> {
         let mut roster = Roster::default();
         for (position, (tool, toolkit)) in (1..).zip(&self.tools) {
@@ -151,26 +152,25 @@ impl ToolsetBuilder {
         for name in &self.settings.host_tools {
             roster.claim(name, "one of the host's tools".into())?;
         }
-        for name in &self.settings.guards.checkpoint {
-            self.check_checkpoint(name, &roster)?;
-        }
+
         let tools = self.tools.into_iter().map(|(tool, _)| tool).collect();
-        Ok(Toolset::new(tools, self.toolkits, self.settings))
+        let toolset = Toolset::new(tools, self.toolkits, self.settings);
+        toolset.check_rules()?;
+        Ok(toolset)
     }
 
-    /// A misspelt name would leave its tool unguarded without a word.
-    fn check_checkpoint(&self, name: &str, roster: &Roster<'_>) -> Result<()> {
-        let mut reasoning = self.tools.iter().filter(|(tool, _)| tool.is_reasoning()).peekable();
-        let problem = if !roster.contains(name) {
-            "there is no such tool; if the host runs it, name it in `host_tools`"
-        } else if reasoning.peek().is_none() {
-            "there is no reasoning tool with which to pass it"
-        } else if reasoning.any(|(tool, _)| tool.name() == name) {
-            "it is a reasoning tool itself"
-        } else {
-            return Ok(());
-        };
-        Err(Error::new(ErrorKind::Options, format!("`{name}` cannot have a checkpoint: {problem}")))
+    /// For a program that reads a config, and has none of the agent's tools.
+    #[cfg(feature = "cli")]
+    #[doc(hidden)]
+    pub fn assuming_required_tools(self) -> Self {
+        let required =
+            self.settings.guards.require.iter().flat_map(|(tool, lookups)| {
+                lookups.iter().map(|lookup| &lookup.tool).chain([tool])
+            });
+        let cued = self.toolkits.iter().flat_map(Toolkit::cues).map(|(tool, _)| tool);
+        let is_missing = |name: &&String| self.tools.iter().all(|(tool, _)| tool.name() != *name);
+        let names: Vec<_> = required.chain(cued).filter(is_missing).cloned().collect();
+        self.host_tools(names)
     }
 }
 

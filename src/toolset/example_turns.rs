@@ -32,6 +32,7 @@ impl Toolset {
         for (number, message) in (1..).zip(messages) {
             parts.extend(Part::join_texts(read_message(format, number, message)?, "\n"));
         }
+        self.mark_thoughts(&mut parts);
         Ok(parts.split_off(self.count_example_parts(&parts)))
     }
 

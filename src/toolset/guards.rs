@@ -1,13 +1,17 @@
 //! The settings of the guards.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
-/// The guards of a run against a model that is stuck.
+use super::Requirement;
+
+/// The guards of a run against a model that is stuck, or that acts too early.
 ///
 /// They judge by progress: a tool call that succeeds, and whose name, arguments and result together
 /// are new since the user spoke. Each has two stages. First the reply tells the model to change
-/// course. If it goes on, the reply carries a [`Signal`](crate::Signal) for the host. No
-/// guard changes the prompt or the list of tools.
+/// course. If it goes on, the reply carries a [`Signal`](crate::Signal) for the host. Only
+/// [`offer_when_ready`](Self::offer_when_ready) changes the prompt or the list of tools.
 ///
 /// They also load through serde, under the setters' names in snake_case or camelCase.
 ///
@@ -43,6 +47,9 @@ pub struct Guards {
     pub(crate) checkpoint: Vec<String>,
     #[serde(alias = "strictCheckpoint")]
     pub(crate) strict_checkpoint: bool,
+    pub(crate) require: BTreeMap<String, Vec<Requirement>>,
+    #[serde(alias = "offerWhenReady")]
+    pub(crate) offer_when_ready: bool,
 }
 
 impl Default for Guards {
@@ -55,6 +62,8 @@ impl Default for Guards {
             max_steps: None,
             checkpoint: Vec::new(),
             strict_checkpoint: false,
+            require: BTreeMap::new(),
+            offer_when_ready: false,
         }
     }
 }
@@ -123,6 +132,42 @@ impl Guards {
     pub fn strict_checkpoint(mut self, strict: bool) -> Self {
         self.strict_checkpoint = strict;
         self
+    }
+
+    /// Lets `tool` run only once the model has seen a successful result of each of the `lookups`.
+    ///
+    /// A look-up in the same response does not count, and one before the user's last message does.
+    /// A look-up can require another. Each name must be a tool of the toolset, or one of its
+    /// [`host_tools`](crate::ToolsetBuilder::host_tools).
+    ///
+    /// ```
+    /// use reasoning_toolkit::{Guards, Requirement};
+    ///
+    /// let guards = Guards::default()
+    ///     .require("decline", ["get_order"])
+    ///     .require("refund", [Requirement::new("get_order").same("order_id")]);
+    /// ```
+    pub fn require(
+        mut self,
+        tool: impl Into<String>,
+        lookups: impl IntoIterator<Item = impl Into<Requirement>>,
+    ) -> Self {
+        self.require.entry(tool.into()).or_default().extend(lookups.into_iter().map(Into::into));
+        self
+    }
+
+    /// Also leaves a tool out of requests until it has what it [requires](Self::require). Off by default.
+    ///
+    /// The list of tools then changes, which misses the prompt cache, and which models that bind
+    /// their signed thinking to that list refuse. It works in a [`Conversation`](crate::Conversation)
+    /// and under rig.
+    pub fn offer_when_ready(mut self, hold_back: bool) -> Self {
+        self.offer_when_ready = hold_back;
+        self
+    }
+
+    pub(crate) fn required_by(&self, tool: &str) -> &[Requirement] {
+        self.require.get(tool).map_or(&[], Vec::as_slice)
     }
 
     pub(crate) fn limit_in_a_row(&self) -> usize {

@@ -4,6 +4,9 @@ mod builder;
 mod example_turns;
 mod guards;
 mod names;
+mod order;
+mod requirement;
+mod rules;
 mod warnings;
 
 use std::{fmt, sync::Arc};
@@ -11,7 +14,7 @@ use std::{fmt, sync::Arc};
 use serde_json::Value;
 
 use self::builder::Settings;
-pub use self::{builder::ToolsetBuilder, guards::Guards};
+pub use self::{builder::ToolsetBuilder, guards::Guards, requirement::Requirement};
 use crate::{
     error::Result,
     input::is_blank,
@@ -66,7 +69,10 @@ impl Toolset {
     /// `base`, then each toolkit's instructions. Instructions that are already there are not added again.
     pub fn system_prompt(&self, base: &str) -> String {
         let mut prompt = base.to_owned();
-        for instructions in self.0.toolkits.iter().filter_map(Toolkit::instructions) {
+        let note = self.note_on_lookups();
+        for instructions in
+            self.0.toolkits.iter().filter_map(Toolkit::instructions).chain(note.as_deref())
+        {
             if is_blank(&prompt) {
                 prompt = instructions.to_owned();
             } else if !has_whole_lines(&prompt, instructions) {
@@ -81,7 +87,15 @@ impl Toolset {
     /// It fails, naming the tool and the field, if `format` cannot express a schema. That never
     /// happens to the reasoning tools. The result is the same every time, so keep it.
     pub fn definitions(&self, format: Format) -> Result<Vec<Value>> {
-        provider::definitions(&[self.tools(), &self.0.settings.defined_host_tools].concat(), format)
+        self.definitions_without(&[], format)
+    }
+
+    pub(crate) fn definitions_without(&self, names: &[&str], format: Format) -> Result<Vec<Value>> {
+        let all = self.tools().iter().chain(&self.0.settings.defined_host_tools);
+        provider::definitions(
+            &all.filter(|tool| !names.contains(&tool.name())).cloned().collect::<Vec<_>>(),
+            format,
+        )
     }
 
     /// The messages that go between the system prompt and the user's first message. Empty unless

@@ -28,8 +28,9 @@ impl Toolset {
         self.tool_called_in(text).is_some()
     }
 
-    pub(crate) fn tool_called_in<'a>(&self, text: &'a str) -> Option<&'a str> {
-        call_in_text(text, |name| self.names().any(|known| known == name)).map(|(_, name)| name)
+    /// Where such a call starts, and its tool.
+    pub(crate) fn tool_called_in<'a>(&self, text: &'a str) -> Option<(usize, &'a str)> {
+        call_in_text(text, |name| self.names().any(|known| known == name))
     }
 
     /// The name under which a call goes back to the provider, which can refuse a slip.

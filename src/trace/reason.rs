@@ -16,6 +16,7 @@ pub(crate) enum Reason {
     BudgetSpent,
     Declined,
     CallAsText,
+    TooEarly,
     /// One that a later release wrote.
     #[serde(untagged)]
     Other(Box<str>),
@@ -35,6 +36,7 @@ impl Reason {
             Self::BudgetSpent => "budget_spent",
             Self::Declined => "declined",
             Self::CallAsText => "call_as_text",
+            Self::TooEarly => "too_early",
             Self::Other(name) => name,
         }
     }

@@ -75,7 +75,11 @@ fn report(event: &Event) {
 }
 
 fn call_span(event: &Event) -> tracing::Span {
-    let tool = event.tool_name().unwrap_or("unknown");
+    let tool = event.tool_name().unwrap_or(if event.step().is_some() {
+        "asked_thought"
+    } else {
+        "unknown"
+    });
     // The conventions forbid an invented conversation id.
     let conversation = (!event.origin.has_generated_run_id()).then(|| event.run_id());
     // A span's name must be a literal.

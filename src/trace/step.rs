@@ -44,6 +44,8 @@ struct Fields {
     next_action: Option<NextAction>,
     #[serde(skip_serializing_if = "Option::is_none")]
     confidence: Option<f64>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    asked: bool,
 }
 
 /// Which sort of reasoning a [`Step`] holds, whatever its tool is named.
@@ -96,7 +98,14 @@ impl Step {
             analysis: None,
             next_action: None,
             confidence,
+            asked: false,
         }))
+    }
+
+    pub(crate) fn asked(thought: &str) -> Self {
+        let mut step = Self::think(None, thought.trim().into(), None, None);
+        Arc::make_mut(&mut step.0).asked = true;
+        step
     }
 
     pub(crate) fn analyze(
@@ -116,6 +125,7 @@ impl Step {
             analysis,
             next_action: Some(next_action),
             confidence,
+            asked: false,
         }))
     }
 
@@ -163,6 +173,12 @@ impl Step {
     /// nothing by it.
     pub fn confidence(&self) -> Option<f64> {
         self.0.confidence
+    }
+
+    /// Whether the host [asked for](crate::ReasoningOptions::think_after) this thought. Its event then
+    /// names no tool.
+    pub fn was_asked_for(&self) -> bool {
+        self.0.asked
     }
 
     pub(crate) fn has_derived_title(&self) -> bool {

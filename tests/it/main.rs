@@ -14,6 +14,7 @@ mod import_forms;
 mod log_file;
 mod log_format;
 mod markup;
+mod order;
 mod outcomes;
 mod plain_tool;
 mod privacy;

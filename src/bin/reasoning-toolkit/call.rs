@@ -78,7 +78,9 @@ const REPORT_KEYS: &[&str] =
     &["name", "arguments", "id", "result", "is_error", "duration_ms", "check"];
 
 pub async fn main(args: Args, config: Config) -> Result<()> {
-    let run = start_run(&args, &args.log.toolset(config)?)?;
+    let tools = args.log.toolset(config)?;
+    tools.check_works_without_requests("`call`")?;
+    let run = start_run(&args, &tools)?;
     let max_bytes = MAX_LINE_MEBIBYTES << 20;
     let mut input = io::stdin().lock();
     for number in 1.. {

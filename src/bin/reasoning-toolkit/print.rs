@@ -43,16 +43,17 @@ fn format_parser() -> impl TypedValueParser<Value = Format> {
 
 pub fn prompt(args: &Prompt, config: Config) -> Result<()> {
     if args.size {
-        build_and_warn(config.clone().into_builder()?)?;
+        build_and_warn(config.clone().into_builder()?.assuming_required_tools())?;
         return Ok(terminal::print(&size::table(&config)?)?);
     }
     if let Some(format) = args.turns {
         let config = config.map_options(|options| options.few_shot_as_turns(true));
         return Ok(terminal::print_json(
-            &build_and_warn(config.into_builder()?)?.few_shot_turns(format)?,
+            &build_and_warn(config.into_builder()?.assuming_required_tools())?
+                .few_shot_turns(format)?,
         )?);
     }
-    let prompt = build_and_warn(config.into_builder()?)?
+    let prompt = build_and_warn(config.into_builder()?.assuming_required_tools())?
         .system_prompt(args.base.as_deref().unwrap_or_default());
     if !prompt.is_empty() {
         terminal::print(&prompt)?;
@@ -61,5 +62,8 @@ pub fn prompt(args: &Prompt, config: Config) -> Result<()> {
 }
 
 pub fn tools(args: &Tools, config: Config) -> Result<()> {
-    Ok(terminal::print_json(&build_and_warn(config.into_builder()?)?.definitions(args.format)?)?)
+    Ok(terminal::print_json(
+        &build_and_warn(config.into_builder()?.assuming_required_tools())?
+            .definitions(args.format)?,
+    )?)
 }

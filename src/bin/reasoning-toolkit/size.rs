@@ -41,7 +41,8 @@ fn of_prompt(
     config: &Config,
     change: impl FnOnce(ReasoningOptions) -> ReasoningOptions,
 ) -> Result<usize> {
-    let tools = config.clone().map_options(change).into_builder()?.build()?;
+    let tools =
+        config.clone().map_options(change).into_builder()?.assuming_required_tools().build()?;
     Ok(tokens(&tools.system_prompt("")) + of_list(tools.few_shot_turns(Format::OpenAiChat)?))
 }
 
@@ -50,7 +51,14 @@ fn of_list(items: Vec<Value>) -> usize {
 }
 
 fn of_definitions(config: &Config) -> Result<usize> {
-    Ok(of_list(config.clone().into_builder()?.build()?.definitions(Format::OpenAiChat)?))
+    Ok(of_list(
+        config
+            .clone()
+            .into_builder()?
+            .assuming_required_tools()
+            .build()?
+            .definitions(Format::OpenAiChat)?,
+    ))
 }
 
 /// All that the toolkit adds to a request.

@@ -10,6 +10,9 @@ pub fn describe(event: &Event, colour: bool) -> String {
     let dim = style.clone().dim();
     let tool = visible_line(event.tool_name().unwrap_or("unknown tool"));
     let (style, label, headline, body) = match event.kind() {
+        EventKind::Step(step) if step.was_asked_for() => {
+            (style.magenta(), "thought, asked for".into(), String::new(), step_body(step))
+        }
         EventKind::Step(step) => (style.magenta(), tool, step_headline(step), step_body(step)),
         EventKind::ToolCall(call) => {
             let took = call.duration().map(|took| format!("{took:.1?}"));

@@ -1,6 +1,8 @@
 //! What `eval` measures under rig is what a `Conversation` ships.
 
+use futures::StreamExt;
 use reasoning_toolkit::{rig044::*, *};
+use rig_agent::agent::MultiTurnStreamItem;
 use serde_json::{Value, json};
 
 use super::{
@@ -127,4 +129,87 @@ async fn the_model_reads_the_same_under_both() {
     for (script, answer) in table {
         assert_eq!(through_both(&tools, &script).await.0.as_deref(), answer);
     }
+}
+
+#[tokio::test]
+async fn the_host_keeps_the_order_under_both() {
+    let (lookup, refund) = (|| orders(&[("lookup", 7)]), || orders(&[("refund", 7)]));
+    let markup = r#"It is new. <tool_call>{"name":"refund","arguments":{"id":7}}</tool_call>"#;
+    // Each script, and what then happened before the answer.
+    let table = [
+        (vec![lookup(), text("It is new."), refund()], "tool_call step tool_call"),
+        // A guess beside the look-up, and an action before it with a made-up result after the refusal.
+        (
+            vec![orders(&[("lookup", 7), ("refund", 7)]), text("It is new."), refund()],
+            "refusal tool_call step tool_call",
+        ),
+        (vec![refund()], "refusal"),
+        // Neither a failure nor a repeat is a new result.
+        (
+            vec![orders(&[("lookup", 0)]), lookup(), text("Hm."), lookup()],
+            "tool_call tool_call step tool_call",
+        ),
+        // The server ignores `tool_choice`, or the model has nothing to say.
+        (vec![lookup(), Line("It is new.", refund().1)], "tool_call step tool_call"),
+        (
+            vec![lookup(), refund(), text("It is new."), refund()],
+            "tool_call refusal step tool_call",
+        ),
+        (vec![lookup(), text(markup), refund()], "tool_call step tool_call"),
+        (
+            vec![lookup(), text(""), refund(), text("It is new."), refund()],
+            "tool_call refusal step tool_call",
+        ),
+        // It announces its step.
+        (
+            vec![lookup(), text("Next: refund."), text("It is done."), refund()],
+            "tool_call step answer tool_call",
+        ),
+        (vec![lookup(), text("It is new."), text("I will refund it.")], "tool_call step answer"),
+        (vec![lookup(), text("It is new.")], "tool_call step"),
+    ];
+    let tools = thinks_after_lookup(
+        Guards::default()
+            .require("refund", ["lookup"])
+            .offer_when_ready(true)
+            .checkpoint(["refund"]),
+    );
+    for (script, happened) in table {
+        let (answer, events) =
+            through_both(&tools, &[script, vec![text("The end.")]].concat()).await;
+        assert_eq!(
+            (answer.as_deref(), kinds(&events).join(" ")),
+            (Some("The end."), format!("user_message {happened} answer"))
+        );
+    }
+}
+
+#[tokio::test]
+async fn rigs_stream_for_the_user_holds_no_thought_that_was_asked_for() {
+    let model =
+        Model::playing([calls("lookup", json!({ "id": 7 })), says("Secret."), says("It is new.")]);
+    let tools = thinks_after_lookup(Guards::default());
+    let stream = builder("llamacpp", &model).toolset(&tools).build().prompt("Hi").stream();
+    let items: Vec<_> = without_reasoning(stream, &tools).map(Result::unwrap).collect().await;
+    let shown = items.iter().filter(|item| {
+        !matches!(
+            item,
+            MultiTurnStreamItem::CompletionCall(_) | MultiTurnStreamItem::FinalResponse(_)
+        )
+    });
+    let shown = format!("{:?}", shown.collect::<Vec<_>>());
+    assert!(shown.contains("It is new.") && !shown.contains("Secret"), "{shown}");
+}
+
+#[tokio::test]
+async fn under_rig_a_look_up_that_is_repeated_until_the_cut_does_not_end_the_prompt() {
+    let model = Model::playing([Move::Raw(200, vec![], repeating("lookup", 7)), says("Done.")]);
+    let tools = agent()
+        .guards(Guards::off().require("refund", ["lookup"]).offer_when_ready(true))
+        .build()
+        .unwrap();
+    let run = tools.start_run();
+    let agent = builder("llamacpp", &model).toolset(&tools).build();
+    assert_eq!(agent.prompt("Hi").in_run(&run).await.unwrap().output(), "Done.");
+    assert_eq!(kinds(&run.events())[3..], ["tool_call", "refusal", "answer"]);
 }

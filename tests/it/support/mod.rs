@@ -171,3 +171,14 @@ pub fn seeded(cases: u32) -> PropertyConfig {
     let rng_seed = RngSeed::Fixed(7);
     PropertyConfig { cases, rng_seed, failure_persistence: None, ..PropertyConfig::default() }
 }
+
+/// No reasoning tool, and a thought after each `lookup`.
+pub fn thinks_after_lookup(guards: Guards) -> Toolset {
+    let options = options()
+        .think(false)
+        .analyze(false)
+        .think_after(["lookup"])
+        .rules(["No refund after 30 days."]);
+    let tools = Toolset::builder().toolkit(create_reasoning_tools(options).unwrap());
+    tools.tool(order_tool("lookup")).tool(order_tool("refund")).guards(guards).build().unwrap()
+}

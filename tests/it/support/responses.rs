@@ -108,3 +108,12 @@ pub fn assert_roles_take_turns(request: &Value) {
     }
     assert_ne!(messages.last().unwrap()["role"], "assistant");
 }
+
+/// The model repeats a call until its tokens run out, in Chat Completions.
+pub fn repeating(name: &'static str, id: u32) -> Value {
+    let mut line = orders(&[(name, id); 3]);
+    line.1.push((name, json!("{")));
+    let mut body = line.body(OpenAiChat);
+    body["choices"][0]["finish_reason"] = "length".into();
+    body
+}

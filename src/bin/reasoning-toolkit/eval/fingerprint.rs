@@ -9,8 +9,8 @@ use super::first_fingerprint::settings_as_first_written;
 use crate::suite::{Agent, Task};
 
 /// These count by their text in the prompt, so that they can be reworded or moved to other files.
-const IN_THE_PROMPT: [&str; 3] =
-    ["few_shot_examples", "instructions_template", "examples_template"];
+const IN_THE_PROMPT: [&str; 4] =
+    ["think_after_template", "few_shot_examples", "instructions_template", "examples_template"];
 
 /// Has taken in all that can change a run, but for the task.
 pub struct Fingerprinter {
@@ -23,6 +23,9 @@ impl Fingerprinter {
     pub fn new(model: &Value, agent: &Agent, tools: &Toolset, config: &Config) -> Result<Self> {
         let mut settings = json!(config).as_object().cloned().unwrap_or_default();
         settings.retain(|key, _| !IN_THE_PROMPT.contains(&key.as_str()));
+        if let cues @ [_, ..] = &tools.cue_texts()[..] {
+            settings.insert("cues".into(), json!(cues));
+        }
         let mut settings = Value::Object(settings);
         settings.sort_all_objects();
 

@@ -11,6 +11,7 @@ use std::{
 
 use reasoning_toolkit::{
     Run, Toolset,
+    internal::{ends_with_cue, repeated_lookup},
     rig044::{AgentBuilderExt, AgentRunnerExt, answer_in},
 };
 use rig_agent::{
@@ -21,7 +22,7 @@ use rig_core::{
     completion::{CompletionRequest, CompletionResponse, Usage},
     effect::{EffectKind, HandlerDescriptor, Outcome, family},
     error::{ErrorKind, ErrorReport},
-    message::{AssistantContent, Message},
+    message::{AssistantContent, Message, UserContent},
     serve::{Dispatch, Reply, Serve, adapters::ModelAdapter},
 };
 
@@ -62,6 +63,7 @@ pub async fn ask(
     let (failure, meter) = (Arc::new(OnceLock::new()), Arc::<Mutex<Meter>>::default());
     let checked = CheckedModel {
         model: model.clone(),
+        tools: tools.clone(),
         run: run.clone(),
         meter: meter.clone(),
 
@@ -121,6 +123,7 @@ impl AgentHook for StopOnce {
 /// Stands between rig's loop and the model, so that the loop sees only whole replies.
 struct CheckedModel {
     model: Model,
+    tools: Toolset,
     run: Run,
     meter: Arc<Mutex<Meter>>,
 
@@ -141,10 +144,22 @@ impl CheckedModel {
         }
     }
 
+    /// Half a thought is of use, where half an answer or a call is not.
+    fn asks_for_a_thought(&self, request: &CompletionRequest) -> bool {
+        let Some(Message::User { content }) = request.chat_history.last() else { return false };
+        content.iter().any(|part| matches!(part, UserContent::ToolResult(result) if ends_with_cue(result, &self.tools)))
+    }
+
     async fn complete(&self, request: CompletionRequest) -> Result<CompletionResponse, Failure> {
-        let prompt = PromptSize::of(&request);
+        let (prompt, is_thought) = (PromptSize::of(&request), self.asks_for_a_thought(&request));
         let (mut response, took) = retry::complete(&self.model, request, &self.warn).await?;
-        let failure = ModelFailure::in_reply(&response, self.model.max_tokens);
+        let mut failure = ModelFailure::in_reply(&response, self.model.max_tokens);
+        if matches!(failure, Some(ModelFailure::Truncated(_))) {
+            let once = repeated_lookup(&response.choice, &self.run);
+            failure.take_if(|_| is_thought || once.is_some());
+            response.choice.retain(|part| !matches!(part, AssistantContent::ToolCall(_)));
+            response.choice.extend(once);
+        }
         // Taken out, since the toolset's hook would not get to see every reply of a run that fails.
         let usage = take(&mut response.usage);
         self.measure(prompt, usage, took);

@@ -55,6 +55,7 @@ impl Hosted {
         let named =
             of_type("function").chain(of_type("custom")).filter_map(|tool| tool["name"].as_str());
         let tools = builder.host_tools(named).build().map_err(invalid)?;
+        tools.check_works_without_requests("the gateway").map_err(invalid)?;
         refuse_guarded_built_ins(listed, &tools)?;
 
         let in_namespaces = listed.iter().flat_map(|tool| list(&tool["tools"]));

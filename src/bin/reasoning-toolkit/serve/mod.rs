@@ -80,7 +80,13 @@ struct Gateway {
 
 pub async fn main(args: Args, config: Config) -> Result<()> {
     // A mistake in the options is the operator's, and must not wait to become a client's 400.
-    build_and_warn(config.clone().into_builder()?)?;
+    let builder = config.clone().into_builder()?;
+    builder
+        .clone()
+        .assuming_required_tools()
+        .build()?
+        .check_works_without_requests("the gateway")?;
+    build_and_warn(builder)?;
     let timeout = Duration::from_secs(args.timeout.into());
     let gateway = Gateway {
         upstreams: Upstreams::new(args.upstream, timeout)?,

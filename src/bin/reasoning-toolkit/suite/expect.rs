@@ -9,7 +9,7 @@ use super::{answer::holds, made_call::MadeCall, pattern::Pattern, texts::Texts};
 pub struct Expect {
     /// In this order, with any others between. The calls of one response have no order.
     pub calls: Vec<Pattern>,
-    pub(super) never: Vec<Pattern>,
+    pub never: Vec<Pattern>,
     pub(super) answer: Option<Texts>,
 }
 

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use reasoning_toolkit::{Config, Examples, Format, ReasoningOptions, ThinkWhen};
 use serde_json::json;
 
-use super::pick::Pick;
+use super::{order::Order, pick::Pick};
 use crate::{
     eval::{Evaluator, Setup},
     flags::ToolkitFlags,
@@ -40,11 +40,15 @@ const MOMENTS: [Switch; 2] = [
 pub fn all(
     base: &Config,
     picked: &[Pick],
+    order: Option<&Order<'_>>,
     flags: &ToolkitFlags,
     evaluator: &Evaluator<'_>,
 ) -> Result<Vec<Candidate>> {
     let (mut candidates, mut seen) = (Vec::new(), HashSet::new());
-    for (words, config) in combinations(base, picked, flags) {
+    for (words, config) in combinations(base, picked, flags)
+        .into_iter()
+        .chain(order.into_iter().flat_map(|order| in_order(base, order)))
+    {
         let examples = config.options().examples();
         let is_all_text = examples.iter().next().is_none() && examples.texts().next().is_some();
         // Plain text cannot become turns.
@@ -57,8 +61,9 @@ pub fn all(
             setup.tools.system_prompt(""),
             setup.tools.few_shot_turns(Format::OpenAiChat)?,
             setup.tools.definitions(Format::OpenAiChat)?,
+            setup.tools.cue_texts(),
         ]);
-        if size > 0 && seen.insert(shown.to_string()) {
+        if (size > 0 || !setup.tools.cue_texts().is_empty()) && seen.insert(shown.to_string()) {
             candidates.push(Candidate { config, setup, size });
         }
     }
@@ -94,6 +99,24 @@ fn combinations(base: &Config, picked: &[Pick], flags: &ToolkitFlags) -> Vec<Nam
         has_rules.then(|| vec![(words, config.map_options(|options| options.add_few_shot(false)))])
     });
     with_tools.into_iter().chain(controls.flatten()).collect()
+}
+
+/// The host keeps the order, with no reasoning tool: with a thought, and without.
+fn in_order(base: &Config, order: &Order<'_>) -> [Named; 2] {
+    let keys = json!(base);
+    let has_prompt = own_examples(base).is_some() || !keys["rules"].is_null();
+    let mut plain = base.clone().into_control().map_options(|options| {
+        options
+            .prompt_without_tools(has_prompt)
+            .add_few_shot(!has_prompt || own_examples(base).is_some())
+    });
+    if keys["guards"]["require"].is_null() {
+        plain = plain.map_guards(|guards| order.add_to(guards));
+    }
+    let plain = plain.map_guards(|guards| guards.offer_when_ready(true));
+    let with_thought =
+        plain.clone().map_options(|options| options.think_after(order.last_lookups()));
+    [(vec!["order"], plain), (vec!["order", "thought"], with_thought)]
 }
 
 /// Each of the `configs` under each of the `switches`.

@@ -1,6 +1,7 @@
 //! `tune`: chooses a setup on some tasks, and judges it once on others.
 
 mod candidates;
+mod order;
 mod out;
 mod pick;
 mod plan;
@@ -14,6 +15,7 @@ use reasoning_toolkit::compare::{Pair, Summary, Verdict};
 
 use self::{
     candidates::Candidate,
+    order::Order,
     out::Out,
     pick::{Known, Pick},
     plan::Plan,
@@ -31,7 +33,7 @@ use crate::{
 #[derive(clap::Args)]
 #[command(after_help = "\
 It tries analyze on and off, examples as prose and as turns, both values of `think_when`,
-and your examples and rules with no reasoning tool.
+your examples and rules with no reasoning tool, and the order of calls that the suite expects.
 --no-analyze and --few-shot-as-turns fix those switches. A suite can start programs, as in `eval`.
 
 Examples:
@@ -72,7 +74,8 @@ pub async fn main(args: Args, toolkit: &ToolkitFlags) -> Result<()> {
         let given_away = Known::new(picked.iter().map(Pick::identity));
         split.leave_out(|task| given_away.has(task.identity()));
     }
-    let candidates = candidates::all(&config, &picked, toolkit, &evaluator)?;
+    let order = Order::of(&split.to_choose_on);
+    let candidates = candidates::all(&config, &picked, order.as_ref(), toolkit, &evaluator)?;
     candidates.iter().try_for_each(|one| out.text(&one.config).map(drop))?;
     let warnings: BTreeSet<_> = candidates.iter().flat_map(|one| &one.setup.warnings).collect();
     warnings.iter().for_each(|warning| terminal::report("warning", warning));
@@ -116,7 +119,13 @@ async fn choose<'a>(
 ) -> Result<(&'a Candidate, Vec<Tried>)> {
     let mut standings: Vec<_> = candidates.iter().map(|one| (one, Tried::new(one))).collect();
     for round in &plan.rounds {
-        let (left, tasks) = (&mut standings[..round.setups], &tasks[..round.tasks]);
+        // Beside a setup that solves some tasks, one that has solved none gets no more.
+        let hopeful = standings.iter().take_while(|(_, tried)| tried.has_solved_any()).count();
+        let count = if hopeful == 0 { round.setups } else { hopeful.min(round.setups) };
+        if count == 1 {
+            break;
+        }
+        let (left, tasks) = (&mut standings[..count], &tasks[..round.tasks]);
         // The leader goes last, so that its prompt is still cached if it wins.
         let setups: Vec<_> = left.iter().rev().map(|(one, _)| &one.setup).collect();
         evaluator.run(&setups, tasks).await?;

@@ -39,6 +39,10 @@ impl Tried {
         self.tokens_per_run = summary.and_then(Summary::tokens_per_run);
     }
 
+    pub fn has_solved_any(&self) -> bool {
+        self.pass_rate.is_some_and(|pass| pass > 0.0)
+    }
+
     /// The pass rate, and then cheapness. Equal rates can differ by a rounding error.
     pub fn merit(&self) -> impl Ord + use<> {
         let tokens = self.tokens_per_run.map_or(u64::MAX, |tokens| tokens as u64);

@@ -3,6 +3,7 @@ mod carrying_on;
 mod expectations;
 mod gates;
 #[cfg(unix)]
+mod order;
 mod programs;
 mod scoring;
 mod suites;
@@ -45,7 +46,13 @@ pub fn has_tool(request: &Value, name: &str) -> bool {
 /// The order that the user last named, and how many results have come since.
 pub fn progress(request: &Value) -> (u64, usize) {
     let messages = request["messages"].as_array().unwrap();
-    let asked = messages.iter().rposition(|message| message["role"] == "user").unwrap();
+    let asked = messages
+        .iter()
+        .rposition(|message| {
+            message["role"] == "user"
+                && message["content"].to_string().contains(|letter: char| letter.is_ascii_digit())
+        })
+        .unwrap();
     let digits: String =
         messages[asked]["content"].to_string().chars().filter(char::is_ascii_digit).collect();
     (

@@ -1,0 +1,93 @@
+//! Checks the settings that name tools. A misspelt name would leave its tool unguarded without a word.
+
+use std::collections::BTreeSet;
+
+use super::{Requirement, Toolset};
+use crate::{
+    error::{Error, ErrorKind, Result},
+    provider::{Format, parameters},
+    tool::Tool,
+};
+
+impl Toolset {
+    pub(super) fn check_rules(&self) -> Result<()> {
+        let guards = &self.settings().guards;
+        let fail = |message| Err(Error::new(ErrorKind::Options, message));
+        let can_think =
+            self.tools().iter().any(|tool| tool.is_reasoning()) || self.cues().next().is_some();
+        for name in &guards.checkpoint {
+            let no_way = (!can_think).then_some("there is no reasoning tool with which to pass it");
+            if let Some(problem) = self.problem_with(name).or(no_way) {
+                return fail(format!("`{name}` cannot have a checkpoint: {problem}"));
+            }
+        }
+        for (name, _) in self.cues() {
+            if let Some(problem) = self.problem_with(name) {
+                return fail(format!("`think_after` cannot name `{name}`: {problem}"));
+            }
+        }
+        for (name, lookups) in &guards.require {
+            for named in lookups.iter().map(|lookup| &lookup.tool).chain([name]) {
+                if let Some(problem) = self.problem_with(named) {
+                    return fail(format!("`require` cannot name `{named}`: {problem}"));
+                }
+            }
+            if let Some((tool, argument)) =
+                lookups.iter().find_map(|lookup| self.unknown_argument(name, lookup))
+            {
+                return fail(format!(
+                    "`require` compares `{argument}`, which is no argument of `{tool}`"
+                ));
+            }
+        }
+        match &self.never_ready()[..] {
+            [] => Ok(()),
+            stuck => fail(format!(
+                "`require` goes in a circle, so these could never run: {}",
+                stuck.join(", ")
+            )),
+        }
+    }
+
+    fn problem_with(&self, name: &str) -> Option<&'static str> {
+        if self.names().all(|known| known != name) {
+            return Some("there is no such tool; if the host runs it, name it in `host_tools`");
+        }
+        self.tool(name).is_some_and(Tool::is_reasoning).then_some("it is a reasoning tool itself")
+    }
+
+    fn unknown_argument<'a>(
+        &self,
+        guarded: &'a str,
+        lookup: &'a Requirement,
+    ) -> Option<(&'a str, &'a str)> {
+        let lacks = |(tool, argument): &(&str, &str)| {
+            let tool = self.tool(tool).or_else(|| self.defined_host_tool(tool));
+            let schema = tool.and_then(|tool| parameters(tool, Format::Mcp).ok());
+            let listed = schema.as_ref().and_then(|schema| schema.get("properties")?.as_object());
+            listed.is_some_and(|listed| !listed.is_empty() && !listed.contains_key(*argument))
+        };
+        lookup
+            .same
+            .iter()
+            .flat_map(|(own, theirs)| {
+                [(guarded, own.as_str()), (lookup.tool.as_str(), theirs.as_str())]
+            })
+            .find(lacks)
+    }
+
+    fn never_ready(&self) -> Vec<&str> {
+        let guards = &self.settings().guards;
+        let mut waiting: BTreeSet<_> = guards.require.keys().map(String::as_str).collect();
+        loop {
+            let must_wait = |tool: &&str| {
+                guards.required_by(tool).iter().any(|lookup| waiting.contains(lookup.tool.as_str()))
+            };
+            let still: BTreeSet<_> = waiting.iter().copied().filter(must_wait).collect();
+            if still.len() == waiting.len() {
+                return still.into_iter().collect();
+            }
+            waiting = still;
+        }
+    }
+}

@@ -1,0 +1,114 @@
+use super::*;
+
+const ORDER: &str = "think = false\nanalyze = false\nthink_after = ['lookup']\n[guards]\nrequire = { refund = ['lookup'] }\n";
+
+/// Takes the action whenever it is offered, and thinks when it may call nothing.
+fn hasty() -> Model {
+    Model::new(|request, _| match (forbids_calls(request), has_tool(request, "refund")) {
+        (true, _) => says("It is in time."),
+        (_, true) => calls("refund", json!({ "id": progress(request).0 })),
+        _ => calls("lookup", json!({ "id": progress(request).0 })),
+    })
+}
+
+#[test]
+fn tune_finds_the_order_with_no_config_and_makes_examples_of_its_runs() {
+    let (project, model) = (Project::new(&refunds(30)), hasty());
+    let tune = |flags: &[&str]| -> Value {
+        serde_json::from_str(
+            &finish(project.command("tune", &model, &["suite.json", "--json"]).args(flags), "")
+                .output(),
+        )
+        .unwrap()
+    };
+    let report = tune(&["--out", "tuned.json", "--log", "log"]);
+    assert_eq!(report["held_out"]["comparisons"][0]["verdict"], "better");
+    assert!(report["runs"].as_u64().unwrap() <= 92, "{report}");
+    let written: Value =
+        std::fs::read_to_string(project.0.path("tuned.json")).unwrap().parse().unwrap();
+    let guards = json!({ "require": { "decline": ["lookup"], "refund": ["lookup"] }, "offer_when_ready": true });
+    assert_eq!(written, json!({ "think": false, "analyze": false, "guards": guards }));
+    assert_has(&report["tried"][1], &["order-thought"]);
+
+    let report = tune(&["--out", "again.json", "--from", "log"]);
+    assert_has(&report["picked_runs"], &["order-thought/"]);
+    assert!(
+        model
+            .requests()
+            .iter()
+            .any(|request| request["messages"][0].to_string().contains("It is in time."))
+    );
+}
+
+#[test]
+fn in_a_chain_tune_asks_for_a_thought_after_the_last_look_up_alone() {
+    let suite: Value = include_str!("../../../../suites/helpdesk.json").parse().unwrap();
+    let project = Project::new(&suite);
+    let model = Model::new(move |request, _| {
+        let task = suite["tasks"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|task| task["user"] == request["messages"][1]["content"]);
+        let name = task.map(|task| &task["results"][0]["arguments"]["name"]);
+        let last = request["messages"].as_array().unwrap().last().unwrap();
+        match last["content"].as_str().and_then(|text| text.parse::<Value>().ok()) {
+            _ if last["role"] == "user" && !has_tool(request, "get_laptop") => {
+                calls("find_employee", json!({ "name": name }))
+            }
+            Some(found) if !has_tool(request, "repair_laptop") => calls("get_laptop", found),
+            _ => says("No."),
+        }
+    });
+    finish(&mut project.command("tune", &model, &["suite.json", "--out", "tuned.json"]), "")
+        .output();
+    let asked: Vec<_> = model.requests().into_iter().filter(forbids_calls).collect();
+    assert!(
+        !asked.is_empty()
+            && asked.iter().all(|request| messages_in(request)
+                .last()
+                .unwrap()
+                .to_string()
+                .contains("years_old"))
+    );
+}
+
+#[test]
+fn on_home_think_after_alone_changes_no_request() {
+    let project = Project::new(&include_str!("../../../../suites/home.json").parse().unwrap());
+    project.0.write(
+        "c.toml",
+        "think = false\nanalyze = false\nthink_after = ['set_light', 'set_heating']",
+    );
+    let model = Model::playing([calls("set_light", json!({ "room": "hall", "percent": 25 }))]);
+    project.report(&model, &["--config", "c.toml"]);
+    let requests = model.requests();
+    assert_eq!((requests.len(), &requests[..20]), (40, &requests[20..]));
+}
+
+#[test]
+fn a_repeated_look_up_or_a_thought_that_is_cut_off_does_not_end_the_run() {
+    let project = Project::new(&refunds(1));
+    project.0.write("c.toml", format!("{ORDER}offer_when_ready = true"));
+    for thought in ["It is in ti", ""] {
+        let mut cut_off = text(thought).body(reasoning_toolkit::Format::OpenAiChat);
+        cut_off["choices"][0]["finish_reason"] = "length".into();
+        let model = Model::playing([
+            Move::Raw(200, vec![], repeating("lookup", 1)),
+            Move::Raw(200, vec![], cut_off),
+            calls("refund", json!({ "id": 1 })),
+        ]);
+        let report = project.report(&model, &["--config", "c.toml", "--only", "toolkit"]);
+        assert_eq!(report["setups"][0]["solved"], 1, "{report}");
+    }
+}
+
+#[test]
+fn a_host_that_cannot_shape_requests_says_so() {
+    let folder = Folder::new();
+    let config = folder.write("c.toml", format!("host_tools = ['lookup', 'refund']\n{ORDER}"));
+    for words in [&["call"][..], &["mcp"], &["serve", "--upstream", "http://127.0.0.1:9"]] {
+        let finished = finish(command(words).arg("--config").arg(&config), "");
+        assert_has(finished.stderr, &["`think_after` changes the requests"]);
+    }
+}

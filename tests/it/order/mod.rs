@@ -1,0 +1,2 @@
+mod asked_thoughts;
+mod require;
