@@ -209,7 +209,7 @@ fn notes(scored: &[Ended<'_>], unscored: &[Ended<'_>], tasks: &[TaskScore]) -> V
     let versions: HashSet<_> =
         scored.iter().map(|(_, outcome)| (outcome.task(), outcome.fingerprint())).collect();
     if versions.len() > tasks.len() {
-        notes.push("its runs come from more than one version of the setup or of a task".into());
+        notes.push("its runs come from more than one version of the setup or of a task, or from imports that each need a --setup".into());
     }
     notes
 }

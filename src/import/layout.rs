@@ -2,14 +2,16 @@
 
 use serde_json::{Value, json};
 
+use super::unpack;
 use crate::{
     input::shorten,
     provider::{is_message, messages_in_response},
     trace::Outcome,
 };
 
-/// Chat Completions, Anthropic and Bedrock; τ-bench; Gemini; Responses.
-const MESSAGE_KEYS: &[&str] = &["messages", "Messages", "traj", "contents", "input"];
+/// Chat Completions, Anthropic and Bedrock; τ-bench; Gemini; Responses; ShareGPT.
+const MESSAGE_KEYS: &[&str] =
+    &["messages", "Messages", "traj", "contents", "input", "conversations"];
 const REPLY_KEYS: &[&str] = &["response", "output", "completion", "answer"];
 const TASK_KEYS: &[&str] = &["task_id", "task"];
 const SCORE_KEYS: &[&str] = &["reward", "score"];
@@ -36,8 +38,14 @@ impl Layout {
     ) -> Result<Vec<Value>, String> {
         let history = self.history(record).ok_or_else(|| self.unknown_form(record))?;
         let mut messages = match history {
-            Value::Array(messages) => messages.clone(),
-            text => vec![json!({ "role": "user", "content": text })],
+            Value::Array(messages) => unpack::messages(messages)?,
+            text => match text.as_str().and_then(unpack::list_in) {
+                Some(messages) => unpack::messages(&messages)?,
+                None if text.as_str().is_some_and(|text| text.starts_with(r#"[{"role""#)) => {
+                    return Err("the messages are JSON in a string, and that JSON is broken".into());
+                }
+                None => vec![json!({ "role": "user", "content": text })],
+            },
         };
         let others = record.as_object().into_iter().flatten();
         for (key, value) in
@@ -72,11 +80,17 @@ impl Layout {
             task.is_string() || task.is_number()
         });
         let score = find(record, self.score.as_deref(), SCORE_KEYS, |score| !score.is_null());
+        let null_score =
+            || task.and(find(record, self.score.as_deref(), SCORE_KEYS, Value::is_null));
+        let score = score.or_else(null_score);
         let outcome = match (task, score) {
             (_, None) if !is_asked_for => return Ok(None),
             (None, _) => Err(missing("task", self.task.as_deref(), TASK_KEYS)),
             (Some(task), score) => {
-                let task = task.as_str().map_or_else(|| task.to_string(), str::to_owned);
+                // A table with a gap in it turns each id into a float.
+                let task = task
+                    .as_str()
+                    .map_or_else(|| task.to_string().trim_end_matches(".0").into(), str::to_owned);
                 scored(setup, task, score, self.score.as_deref())
             }
         };
@@ -97,7 +111,9 @@ impl Layout {
             return Some(record);
         }
         let pointer = self.messages.as_deref();
-        let list = find(record, pointer, MESSAGE_KEYS, Value::is_array);
+        let list = find(record, pointer, MESSAGE_KEYS, |list| {
+            list.is_array() || list.as_str().and_then(unpack::list_in).is_some()
+        });
         list.or_else(|| find(record, pointer, &["input", "contents"], Value::is_string))
     }
 
@@ -117,7 +133,7 @@ impl Layout {
             None => format!(
                 "{found}, which is no known form; expected a list of messages of Chat Completions, \
                  Responses, Anthropic, Gemini or Bedrock, bare or under `messages`, `input`, \
-                 `contents` or `traj`, or else a JSON pointer to it"
+                 `contents`, `traj` or `conversations`, or else a JSON pointer to it"
             ),
         }
     }
@@ -131,7 +147,7 @@ fn find<'a>(
 ) -> Option<&'a Value> {
     match pointer {
         Some(pointer) => record.pointer(pointer).filter(|found| fits(found)),
-        None => keys.iter().map(|key| &record[key]).find(|found| fits(found)),
+        None => keys.iter().filter_map(|key| record.get(key)).find(|found| fits(found)),
     }
 }
 
@@ -142,6 +158,9 @@ fn scored(
     pointer: Option<&str>,
 ) -> Result<Outcome, String> {
     let score = score.ok_or_else(|| missing("score", pointer, SCORE_KEYS))?;
+    if score.is_null() {
+        return Ok(Outcome::unscored(setup, task).with_reason("its score is null"));
+    }
     let number = score.as_f64().or(score.as_bool().map(f64::from));
     let outcome = number.and_then(|score| Outcome::scored(setup, task, score).ok());
     outcome.ok_or_else(|| "the score is not true, false or a number from 0 to 1".into())

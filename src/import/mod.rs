@@ -3,6 +3,7 @@
 mod conversations;
 mod layout;
 mod timeline;
+mod unpack;
 
 use std::{collections::BTreeMap, io::Read, sync::Arc};
 
@@ -25,7 +26,7 @@ const MAX_KINDS_OF_LOSS: usize = 20;
 /// Streams recorded conversations as events, one `Vec` for each conversation.
 ///
 /// The input is JSON Lines or a JSON array. A conversation is a request's body or a bare list of
-/// messages, in any provider's form, or one of τ-bench's results. If it has a `task_id` and a
+/// messages, in any provider's form or ShareGPT's, or one of τ-bench's results. If it has a `task_id` and a
 /// `reward`, or a `task` and a `score`, its last event is an [`Outcome`](crate::Outcome).
 ///
 /// Calls to the toolset's reasoning tools become steps, and other calls keep their recorded results:
@@ -49,6 +50,7 @@ pub struct Import<'a> {
     count: u64,
     run_prefix: String,
     setup: String,
+    fingerprint: String,
     layout: Layout,
     error_prefix: Option<String>,
     losses: Losses,
@@ -87,6 +89,7 @@ impl<'a> Import<'a> {
             count: 0,
             run_prefix: String::new(),
             setup: name,
+            fingerprint: String::new(),
             layout: Layout::default(),
             error_prefix: None,
             losses: Losses::default(),
@@ -104,6 +107,14 @@ impl<'a> Import<'a> {
     #[must_use]
     pub fn setup(mut self, name: impl Into<String>) -> Self {
         self.setup = name.into();
+        self
+    }
+
+    /// Gives each outcome this [fingerprint](crate::Outcome::with_fingerprint), so that a comparison
+    /// notices if another source has the same setup's name.
+    #[must_use]
+    pub fn fingerprint(mut self, fingerprint: impl Into<String>) -> Self {
+        self.fingerprint = fingerprint.into();
         self
     }
 
@@ -174,7 +185,7 @@ impl<'a> Import<'a> {
             events.push(new_event(
                 &origin,
                 events.len() as u64 + 1,
-                EventKind::Outcome(outcome),
+                EventKind::Outcome(outcome.with_fingerprint(&self.fingerprint)),
                 None,
             ));
         }

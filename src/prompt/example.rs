@@ -82,7 +82,23 @@ impl Example {
     /// Adds a thought.
     pub fn think(self, title: impl Into<String>, thought: impl Into<String>) -> Self {
         let (title, thought) = (Some(title.into()), thought.into());
-        self.then(ExampleStep::Think { title, thought, action: None, confidence: None })
+        self.then(ExampleStep::Think {
+            title,
+            thought,
+            action: None,
+            confidence: None,
+            fields: None,
+        })
+    }
+
+    /// Adds a thought with [your own fields](crate::ReasoningOptions::think_fields).
+    pub fn think_with(
+        self,
+        title: impl Into<String>,
+        thought: impl Into<String>,
+        fields: impl Serialize,
+    ) -> Self {
+        self.think(title, thought).with_fields(fields)
     }
 
     /// Adds a call to one of the agent's other tools. `arguments` is a JSON object.
@@ -113,7 +129,19 @@ impl Example {
             analysis,
             next_action,
             confidence: None,
+            fields: None,
         })
+    }
+
+    /// Adds an analysis with [your own fields](crate::ReasoningOptions::analyze_fields).
+    pub fn analyze_with(
+        self,
+        result: impl Into<String>,
+        analysis: impl Into<String>,
+        next_action: NextAction,
+        fields: impl Serialize,
+    ) -> Self {
+        self.analyze(result, analysis, next_action).with_fields(fields)
     }
 
     /// Sets the answer with which the example ends.
@@ -135,6 +163,16 @@ impl Example {
     /// The answer with which the example ends, unless it ends in a tool call.
     pub fn final_answer(&self) -> Option<&str> {
         Some(self.answer.as_str()).filter(|answer| !is_blank(answer))
+    }
+
+    /// What does not serialize as an object fails the validation.
+    fn with_fields(mut self, own: impl Serialize) -> Self {
+        if let Some(ExampleStep::Think { fields, .. } | ExampleStep::Analyze { fields, .. }) =
+            self.steps.last_mut()
+        {
+            *fields = Some(serde_json::to_value(own).unwrap_or_default());
+        }
+        self
     }
 
     fn then(mut self, step: ExampleStep) -> Self {

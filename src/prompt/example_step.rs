@@ -27,6 +27,9 @@ pub enum ExampleStep {
         /// From 0 to 1.
         #[serde(skip_serializing_if = "Option::is_none")]
         confidence: Option<f64>,
+        /// An object with [your own fields](crate::ReasoningOptions::think_fields).
+        #[serde(skip_serializing_if = "Option::is_none")]
+        fields: Option<Value>,
     },
     /// A call to the analyze tool.
     #[non_exhaustive]
@@ -46,6 +49,9 @@ pub enum ExampleStep {
         /// From 0 to 1.
         #[serde(skip_serializing_if = "Option::is_none")]
         confidence: Option<f64>,
+        /// An object with [your own fields](crate::ReasoningOptions::think_fields).
+        #[serde(skip_serializing_if = "Option::is_none")]
+        fields: Option<Value>,
     },
     /// A call to any other tool.
     #[non_exhaustive]
@@ -99,12 +105,15 @@ impl ExampleStep {
         let owned = |text: Option<&str>| text.map(str::to_owned);
         let title = (!step.has_derived_title()).then(|| step.title().to_owned());
         let confidence = step.confidence();
+        let fields =
+            Some(step.own_fields()).filter(|own| !own.is_empty()).map(|own| own.clone().into());
         Some(match step.kind() {
             StepKind::Think => Self::Think {
                 title,
                 thought: step.text().into(),
                 action: owned(step.action()),
                 confidence,
+                fields,
             },
             StepKind::Analyze => Self::Analyze {
                 title,
@@ -112,21 +121,25 @@ impl ExampleStep {
                 analysis: owned(step.analysis()),
                 next_action: step.next_action()?,
                 confidence,
+                fields,
             },
         })
     }
 
     /// The step that a run would record for this one.
     pub(crate) fn to_step(&self) -> Option<Step> {
-        match self.clone() {
-            Self::Think { title, thought, action, confidence } => {
-                Some(Step::think(title, thought, action, confidence))
+        let (step, fields) = match self.clone() {
+            Self::Think { title, thought, action, confidence, fields } => {
+                (Step::think(title, thought, action, confidence), fields)
             }
-            Self::Analyze { title, result, analysis, next_action, confidence } => {
-                Some(Step::analyze(title, result, analysis, next_action, confidence))
+            Self::Analyze { title, result, analysis, next_action, confidence, fields } => {
+                (Step::analyze(title, result, analysis, next_action, confidence), fields)
             }
-            _ => None,
-        }
+            _ => return None,
+        };
+        let mut fields = fields.as_ref().and_then(Value::as_object).cloned().unwrap_or_default();
+        fields.retain(|_, value| !value.is_null());
+        Some(step.with_fields(fields))
     }
 
     pub(crate) fn step_kind(&self) -> Option<StepKind> {
@@ -144,6 +157,12 @@ impl ExampleStep {
                 if !(0.0..=1.0).contains(confidence) =>
             {
                 "`confidence` must be from 0 to 1"
+            }
+            Self::Think { fields: Some(fields), .. }
+            | Self::Analyze { fields: Some(fields), .. }
+                if !fields.is_object() =>
+            {
+                "`fields` must be a JSON object"
             }
             Self::Think { thought, .. } if is_blank(thought) => "`thought` is blank",
             Self::Analyze { result, analysis, .. }

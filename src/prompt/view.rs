@@ -17,6 +17,7 @@ pub(crate) struct Variables<'a> {
     pub analyze_name: &'a str,
     pub always_think: bool,
     pub rules: &'a [String],
+    pub think_fields: Vec<Value>,
     pub examples: Vec<ExampleView<'a>>,
 }
 
@@ -51,6 +52,7 @@ struct StepView<'a> {
     analysis: &'a str,
     next_action: String,
     confidence: String,
+    fields: String,
     tool_name: &'a str,
     arguments: String,
     text: &'a str,
@@ -60,22 +62,28 @@ impl<'a> StepView<'a> {
     fn new(step: &'a ExampleStep) -> Self {
         let text = |text: &'a Option<String>| text.as_deref().unwrap_or_default();
         let number = |number: &Option<f64>| number.as_ref().map(f64::to_string).unwrap_or_default();
+        let fields = step
+            .to_step()
+            .map(|step| in_words(&step.own_fields().clone().into()))
+            .unwrap_or_default();
         match step {
-            ExampleStep::Think { title, thought, action, confidence } => Self {
+            ExampleStep::Think { title, thought, action, confidence, .. } => Self {
                 kind: "think",
                 title: text(title),
                 thought,
                 action: text(action),
                 confidence: number(confidence),
+                fields,
                 ..Self::default()
             },
-            ExampleStep::Analyze { title, result, analysis, next_action, confidence } => Self {
+            ExampleStep::Analyze { title, result, analysis, next_action, confidence, .. } => Self {
                 kind: "analyze",
                 title: text(title),
                 result: text(result),
                 analysis: text(analysis),
                 next_action: next_action.to_string(),
                 confidence: number(confidence),
+                fields,
                 ..Self::default()
             },
             ExampleStep::ToolCall { tool_name, arguments, result } => Self {

@@ -68,6 +68,9 @@ impl Wire for Chat {
         if speaker == Speaker::User && content.is_null() {
             return Err("has no `content`");
         }
+        if message["tool_calls"].as_str().is_some_and(|text| !text.trim().is_empty()) {
+            return Err("has `tool_calls` that are no list");
+        }
         let texts = blocks(content).iter().filter_map(read_text_block);
         let texts = texts.chain(refusal(message).map(Part::Answer));
         let calls = list(&message["tool_calls"]).iter().map(read_call);

@@ -9,7 +9,7 @@ use super::{format::Format, gemini::Gemini, mcp};
 use crate::{
     error::{Error, ErrorKind, Result},
     schema::{Dialect, inline, restrict, simplify},
-    tool::Tool,
+    tool::{HAS_EXAMPLE_TURNS, Tool},
 };
 
 pub(crate) fn definitions(tools: &[Arc<dyn Tool>], format: Format) -> Result<Vec<Value>> {
@@ -40,6 +40,7 @@ pub(crate) fn parameters(tool: &dyn Tool, format: Format) -> Result<Schema> {
 }
 
 fn adapt(mut schema: Schema, format: Format) -> Result<Schema, String> {
+    schema.ensure_object().shift_remove(HAS_EXAMPLE_TURNS);
     inline(&mut schema)?;
     simplify(&mut schema);
     let root_union = ["oneOf", "anyOf", "allOf"].into_iter().find(|&key| schema.get(key).is_some());

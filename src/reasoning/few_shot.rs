@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::options::ReasoningOptions;
+use super::{options::ReasoningOptions, own_fields::insert_before_decision};
 use crate::{
     error::{Error, ErrorKind, Result},
     input::is_blank,
@@ -48,7 +48,8 @@ impl ReasoningOptions {
         let mut arguments = json!(step);
         let is_think = step.kind() == StepKind::Think;
         if let Some(fields) = arguments.as_object_mut() {
-            fields.shift_remove("kind");
+            fields.retain(|key, _| key != "kind" && key != "fields");
+            insert_before_decision(fields, step.own_fields());
             if !is_think && step.has_derived_title() {
                 fields.shift_remove("title");
             }

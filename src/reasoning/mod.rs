@@ -4,6 +4,7 @@ mod analyze;
 mod few_shot;
 mod lenient;
 mod options;
+mod own_fields;
 mod plain;
 mod reply_mode;
 mod review;

@@ -1,7 +1,8 @@
 //! The options of the reasoning toolkit.
 
+use schemars::{JsonSchema, schema_for};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::reply_mode::{Replies, ReplyMode};
 use crate::{
@@ -67,6 +68,10 @@ pub struct ReasoningOptions {
     pub(super) think_after: Vec<String>,
     #[serde(alias = "thinkAfterTemplate")]
     pub(super) think_after_template: Option<Template>,
+    #[serde(alias = "thinkFields")]
+    pub(super) think_fields: Option<Map<String, Value>>,
+    #[serde(alias = "analyzeFields")]
+    pub(super) analyze_fields: Option<Map<String, Value>>,
 }
 
 /// When the instructions ask the model to think first.
@@ -108,6 +113,8 @@ impl Default for ReasoningOptions {
             prompt_without_tools: false,
             think_after: Vec::new(),
             think_after_template: None,
+            think_fields: None,
+            analyze_fields: None,
         }
     }
 }
@@ -182,7 +189,13 @@ impl ReasoningOptions {
 
     /// The examples that the model gets with these options: yours, ours, both or none.
     pub fn examples(&self) -> Examples {
-        let ours = || Examples::built_in(self.few_shot_as_turns).clone();
+        let ours = || {
+            if self.requires_own_fields() {
+                Examples::default()
+            } else {
+                Examples::built_in(self.few_shot_as_turns).clone()
+            }
+        };
         match self.few_shot_examples.clone() {
             _ if !(self.has_prompt() && self.add_few_shot) => Examples::default(),
             None => ours(),
@@ -233,6 +246,38 @@ impl ReasoningOptions {
     /// Adds rules of your domain to the instructions. They are text, not templates.
     pub fn rules(mut self, rules: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.rules.extend(rules.into_iter().map(Into::into));
+        self
+    }
+
+    /// Adds the fields of a type to the think tool, after `thought` and before `action`. Its doc
+    /// comments become their descriptions, and [`Step::fields`](crate::Step::fields) reads them back.
+    ///
+    /// Our default example is left out if one of them is required.
+    ///
+    /// ```
+    /// use reasoning_toolkit::{ReasoningOptions, Toolset, create_reasoning_tools};
+    ///
+    /// #[derive(serde::Deserialize, schemars::JsonSchema)]
+    /// struct Check {
+    ///     /// The clause that applies
+    ///     policy_clause: String,
+    /// }
+    ///
+    /// # futures::executor::block_on(async {
+    /// let tools = Toolset::from(create_reasoning_tools(ReasoningOptions::default().think_fields::<Check>())?);
+    /// let run = tools.start_run();
+    /// run.call("think", r#"{"title": "Age", "thought": "It is in time.", "policy_clause": "4.2"}"#).await;
+    /// assert_eq!(run.steps()[0].fields::<Check>()?.policy_clause, "4.2");
+    /// # Ok::<(), reasoning_toolkit::Error>(()) }).unwrap();
+    /// ```
+    pub fn think_fields<T: JsonSchema>(mut self) -> Self {
+        self.think_fields = Some(schema_for!(T).ensure_object().clone());
+        self
+    }
+
+    /// The same for the analyze tool, before `next_action`.
+    pub fn analyze_fields<T: JsonSchema>(mut self) -> Self {
+        self.analyze_fields = Some(schema_for!(T).ensure_object().clone());
         self
     }
 
@@ -336,6 +381,17 @@ impl ReasoningOptions {
             think_after_template: None,
             ..self
         }
+    }
+
+    fn requires_own_fields(&self) -> bool {
+        let schemas = [(self.think, &self.think_fields), (self.analyze, &self.analyze_fields)];
+        schemas
+            .into_iter()
+            .filter_map(|(is_on, schema)| {
+                schema.as_ref().filter(|_| is_on)?.get("required")?.get(0)
+            })
+            .next()
+            .is_some()
     }
 
     pub(super) fn has_prompt(&self) -> bool {

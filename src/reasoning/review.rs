@@ -1,17 +1,23 @@
 //! Looks through the rules and examples for what could mislead a model.
 
-use super::options::ReasoningOptions;
+use super::{options::ReasoningOptions, own_fields::OwnFields};
 use crate::{
     prompt::{Content, Example, ExampleStep, Examples, closes_a_section},
     tool::{Finding, Warning},
+    trace::StepKind,
 };
 
 /// Words after which the name of a tool is a tool, and not the everyday verb.
 const CUES: &[&str] =
     &["use", "uses", "using", "call", "calls", "calling", "with", "invoke", "run", "kind"];
 
-pub(super) fn review(options: &ReasoningOptions, examples: &Examples) -> Vec<Finding> {
-    let mut review = Review { options, findings: Vec::new() };
+/// `own_fields` are those of think, and of analyze.
+pub(super) fn review(
+    options: &ReasoningOptions,
+    examples: &Examples,
+    own_fields: [&OwnFields; 2],
+) -> Vec<Finding> {
+    let mut review = Review { options, own_fields, findings: Vec::new() };
     for (number, rule) in (1..).zip(&options.rules) {
         review.text(&format!("rule {number}"), rule);
     }
@@ -36,11 +42,27 @@ pub(super) fn review(options: &ReasoningOptions, examples: &Examples) -> Vec<Fin
             }
         }
     }
+    if teaches_not_to_think(options) {
+        review.warn("no example holds a thought, so they teach the model to skip the reasoning tools; add one, or switch the tools off and set `prompt_without_tools`".into());
+    }
     review.findings
+}
+
+fn teaches_not_to_think(options: &ReasoningOptions) -> bool {
+    let own = options
+        .few_shot_examples
+        .as_ref()
+        .filter(|own| own.iter().next().is_some() && own.texts().next().is_none());
+    let mut steps = own.into_iter().flat_map(Examples::iter).flat_map(Example::steps);
+    (options.think || options.analyze)
+        && options.add_few_shot
+        && own.is_some()
+        && !steps.any(|step| step.step_kind().is_some() && options.is_on(step))
 }
 
 struct Review<'a> {
     options: &'a ReasoningOptions,
+    own_fields: [&'a OwnFields; 2],
     findings: Vec<Finding>,
 }
 
@@ -51,7 +73,7 @@ impl Review<'_> {
             let place = format!("{place}, step {number}");
             if let ExampleStep::ToolCall { tool_name, arguments, .. } = step {
                 let (name, arguments) = (tool_name.clone(), arguments.clone());
-                let is_off = self.off_tools().any(|off| off == name);
+                let (is_off, place) = (self.off_tools().any(|off| off == name), place.clone());
                 self.findings.push(if is_off {
                     Finding::OffTool { place, name }
                 } else {
@@ -59,6 +81,13 @@ impl Review<'_> {
                 });
             } else {
                 self.text(&place, &words_in(step).join("\n"));
+            }
+            if let Some(step) = step.to_step()
+                && let Some(problem) = self.own_fields
+                    [usize::from(step.kind() == StepKind::Analyze)]
+                .misfit(step.own_fields())
+            {
+                self.warn(format!("{place} does not fit its tool: {problem}"));
             }
         }
         self.text(&format!("{place}, in the user's message,"), example.user_message());

@@ -6,12 +6,13 @@ use serde::de::DeserializeOwned;
 
 use super::{
     lenient::{Fields, Problem},
+    own_fields::OwnFields,
     reply_mode::Replies,
 };
 use crate::{
     error::Result,
     input::nests_too_deeply,
-    tool::{CallContext, Reply, Tool, Warning, check_reasoning_name},
+    tool::{CallContext, HAS_EXAMPLE_TURNS, Reply, Tool, Warning, check_reasoning_name},
     trace::{Note, Step},
 };
 
@@ -42,8 +43,10 @@ pub struct ReasoningTool {
     replies: Replies,
     strict: bool,
     pub(super) warnings: Vec<Warning>,
+    pub(super) own_fields: OwnFields,
+    pub(super) has_example_turns: bool,
     schema: fn() -> Schema,
-    read: fn(&str, bool) -> Reading,
+    read: fn(&str, bool, &OwnFields) -> Reading,
 }
 
 /// A step with its notes, or the refusal.
@@ -64,6 +67,8 @@ impl ReasoningTool {
             replies,
             strict,
             warnings: Vec::new(),
+            own_fields: OwnFields::default(),
+            has_example_turns: false,
             schema: A::schema,
             read: read::<A>,
         })
@@ -82,6 +87,10 @@ impl Tool for ReasoningTool {
 
     fn schema(&self) -> Schema {
         let mut schema = (self.schema)();
+        self.own_fields.add_to(&mut schema);
+        if self.has_example_turns {
+            schema.insert(HAS_EXAMPLE_TURNS.into(), true.into());
+        }
         if !self.strict {
             schema.ensure_object().shift_remove("additionalProperties");
         }
@@ -89,7 +98,7 @@ impl Tool for ReasoningTool {
     }
 
     async fn call(&self, arguments: &str, context: &CallContext<'_>) -> Reply {
-        match (self.read)(arguments, self.strict) {
+        match (self.read)(arguments, self.strict, &self.own_fields) {
             Ok((step, notes)) => Reply::for_step(self.replies.content(&step, context), step, notes),
             Err(refusal) => refusal,
         }
@@ -104,27 +113,34 @@ impl Tool for ReasoningTool {
     }
 }
 
-fn read<A: Arguments>(arguments: &str, strict: bool) -> Reading {
+fn read<A: Arguments>(arguments: &str, strict: bool, own: &OwnFields) -> Reading {
     // serde would also fill a struct from an array, by position.
-    if arguments.trim_start().starts_with('{')
+    if own.names().next().is_none()
+        && arguments.trim_start().starts_with('{')
         && let Some(step) = serde_json::from_str(arguments).ok().and_then(A::into_step)
     {
         return Ok((step, Vec::new()));
     }
-    read_leniently::<A>(arguments, strict)
+    read_leniently::<A>(arguments, strict, own)
 }
 
-fn read_leniently<A: Arguments>(arguments: &str, strict: bool) -> Reading {
+fn read_leniently<A: Arguments>(arguments: &str, strict: bool, own: &OwnFields) -> Reading {
     if nests_too_deeply(arguments) {
         return Err(Reply::too_deep());
     }
-    let interpreted = Fields::parse(arguments, A::FIELDS).and_then(|mut fields| {
-        let step = A::interpret(&mut fields)?;
+    let known: Vec<_> = A::FIELDS.iter().copied().chain(own.names()).collect();
+    let interpreted = Fields::parse(arguments, &known).and_then(|mut fields| {
+        let step = A::interpret(&mut fields)?.with_fields(own.read(&mut fields)?);
         let notes = fields.into_notes();
         if strict && !notes.is_empty() { Err(Problem::NotToSchema) } else { Ok((step, notes)) }
     });
     interpreted.map_err(|problem| {
-        Reply::refusal(problem.reason(), &format!("{problem} {}", A::HOW_TO_CALL))
+        let advice = if own.names().next().is_none() {
+            A::HOW_TO_CALL
+        } else {
+            "Call again with JSON that fits the schema."
+        };
+        Reply::refusal(problem.reason(), &format!("{problem} {advice}"))
     })
 }
 

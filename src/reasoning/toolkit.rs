@@ -3,6 +3,7 @@
 use super::{
     analyze::{self, Analyze},
     options::{ReasoningOptions, ThinkWhen},
+    own_fields::OwnFields,
     review::review,
     think::{self, Think},
     tool::{Arguments, ReasoningTool},
@@ -29,38 +30,64 @@ use crate::{
 /// ```
 pub fn create_reasoning_tools(options: ReasoningOptions) -> Result<Toolkit> {
     let mut toolkit = Toolkit::builder("reasoning_tools");
+    let (examples, mut warnings) = (options.examples(), Vec::new());
+    let think_fields =
+        OwnFields::new("think_fields", options.think_fields.as_ref(), Think::FIELDS)?;
+    let analyze_fields =
+        OwnFields::new("analyze_fields", options.analyze_fields.as_ref(), Analyze::FIELDS)?;
     if options.think {
         let description = options.think_description.as_deref().unwrap_or(think::DESCRIPTION);
-        toolkit = toolkit.tool(options.tool::<Think>(&options.think_name, description)?);
+        toolkit = toolkit.tool(options.tool::<Think>(
+            &options.think_name,
+            description,
+            &think_fields,
+            &examples,
+        )?);
     }
     if options.analyze {
         let description = options.analyze_description.as_deref().unwrap_or(analyze::DESCRIPTION);
-        toolkit = toolkit.tool(options.tool::<Analyze>(&options.analyze_name, description)?);
+        toolkit = toolkit.tool(options.tool::<Analyze>(
+            &options.analyze_name,
+            description,
+            &analyze_fields,
+            &examples,
+        )?);
     }
-    let (examples, mut warnings) = (options.examples(), Vec::new());
+    let variables = options.template_variables(&think_fields);
     if !options.think_after.is_empty() {
-        toolkit = toolkit.cue(&options.think_after, options.cue(&mut warnings)?.into());
+        toolkit = toolkit.cue(&options.think_after, options.cue(&variables, &mut warnings)?.into());
     }
     if options.has_prompt() {
         if let Some(own) = options.few_shot_examples.as_ref().filter(|_| options.add_few_shot) {
             own.validate()?;
         }
-        toolkit = toolkit.instructions(options.prompt(&examples, &mut warnings)?);
+        toolkit = toolkit.instructions(options.prompt(variables, &examples, &mut warnings)?);
         if options.few_shot_as_turns {
             toolkit = toolkit.few_shot(options.few_shot(&examples)?);
         }
     }
-    let reviewed = options.has_prompt().then(|| review(&options, &examples));
+    let reviewed =
+        options.has_prompt().then(|| review(&options, &examples, [&think_fields, &analyze_fields]));
     let findings = warnings.into_iter().map(Finding::Warning).chain(reviewed.into_iter().flatten());
     toolkit.findings(findings.collect()).build()
 }
 
 impl ReasoningOptions {
-    fn tool<A: Arguments>(&self, name: &str, description: &str) -> Result<ReasoningTool> {
-        ReasoningTool::new::<A>(name, description, self.replies(), self.strict_arguments)
+    fn tool<A: Arguments>(
+        &self,
+        name: &str,
+        description: &str,
+        own_fields: &OwnFields,
+        examples: &Examples,
+    ) -> Result<ReasoningTool> {
+        let mut tool =
+            ReasoningTool::new::<A>(name, description, self.replies(), self.strict_arguments)?;
+        tool.own_fields = own_fields.clone();
+        tool.has_example_turns = self.few_shot_as_turns && examples.iter().next().is_some();
+        Ok(tool)
     }
 
-    fn template_variables(&self) -> Variables<'_> {
+    fn template_variables(&self, think_fields: &OwnFields) -> Variables<'_> {
         Variables {
             think: self.think,
             analyze: self.analyze,
@@ -68,22 +95,26 @@ impl ReasoningOptions {
             analyze_name: &self.analyze_name,
             always_think: self.think_when == ThinkWhen::Always,
             rules: &self.rules,
+            think_fields: think_fields.view(),
             examples: Vec::new(),
         }
     }
 
-    fn cue(&self, warnings: &mut Vec<Warning>) -> Result<String> {
+    fn cue(&self, variables: &Variables<'_>, warnings: &mut Vec<Warning>) -> Result<String> {
         let template = self.think_after_template.as_ref();
-        let cue =
-            BuiltIn::Cue.render(template, &self.template_variables(), &self.variables, warnings)?;
+        let cue = BuiltIn::Cue.render(template, variables, &self.variables, warnings)?;
         if cue.is_empty() {
             return Err(Error::new(ErrorKind::Template, "`think_after_template` gives no text"));
         }
         Ok(cue)
     }
 
-    fn prompt(&self, examples: &Examples, warnings: &mut Vec<Warning>) -> Result<String> {
-        let mut variables = self.template_variables();
+    fn prompt<'a>(
+        &self,
+        mut variables: Variables<'a>,
+        examples: &'a Examples,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<String> {
         let template = self.instructions_template.as_ref();
         let instructions =
             BuiltIn::Instructions.render(template, &variables, &self.variables, warnings)?;

@@ -58,7 +58,14 @@ impl GuardState {
             EventKind::Refusal(refusal) if self.has_waited && refusal.is(Reason::Declined) => {
                 return None;
             }
-            EventKind::ToolCall(call) => [self.on_result(guards, event, call), None, None],
+            EventKind::ToolCall(call) => {
+                match (is_reasoning, call.is_error()) {
+                    (true, false) => self.checkpoint.on_thought(event.parallel, position),
+                    (true, true) => self.checkpoint.on_reasoning_call(event.parallel),
+                    (false, _) => self.checkpoint.on_result(),
+                }
+                [self.on_result(guards, event, call), None, None]
+            }
             EventKind::Refusal(refusal) => self.on_refusal(guards, event, refusal, is_reasoning),
             EventKind::UserMessage(_) => {
                 let checkpoint = self.checkpoint.after_user_message();
@@ -109,7 +116,6 @@ impl GuardState {
 
     fn on_result(&mut self, guards: &Guards, event: &Event, call: &ToolCall) -> Option<Verdict> {
         (self.reasoning_in_a_row, self.refusals_in_a_row) = (0, 0);
-        self.checkpoint.on_result();
 
         let same_call = repeats::of_call(event.tool_name(), call.arguments());
         self.has_progressed = false;

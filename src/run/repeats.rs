@@ -48,6 +48,7 @@ pub(super) fn of_step(step: &Step) -> u64 {
         // No word is blank, so this marks where the text ends.
         " ".hash(&mut hasher);
     }
+    step.own_fields().hash(&mut hasher);
     hasher.finish()
 }
 

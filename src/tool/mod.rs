@@ -27,6 +27,7 @@ pub(crate) use reply::{MAX_REFUSAL_CHARS, ReplyKind};
 pub(crate) use review::Finding;
 pub(crate) use roster::{Roster, check_reasoning_name, is_valid_name, to_valid_name};
 pub(crate) use state::State;
+pub(crate) use toolkit::HAS_EXAMPLE_TURNS;
 
 /// Something that a model can call.
 ///
@@ -70,7 +71,8 @@ pub trait Tool: Send + Sync + 'static {
     async fn call(&self, arguments: &str, context: &CallContext<'_>) -> Reply;
 
     /// Whether calls are reasoning rather than action. A wrapper around one of this crate's tools
-    /// should pass on both this and the tool's own reply. Other tools leave it false.
+    /// should pass on both this and the tool's own reply. A result of any
+    /// other tool that says so passes a checkpoint, but is no step.
     fn is_reasoning(&self) -> bool {
         false
     }

@@ -5,6 +5,10 @@ use std::sync::Arc;
 use super::{Finding, Part, Roster, Tool};
 use crate::{error::Result, input::is_blank};
 
+/// Marks the schema of a tool whose toolkit has example turns. A wrapper passes a schema on, so a
+/// toolset can tell that those were lost. No provider sees it.
+pub(crate) const HAS_EXAMPLE_TURNS: &str = "x-has-example-turns";
+
 /// Named tools with shared instructions. Cloning is cheap.
 ///
 /// [`create_reasoning_tools`](crate::create_reasoning_tools) makes one, and you can build your own.
@@ -56,6 +60,17 @@ impl Toolkit {
         Some(self.0.instructions.as_str()).filter(|text| self.0.add_instructions && !is_blank(text))
     }
 
+    /// The same toolkit with each tool replaced, as by a wrapper. Its instructions and examples stay.
+    ///
+    /// It fails as [`ToolkitBuilder::build`] does.
+    pub fn map_tools(&self, wrap: impl FnMut(Arc<dyn Tool>) -> Arc<dyn Tool>) -> Result<Self> {
+        ToolkitBuilder {
+            tools: self.tools().iter().cloned().map(wrap).collect(),
+            ..(*self.0).clone()
+        }
+        .build()
+    }
+
     pub(crate) fn few_shot(&self) -> &[Part] {
         &self.0.few_shot
     }
@@ -70,7 +85,7 @@ impl Toolkit {
 }
 
 /// Builds a [`Toolkit`].
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 #[must_use]
 pub struct ToolkitBuilder {
     name: String,

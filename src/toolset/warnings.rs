@@ -6,7 +6,7 @@ use super::Toolset;
 use crate::{
     provider::{Format, parameters},
     schema::{Fit, misfit},
-    tool::{Finding, Toolkit, Warning},
+    tool::{Finding, HAS_EXAMPLE_TURNS, Toolkit, Warning},
 };
 
 impl Toolset {
@@ -18,6 +18,8 @@ impl Toolset {
     /// - An example or a rule tells the model to use a reasoning tool that is off.
     /// - A template has a condition on a variable that does not exist.
     /// - A plain-text example closes a section of the prompt.
+    /// - No example holds a thought, or a thought's own fields do not fit.
+    /// - A reasoning tool was taken out of its toolkit, whose example turns are then lost.
     ///
     /// ```
     /// use reasoning_toolkit::{Example, ReasoningOptions, Toolset, create_reasoning_tools};
@@ -42,9 +44,16 @@ impl Toolset {
             }
         });
         let from_tools = self.tools().iter().flat_map(|tool| tool.warnings()).cloned();
-        let mut warnings: Vec<_> = from_toolkits.chain(from_tools).collect();
+        let mut warnings: Vec<_> =
+            from_toolkits.chain(from_tools).chain(self.lost_example_turns()).collect();
         warnings.dedup();
         warnings
+    }
+
+    fn lost_example_turns(&self) -> Option<Warning> {
+        let tool =
+            self.tools().iter().find(|tool| tool.schema().get(HAS_EXAMPLE_TURNS).is_some())?;
+        self.few_shot().is_empty().then(|| Warning::new(format!("`{}` has left its toolkit's example turns behind; to wrap it, use `Toolkit::map_tools`", tool.name())))
     }
 
     fn call_problem(&self, name: &str, arguments: &Value) -> Option<String> {

@@ -3,7 +3,10 @@
 use std::{fmt, sync::Arc};
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde_json::{Map, Value, json};
+
+use crate::error::{Error, ErrorKind, Result};
 
 const MAX_DERIVED_TITLE_BYTES: usize = 60;
 
@@ -44,6 +47,8 @@ struct Fields {
     next_action: Option<NextAction>,
     #[serde(skip_serializing_if = "Option::is_none")]
     confidence: Option<f64>,
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    fields: Map<String, Value>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     asked: bool,
 }
@@ -98,6 +103,7 @@ impl Step {
             analysis: None,
             next_action: None,
             confidence,
+            fields: Map::new(),
             asked: false,
         }))
     }
@@ -125,6 +131,7 @@ impl Step {
             analysis,
             next_action: Some(next_action),
             confidence,
+            fields: Map::new(),
             asked: false,
         }))
     }
@@ -175,6 +182,29 @@ impl Step {
         self.0.confidence
     }
 
+    /// Reads back [your own fields](crate::ReasoningOptions::think_fields). `serde_json::Value` takes any.
+    ///
+    /// It fails if they do not fit `T`, as when a sink's redaction has changed them.
+    pub fn fields<T: DeserializeOwned>(&self) -> Result<T> {
+        serde_path_to_error::deserialize(&self.0.fields).map_err(|error| {
+            Error::new(ErrorKind::Parse, format!("the step's fields do not fit: {error}"))
+                .caused_by(error)
+        })
+    }
+
+    pub(crate) fn own_fields(&self) -> &Map<String, Value> {
+        &self.0.fields
+    }
+
+    pub(crate) fn with_fields(mut self, fields: Map<String, Value>) -> Self {
+        Arc::make_mut(&mut self.0).fields = fields;
+        self
+    }
+
+    fn fields_as_text(&self) -> Option<String> {
+        (!self.0.fields.is_empty()).then(|| json!(self.0.fields).to_string())
+    }
+
     /// Whether the host [asked for](crate::ReasoningOptions::think_after) this thought. Its event then
     /// names no tool.
     pub fn was_asked_for(&self) -> bool {
@@ -186,7 +216,9 @@ impl Step {
     }
 
     pub(super) fn text_bytes(&self) -> usize {
-        let texts = [self.thought(), self.action(), self.result(), self.analysis()];
+        let fields = self.fields_as_text();
+        let texts =
+            [self.thought(), self.action(), self.result(), self.analysis(), fields.as_deref()];
         self.title().len() + texts.iter().map(|text| text.map_or(0, str::len)).sum::<usize>()
     }
 
@@ -206,6 +238,10 @@ impl Step {
             action: self.action().and_then(&change),
             result: self.result().and_then(&change),
             analysis: self.analysis().and_then(&change),
+            fields: self
+                .fields_as_text()
+                .and_then(|text| serde_json::from_str(&change(&text)?).ok())
+                .unwrap_or_default(),
             ..*self.0
         }))
     }

@@ -21,6 +21,7 @@ def run(command, **env):
         ("facts_first", '"reason":"too_early"'),
         ("facts_first", '"asked":true'),
         ("facts_first", '"result":"paid"'),
+        ("own_fields", 'Check { policy_clause: "7.1", risk: High }'),
         ("two_tenants", "Kettle & Co: It holds one kettle."),
         ("two_tenants", "Fern Hill: It holds two spades."),
         ("replay", "2 thoughts, 2 with their text unchanged"),

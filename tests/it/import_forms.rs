@@ -179,3 +179,51 @@ fn a_prefix_marks_failures_and_fetched_bytes_stay_out() {
         [false, true]
     );
 }
+
+#[test]
+fn messages_and_calls_that_are_json_in_a_string_are_read() {
+    let calls = json!([{ "id": "a", "function": { "name": "room", "arguments": "{}" } }]);
+    let result = json!({ "role": "tool", "tool_call_id": "a", "content": "free" });
+    let list =
+        json!([user("Hi"), { "role": "assistant", "tool_calls": calls.to_string() }, result]);
+    for key in ["messages", "input"] {
+        assert_eq!(import(json!({ key: list.to_string() })).kinds(), ["user_message tool_call"]);
+        assert!(import(json!({ key: list.to_string()[..40] })).runs[0].is_err());
+    }
+    let broken = json!({ "messages": [{ "role": "assistant", "tool_calls": "[{" }] });
+    assert_has(import(broken).runs[0].as_ref().unwrap_err(), &["`tool_calls` that are no list"]);
+}
+
+#[test]
+fn share_gpt_is_read() {
+    let said = |from: &str, value: Value| json!({ "from": from, "value": value.as_str().map_or(value.to_string(), str::to_owned) });
+    let room = json!({ "name": "room", "arguments": {} });
+    let list = [
+        said("human", json!("Hi")),
+        said("function_call", room.clone()),
+        said("observation", json!("free")),
+        said("function_call", json!([room, room])),
+        said("observation", json!(["one", "two"])),
+        said("gpt", json!("Yes.")),
+    ];
+    let imported = import(json!({ "conversations": list }));
+    assert_eq!(imported.kinds(), ["user_message tool_call tool_call tool_call answer"]);
+    assert_eq!(
+        [1, 2, 3].map(|position| imported.event(0, position)["result"].take()),
+        ["free", "one", "two"]
+    );
+    assert_eq!(imported.warnings, [""; 0]);
+    assert_has(
+        import(json!({ "conversations": [said("bard", json!("Hi"))] })).runs[0]
+            .as_ref()
+            .unwrap_err(),
+        &["message 1 is `from`"],
+    );
+}
+
+#[test]
+fn a_null_reward_is_a_run_with_no_score_and_a_whole_float_is_an_id() {
+    let imported = import(json!({ "messages": [user("Hi")], "task_id": 50.0, "reward": null }));
+    let outcome = imported.event(0, 1);
+    assert_eq!((&outcome["task"], outcome.get("score")), (&json!("50"), None));
+}

@@ -16,6 +16,7 @@ mod log_format;
 mod markup;
 mod order;
 mod outcomes;
+mod own_fields;
 mod plain_tool;
 mod privacy;
 mod progress;

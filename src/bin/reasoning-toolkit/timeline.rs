@@ -2,6 +2,7 @@
 
 use console::Style;
 use reasoning_toolkit::{Event, EventKind, Outcome, Step};
+use serde_json::Map;
 
 use crate::terminal::{visible, visible_line};
 
@@ -94,11 +95,19 @@ fn step_headline(step: &Step) -> String {
 }
 
 fn step_body(step: &Step) -> Vec<String> {
-    vec![
+    let fields: Map<_, _> = step.fields().unwrap_or_default();
+    let own = fields.iter().map(|(name, value)| {
+        format!("{name}: {}", value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+    });
+    let texts = [
         labelled("result:", step.result().unwrap_or_default()),
         step.thought().or(step.analysis()).unwrap_or_default().into(),
-        labelled("action:", step.action().unwrap_or_default()),
-    ]
+    ];
+    texts
+        .into_iter()
+        .chain(own)
+        .chain([labelled("action:", step.action().unwrap_or_default())])
+        .collect()
 }
 
 fn labelled(label: &str, text: &str) -> String {

@@ -1,6 +1,6 @@
 //! Matches the model's keys to a tool's fields.
 
-use serde_json::value::RawValue;
+use serde_json::{Value, value::RawValue};
 
 use super::{
     Problem,
@@ -9,6 +9,7 @@ use super::{
 };
 use crate::{
     input::is_blank,
+    schema::{Fit, misfit},
     tool::is_valid_name,
     trace::{NextAction, Note},
 };
@@ -98,6 +99,25 @@ impl Fields {
         Ok(next_action)
     }
 
+    /// One of the user's own fields, which must fit its `schema`.
+    pub fn own(&mut self, field: &str, schema: &Value) -> Result<Option<Value>, Problem> {
+        let Some(raw) = self.take(field)? else { return Ok(None) };
+        let problem = |value: &Value| misfit(schema, value, field, Fit::Call);
+        let sent: Value = serde_json::from_str(raw.get()).map_err(|_| Problem::NotJson)?;
+        if sent.as_str().is_some_and(is_blank) {
+            return Ok(None);
+        }
+        let Some(complaint) = problem(&sent) else {
+            return Ok(Some(values::whole_if_integer(sent, schema)));
+        };
+        let (kind, meant) = values::readings(&raw, schema)
+            .into_iter()
+            .find(|(_, value)| !value.is_null() && problem(value).is_none())
+            .ok_or(Problem::OwnField(complaint))?;
+        self.note(kind, format!("`{field}` was read as its schema has it"));
+        Ok(Some(values::whole_if_integer(meant, schema)))
+    }
+
     pub fn into_notes(mut self) -> Vec<Note> {
         if !self.entries.is_empty() {
             let keys = self.entries.iter().take(MAX_KEYS_IN_A_NOTE).map(|(key, _)| quoted(key));
@@ -109,7 +129,7 @@ impl Fields {
     }
 
     /// The field's value, unless it is null. The exact spelling of a key wins over any other.
-    fn take(&mut self, field: &'static str) -> Result<Option<Box<RawValue>>, Problem> {
+    fn take(&mut self, field: &str) -> Result<Option<Box<RawValue>>, Problem> {
         let mut found: Entries = self.entries.extract_if(.., |(key, _)| key == field).collect();
         if found.is_empty() {
             let folded = fold(field);
@@ -122,7 +142,7 @@ impl Fields {
             found.into_iter().map(|(_, value)| value).filter(|value| value.get() != "null");
         let Some(first) = values.next() else { return Ok(None) };
         if values.any(|other| other.get() != first.get()) {
-            return Err(Problem::Conflicting(field));
+            return Err(Problem::Conflicting(field.into()));
         }
         Ok(Some(first))
     }

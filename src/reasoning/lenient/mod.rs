@@ -25,8 +25,10 @@ pub(super) enum Problem {
     UnclearBackslash,
     #[error("There is no text in {0}.")]
     Missing(&'static str),
+    #[error("The field {0}.")]
+    OwnField(String),
     #[error("There are several values for {0}.")]
-    Conflicting(&'static str),
+    Conflicting(String),
     #[error("The next_action is missing or unclear.")]
     UnclearNextAction,
     #[error("The arguments must follow the schema exactly.")]
@@ -39,15 +41,16 @@ impl Problem {
             Self::CutOff => Reason::CutOff,
             Self::NotJson | Self::StrayQuote | Self::UnclearBackslash => Reason::InvalidJson,
             Self::Missing(_) => Reason::MissingText,
-            Self::Conflicting(_) | Self::UnclearNextAction | Self::NotToSchema => {
-                Reason::InvalidValue
-            }
+            Self::OwnField(_)
+            | Self::Conflicting(_)
+            | Self::UnclearNextAction
+            | Self::NotToSchema => Reason::InvalidValue,
         }
     }
 }
 
 /// Drops letter case, word separators, quotes and tags, so that `nextAction` equals `next_action`.
-fn fold(word: &str) -> String {
+pub(super) fn fold(word: &str) -> String {
     let outside_tags = word.split(['<', '>']).step_by(2);
     outside_tags
         .flat_map(str::chars)

@@ -1,6 +1,6 @@
-//! Reads one value as text, as a confidence or as a next action.
+//! Reads one value as text, as a confidence, as a next action, or as the user's schema has it.
 
-use serde_json::value::RawValue;
+use serde_json::{Value, json, value::RawValue};
 
 use super::fold;
 use crate::{input::compact, trace::NextAction};
@@ -52,4 +52,31 @@ pub(super) fn next_action(value: &RawValue) -> Option<NextAction> {
         "finalanswer" | "final" | "answer" => Some(NextAction::FinalAnswer),
         _ => None,
     }
+}
+
+/// What a value that does not fit its `schema` could stand for, each with the kind of its note.
+pub(super) fn readings(value: &RawValue, schema: &Value) -> Vec<(&'static str, Value)> {
+    let Some(text) = text(value) else { return Vec::new() };
+    let choices = schema["enum"].as_array().into_iter().flatten();
+    let mut alike = choices.filter(|choice| {
+        choice.as_str().is_some_and(|choice| fold(choice) == fold(&text).trim_end_matches('.'))
+    });
+    let only_choice = alike.next().filter(|_| alike.next().is_none());
+    let decoded =
+        text.parse().or_else(|_| text.to_lowercase().parse::<bool>().map(Value::from)).ok();
+    let alone_in_a_list = value.get().parse::<Value>().ok().map(|item| json!([item]));
+    let readings = [
+        ("value_spelling", only_choice.cloned()),
+        ("value_converted", decoded),
+        ("not_text", Some(text.into())),
+        ("value_converted", alone_in_a_list),
+    ];
+    readings.into_iter().filter_map(|(kind, value)| Some((kind, value?))).collect()
+}
+
+/// JSON Schema counts 3.0 as an integer, and serde does not.
+pub(super) fn whole_if_integer(value: Value, schema: &Value) -> Value {
+    let is_integer = schema["type"] == "integer" || schema["type"][0] == "integer";
+    let float = value.as_f64().filter(|_| is_integer && value.is_f64());
+    float.and_then(|float| format!("{float:.0}").parse().ok()).unwrap_or(value)
 }

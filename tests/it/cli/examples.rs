@@ -58,7 +58,8 @@ fn examples_can_be_repeated_and_are_checked_and_measured() {
     let folder = Folder::new();
     let call = json!({ "kind": "tool_call", "tool_name": "refnud", "result": "done" });
     let first = folder.write("a.json", json!({ "user": "First", "steps": [call] }).to_string());
-    let second = folder.write("b.yaml", "user: Second\nanswer: Ho");
+    let second =
+        folder.write("b.yaml", "user: Second\nsteps: [{ kind: think, thought: Hm }]\nanswer: Ho");
     let config = folder.write("config.yaml", "host_tools: [refund]");
     let [first, second, config] = [&first, &second, &config].map(|path| path.to_str().unwrap());
 

@@ -6,6 +6,7 @@ mod eval;
 mod examples;
 mod gateway;
 mod log;
+mod own_fields;
 mod real_model;
 mod redact;
 mod rig;

@@ -75,16 +75,27 @@ pub fn main(args: Args, config: &Config) -> Result<()> {
 
 /// The chosen events, redacted before any cut could split a secret.
 fn read_run(args: &Args) -> Result<Vec<Event>> {
-    let (mut events, mut is_found) = (Vec::new(), false);
+    let (mut events, mut uses) = (Vec::new(), 0);
     Source::open(&args.file)?.read_events(|event| {
         let is_in_run = event.run_id() == args.run;
-        is_found |= is_in_run;
+        if is_in_run && (uses == 0 || event.id() == 1) {
+            uses += 1;
+            events.clear();
+        }
         if is_in_run && args.events.as_ref().is_none_or(|range| range.contains(&event.id())) {
             events.push(event);
         }
         Ok(())
     })?;
-    ensure!(is_found, "there is no run {:?} in {}", args.run, args.file.display());
+    if uses > 1 {
+        terminal::report(
+            "warning",
+            format_args!(
+                "{uses} runs have this id, and this is the last; `log import --run-prefix` keeps imports apart"
+            ),
+        );
+    }
+    ensure!(uses > 0, "there is no run {:?} in {}", args.run, args.file.display());
     ensure!(!events.is_empty(), "the run has no event in that range");
     Ok(args.redact.apply_to(&events)?)
 }

@@ -5,6 +5,7 @@ use std::{io, path::PathBuf};
 use anyhow::{Result, bail, ensure};
 use clap::builder::NonEmptyStringValueParser;
 use reasoning_toolkit::{Config, Error, ErrorKind, Event, Import, Sink};
+use sha2::{Digest, Sha256};
 
 use super::source::Source;
 use crate::{flags::PrivacyFlags, terminal};
@@ -53,6 +54,13 @@ impl Args {
             .file_stem()
             .filter(|_| self.file != *"-")
             .map(|stem| stem.to_string_lossy().into());
+        // `old/results.jsonl` and `new/results.jsonl` get one name, and must not pass for one setup.
+        if let Some(path) = self.file.canonicalize().ok().filter(|_| self.setup.is_none()) {
+            import = import.fingerprint(format!(
+                "{:.16x}",
+                Sha256::digest(path.as_os_str().as_encoded_bytes())
+            ));
+        }
         import = self.setup.clone().or(file_name).into_iter().fold(import, Import::setup);
         import = self.messages.iter().fold(import, Import::messages_at);
         import = self.task.iter().fold(import, Import::task_at);

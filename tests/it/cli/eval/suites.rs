@@ -107,7 +107,7 @@ fn an_example_that_repeats_a_task_gets_a_warning() {
     let (project, model) = (Project::new(&refunds(12)), needs_to_think());
     project
         .0
-        .write("mine.json", json!({ "user": "refund  order 12!", "answer": "Done." }).to_string());
+        .write("mine.json", json!({ "user": "refund  order 12!", "steps": [{ "kind": "think", "thought": "Hm." }], "answer": "Done." }).to_string());
     let finished = project.eval(&model, &["--examples", "mine.json", "--dry-run"]);
     assert_eq!(
         finished.stderr,

@@ -4,7 +4,7 @@ import { byId } from "./dom.js";
 
 /**
  * @typedef {{ title?: string, thought?: string, action?: string, result?: string,
- *   analysis?: string, next_action?: string, confidence?: number }} Step
+ *   analysis?: string, next_action?: string, confidence?: number, fields?: Record<string, unknown>, asked?: boolean }} Step
  * @typedef {{ run_id: string, id: number, kind: string, time?: string, agent_name?: string, tool_name?: string,
  *   step?: Step, arguments?: string, result?: string, is_error?: boolean, duration_ms?: number,
  *   reason?: string, message?: string, signal?: string, text?: string, cause?: string,

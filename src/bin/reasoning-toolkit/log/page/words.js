@@ -51,6 +51,7 @@ export function describe(event, run) {
     payloads: [...payloads("Arguments", event.arguments), ...payloads(event.is_error ? "Error" : "Result", event.result)],
     remarks: present([
       step?.result && `Result: ${step.result}`,
+      ...Object.entries(step?.fields ?? {}).map(([name, value]) => `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`),
       step?.action && `Next: ${step.action}`,
       event.cause && `Cause: ${event.cause}`,
       ...(event.notes ?? []).map((note) => `Note: ${note.message ?? note.kind}`),
