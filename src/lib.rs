@@ -106,7 +106,10 @@ pub mod internal {
     pub use crate::{
         input::DataFile,
         provider::{Definition, fault_in, read_definitions},
-        rig044::text::{ends_with_cue, repeated_lookup},
+        rig044::{
+            meter::full_usage,
+            text::{ends_with_cue, repeated_lookup},
+        },
         run::{Limit, Said, Stop, TurnPolicy},
         schema::{Fit, misfit_of_arguments},
     };

@@ -58,7 +58,13 @@ impl Wire for Anthropic {
     fn read_usage(&self, response: &Value) -> Option<Usage> {
         let input = ["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"];
         let usage = &response["usage"];
-        Usage::reported(sum(input.map(|key| &usage[key])), usage["output_tokens"].as_u64())
+        // The counts at the top leave out what a compaction took.
+        let compactions =
+            list(&usage["iterations"]).iter().filter(|pass| kind(pass) == "compaction");
+        let passes: Vec<_> = [usage].into_iter().chain(compactions).collect();
+        let total =
+            |keys: &[&str]| sum(passes.iter().flat_map(|pass| keys.iter().map(|key| &pass[key])));
+        Usage::reported(total(&input), total(&["output_tokens"]))
     }
 
     fn mend(&self, message: &mut Value, mender: &mut Mender<'_>) {

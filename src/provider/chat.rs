@@ -106,7 +106,11 @@ impl Wire for Chat {
 
     fn read_usage(&self, response: &Value) -> Option<Usage> {
         let usage = &response["usage"];
-        Usage::reported(usage["prompt_tokens"].as_u64(), usage["completion_tokens"].as_u64())
+        let [input, output, total] =
+            ["prompt_tokens", "completion_tokens", "total_tokens"].map(|key| usage[key].as_u64());
+        // Gemini and xAI count native thinking in the total alone.
+        let rest = total.zip(input).map(|(total, input)| total.saturating_sub(input));
+        Usage::reported(input, output.max(rest))
     }
 
     fn mend(&self, message: &mut Value, mender: &mut Mender<'_>) {

@@ -88,7 +88,7 @@ pub(super) fn result_text(content: &Value) -> String {
 }
 
 /// The sum of those of the `counts` that are there.
-pub(super) fn sum<const N: usize>(counts: [&Value; N]) -> Option<u64> {
+pub(super) fn sum<'a>(counts: impl IntoIterator<Item = &'a Value>) -> Option<u64> {
     counts.into_iter().filter_map(Value::as_u64).reduce(u64::saturating_add)
 }
 

@@ -70,6 +70,12 @@ pub(crate) fn read_usage(format: Format, response: &Value) -> Option<Usage> {
     format.wire().ok()?.read_usage(response)
 }
 
+/// The tokens of a response in any provider's form.
+#[cfg(feature = "rig044")]
+pub(crate) fn usage_in(response: &Value) -> Option<Usage> {
+    read_usage(Format::of_response(response)?, response)
+}
+
 /// The parts of a message in any provider's form.
 pub(crate) fn read_any_message(message: &Value) -> Result<Vec<Part>, &'static str> {
     let has_foreign_parts = message["content"].is_null() && !message["parts"].is_null();

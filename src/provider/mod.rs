@@ -38,6 +38,8 @@ pub(crate) use definitions::definitions;
 pub(crate) use definitions::parameters;
 pub(crate) use few_shot::few_shot_messages;
 pub(crate) use forget::without_calls;
+#[cfg(feature = "rig044")]
+pub(crate) use lookup::usage_in;
 pub(crate) use lookup::{
     is_message, messages_in_response, read_any_message, read_message, read_usage,
 };

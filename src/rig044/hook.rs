@@ -145,7 +145,7 @@ impl AgentHook for ToolsetHook {
     async fn on_outcome(&self, context: &HookContext, event: OutcomeEvent<'_>) -> OutcomeAction {
         if let Some(response) = event.completion() {
             let prompt = self.prompt(context);
-            prompt.meter.record(prompt.run(), response.usage);
+            prompt.meter.record(prompt.run(), response);
             return prompt.mend(context, response);
         }
         let EffectKind::ToolCall { name, args } = event.kind else { return OutcomeAction::Proceed };

@@ -2,9 +2,10 @@
 
 use std::sync::Mutex;
 
-use rig_core::completion;
+use rig_core::completion::{self, CompletionResponse};
 
 use crate::{
+    provider::usage_in,
     run::Run,
     trace::{Usage, lock},
 };
@@ -15,9 +16,9 @@ pub(super) struct Meter {
 }
 
 impl Meter {
-    pub fn record(&self, run: &Run, usage: completion::Usage) {
-        lock(&self.recorded).push(read(usage));
-        run.record_reported(read(usage));
+    pub fn record(&self, run: &Run, response: &CompletionResponse) {
+        lock(&self.recorded).push(read(response.usage));
+        run.record_reported(read(full_usage(response)));
     }
 
     /// rig shows no hook a response that has an invalid call, but lists all of them at the end.
@@ -29,6 +30,19 @@ impl Meter {
             }
         }
     }
+}
+
+/// rig's counts, with what it misses in the provider's own body.
+pub fn full_usage(response: &CompletionResponse) -> completion::Usage {
+    let mut usage = response.usage;
+    if let Some((ours, (input, output))) =
+        usage_in(&response.raw).zip(usage.input_tokens.zip(usage.output_tokens))
+    {
+        let (input, output) = (input.max(ours.input_tokens()), output.max(ours.output_tokens()));
+        (usage.input_tokens, usage.output_tokens, usage.total_tokens) =
+            (Some(input), Some(output), Some(input.saturating_add(output)));
+    }
+    usage
 }
 
 fn read(usage: completion::Usage) -> Option<Usage> {

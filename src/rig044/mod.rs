@@ -22,7 +22,7 @@
 
 mod dispatches;
 mod hook;
-mod meter;
+pub(crate) mod meter;
 mod prompt;
 mod request;
 mod response;

@@ -34,7 +34,8 @@ impl Toolset {
     }
 
     /// The name under which a call goes back to the provider, which can refuse a slip.
-    pub(crate) fn name_for_history(&self, name: &str) -> String {
+    #[doc(hidden)]
+    pub fn name_for_history(&self, name: &str) -> String {
         if self.names().any(|known| known == name) {
             return name.into();
         }
@@ -67,6 +68,11 @@ impl Toolset {
 fn core_of(name: &str) -> Option<String> {
     let name = Some(name).filter(|name| name.len() <= MAX_NAME_BYTES)?;
     let name = name.split('<').next()?.trim().to_lowercase().replace("__", ".");
+    // Kimi's template numbers its calls, as in `functions.think:0`.
+    let name = name
+        .rsplit_once(':')
+        .filter(|(_, number)| number.parse::<u32>().is_ok())
+        .map_or(&*name, |(name, _)| name);
     let mut words = name.rsplit(['.', ':', '/']);
     let core = words.next().filter(|core| !core.is_empty())?;
     let is_ours = |word: &str| {

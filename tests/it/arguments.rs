@@ -125,3 +125,21 @@ fn a_name_is_read_as_a_reasoning_tool_only_if_nothing_else_can_be_meant() {
         .unwrap();
     assert_eq!((run.events()[0].tool_name(), run.steps().len()), (Some("think"), 1));
 }
+
+#[test]
+fn a_calls_number_after_its_name_and_a_bare_key_after_a_quoted_one_are_read() {
+    let run = start(agent());
+    for name in ["think:0", "functions.think:12"] {
+        assert!(call(&run, name, json!({ "thought": name })).step().is_some());
+    }
+    let reply = call(
+        &run,
+        "analyze",
+        r#"{"result": "3 left", analysis: "Enough.", "next_action": "continue"}"#,
+    );
+    assert_eq!(
+        (reply.step().unwrap().text(), reply.notes()[0].kind()),
+        ("Enough.", "json_repaired")
+    );
+    assert!(call(&run, "think", r#"{"thought": "He said "no", then: "yes""}"#).is_error());
+}

@@ -71,7 +71,7 @@ fn find_value(
     // A stream can send an empty object first, and then the whole one more than once.
     let source = text[start..].strip_prefix("{}").filter(|rest| rest.trim_start().starts_with('{'));
     let source = source.map_or(&text[start..], str::trim_start);
-    let (json, mut after) = syntax::first_value(source)?;
+    let (json, mut after) = syntax::first_value(source, known)?;
     let written = &source[..source.len() - after.len()];
     while let Some(rest) = after.trim_start().strip_prefix(written) {
         after = rest;

@@ -3,15 +3,19 @@
 //! A JSON5 parser would take most of them, but it drops a backslash that is no escape, and so
 //! changes the text.
 
-use super::Problem;
+use super::{Problem, fold};
 use crate::input::mend_surrogates;
 
 /// The first value in `text` as JSON, and the text that follows it.
 ///
 /// It mends raw control characters, a trailing comma, backslashes that are no escape, half a
 /// character, single quotes, bare keys, and Python's `None`, `True` and `False`.
-pub(super) fn first_value(text: &str) -> Result<(String, &str), Problem> {
-    // Where the first key is proper, a later one that is not is text after a stray quote.
+pub(super) fn first_value<'a>(
+    text: &'a str,
+    known: &[String],
+) -> Result<(String, &'a str), Problem> {
+    // Where the first key is proper, a later one that is not is text after a stray quote,
+    // unless it names one of the `known` fields.
     let has_loose_keys =
         text.strip_prefix('{').is_some_and(|rest| !rest.trim_start().starts_with('"'));
     let (mut json, mut rest, mut depth) = (String::with_capacity(text.len()), text, 0_usize);
@@ -32,7 +36,12 @@ pub(super) fn first_value(text: &str) -> Result<(String, &str), Problem> {
                 return Err(Problem::StrayQuote);
             }
             ('"' | '\'', _) => write_string(&token[1..length - 1], &mut json)?,
-            _ if is_key && has_loose_keys && is_in_word(first) => json.extend(["\"", token, "\""]),
+            _ if is_key
+                && is_in_word(first)
+                && (has_loose_keys || known.contains(&fold(token))) =>
+            {
+                json.extend(["\"", token, "\""])
+            }
             (_, "None") => json.push_str("null"),
             (_, "True" | "False") => json.push_str(&token.to_lowercase()),
             (',', _) if matches!(next, Some('}' | ']')) => {}

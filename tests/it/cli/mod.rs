@@ -1,6 +1,7 @@
 mod scripted;
 
 mod basics;
+mod contracts;
 mod crashes;
 mod eval;
 mod examples;

@@ -114,6 +114,6 @@ async fn finish(process: &mut Process, stdout: &mut Tail, stderr: &mut Tail) -> 
     Ok(status)
 }
 
-pub fn last_words(output: &str) -> Option<String> {
+fn last_words(output: &str) -> Option<String> {
     Some(output.trim().lines().next_back()?.chars().take(MAX_REASON_CHARS).collect())
 }

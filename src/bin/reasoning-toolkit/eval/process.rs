@@ -1,14 +1,16 @@
 //! A program that a suite starts. Whatever it starts in turn ends with it.
 
-use std::{collections::VecDeque, io};
+use std::{collections::VecDeque, io, time::Duration};
 
 use anyhow::Result;
 use tokio::{
     io::{AsyncRead, AsyncReadExt},
     process::{Child, Command},
+    time::timeout,
 };
 
 const KEPT_BYTES: usize = 4096;
+const STOP_TIME: Duration = Duration::from_secs(2);
 
 pub struct Process {
     pub child: Child,
@@ -27,6 +29,19 @@ impl Process {
             group: child.id().and_then(|id| rustix::process::Pid::from_raw(id.try_into().ok()?)),
             child,
         })
+    }
+
+    /// Waits for it to end, then asks it to, and only then makes it, as MCP's specification says.
+    pub async fn stop(&mut self) {
+        if timeout(STOP_TIME, self.child.wait()).await.is_err() {
+            #[cfg(unix)]
+            if let Some(group) = self.group {
+                let _ = rustix::process::kill_process_group(group, rustix::process::Signal::TERM);
+            }
+            let _ = timeout(STOP_TIME, self.child.wait()).await;
+        }
+        self.kill();
+        let _ = self.child.wait().await;
     }
 
     pub fn kill(&mut self) {

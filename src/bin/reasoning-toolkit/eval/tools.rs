@@ -17,8 +17,8 @@ use crate::suite::{Arguments, Suite, Task, ToolSpec};
 #[derive(Clone)]
 pub struct SuiteTool {
     spec: Arc<ToolSpec>,
-    /// The name of the MCP server that has it.
-    server: Option<String>,
+    /// The name of the MCP server that has it, and the server's own name for it.
+    server: Option<(String, String)>,
 }
 
 /// What the tools of one run share. It is the run's state.
@@ -43,10 +43,10 @@ impl SuiteTools {
                 .push((format!("tools/{}/name", spec.position), SuiteTool { spec, server: None }));
         }
         for (name, server) in Server::start_all(suite).await? {
-            for spec in server.list_tools().await? {
+            for (own_name, spec) in server.list_tools().await? {
                 placed.push((
                     "mcpServers".into(),
-                    SuiteTool { spec: spec.into(), server: Some(name.clone()) },
+                    SuiteTool { spec: spec.into(), server: Some((name.clone(), own_name)) },
                 ));
             }
             server.stop().await;
@@ -96,11 +96,18 @@ fn checked(suite: &Suite, placed: Vec<(String, SuiteTool)>) -> Result<Vec<SuiteT
 
 impl SuiteTool {
     async fn unmocked(&self, arguments: &Arguments, bench: &Workbench) -> Reply {
-        match (self.server.as_ref().and_then(|name| bench.servers.get(name)), &self.spec.result) {
-            (Some(server), _) => {
-                server.call(self.name(), arguments).await.unwrap_or_else(|error| {
-                    *bench.breakdown.lock().unwrap_or_else(PoisonError::into_inner) =
-                        Some(format!("{error:#}"));
+        let server = self
+            .server
+            .as_ref()
+            .and_then(|(server, own_name)| Some((bench.servers.get(server)?, own_name)));
+        match (server, &self.spec.result) {
+            (Some((server, own_name)), _) => {
+                server.call(own_name, arguments).await.unwrap_or_else(|error| {
+                    bench
+                        .breakdown
+                        .lock()
+                        .unwrap_or_else(PoisonError::into_inner)
+                        .get_or_insert(format!("{error:#}"));
                     bench.is_over.store(true, Ordering::Relaxed);
                     Reply::error("The tool's server has stopped.")
                 })

@@ -11,7 +11,7 @@ use std::{
 
 use reasoning_toolkit::{
     Run, Toolset,
-    internal::{ends_with_cue, repeated_lookup},
+    internal::{ends_with_cue, full_usage, repeated_lookup},
     rig044::{AgentBuilderExt, AgentRunnerExt, answer_in},
 };
 use rig_agent::{
@@ -19,7 +19,7 @@ use rig_agent::{
     agent::{AgentHook, CompletionCallAction, CompletionCallEvent, HookContext},
 };
 use rig_core::{
-    completion::{CompletionRequest, CompletionResponse, Usage},
+    completion::{CacheRetention, CompletionRequest, CompletionResponse, Usage},
     effect::{EffectKind, HandlerDescriptor, Outcome, family},
     error::{ErrorKind, ErrorReport},
     message::{AssistantContent, Message, UserContent},
@@ -150,9 +150,14 @@ impl CheckedModel {
         content.iter().any(|part| matches!(part, UserContent::ToolResult(result) if ends_with_cue(result, &self.tools)))
     }
 
-    async fn complete(&self, request: CompletionRequest) -> Result<CompletionResponse, Failure> {
+    async fn complete(
+        &self,
+        mut request: CompletionRequest,
+    ) -> Result<CompletionResponse, Failure> {
+        request.options.cache = self.model.caches_prompt.then_some(CacheRetention::Short);
         let (prompt, is_thought) = (PromptSize::of(&request), self.asks_for_a_thought(&request));
         let (mut response, took) = retry::complete(&self.model, request, &self.warn).await?;
+        response.usage = full_usage(&response);
         let mut failure = ModelFailure::in_reply(&response, self.model.max_tokens);
         if matches!(failure, Some(ModelFailure::Truncated(_))) {
             let once = repeated_lookup(&response.choice, &self.run);

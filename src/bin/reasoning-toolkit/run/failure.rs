@@ -11,6 +11,7 @@ use rig_agent::completion::PromptError;
 use rig_core::{
     ProviderError,
     completion::{CompletionResponse, FinishReason},
+    message::AssistantContent,
 };
 use serde_json::Value;
 
@@ -133,7 +134,7 @@ impl ModelFailure {
             fault_in(&response.raw).is_some_and(|fault| fault.kind() == ErrorKind::Truncated);
         match response.finish_reason() {
             reason if is_cut_off || reason == Some(FinishReason::Length) => {
-                Some(Self::cut_off(response.usage.output_tokens, max_tokens))
+                Some(Self::cut_off(response, max_tokens))
             }
             reason if reason == Some(FinishReason::ContentFilter) || refusal.is_some() => {
                 let said =
@@ -150,7 +151,18 @@ impl ModelFailure {
     }
 
     /// Most servers give one reason for a full context and for the limit on a reply.
-    fn cut_off(written: Option<u64>, max_tokens: Option<u64>) -> Self {
+    fn cut_off(response: &CompletionResponse, max_tokens: Option<u64>) -> Self {
+        let names_the_limit =
+            [&response.raw["stop_reason"], &response.raw["candidates"][0]["finishReason"]]
+                .into_iter()
+                .any(|reason| *reason == "max_tokens" || *reason == "MAX_TOKENS");
+        // A model that thinks can stop a little short of the limit, and not all servers count its thinking.
+        let has_thought = response.usage.reasoning_tokens.is_some_and(|tokens| tokens > 0)
+            || response.choice.iter().any(|part| matches!(part, AssistantContent::Reasoning(_)));
+        let written = response
+            .usage
+            .output_tokens
+            .filter(|&written| written > 0 && !names_the_limit && !has_thought);
         match (written, max_tokens) {
             (Some(written), Some(limit)) if written < limit => Self::ContextFull(format!(
                 "the reply was truncated after {written} of the {limit} tokens allowed"

@@ -4,7 +4,7 @@ use std::{future::ready, time::Duration};
 
 use axum::body::Bytes;
 use futures_util::stream;
-use reqwest::ClientBuilder;
+use reqwest::{ClientBuilder, StatusCode};
 use rig_core::{
     ProviderError,
     http_client::{
@@ -12,6 +12,7 @@ use rig_core::{
         Result, StreamingResponse,
     },
 };
+use serde_json::Value;
 
 const MAX_REPLY_BYTES: usize = 32 << 20;
 
@@ -54,7 +55,7 @@ impl LimitedClient {
             }
             body.extend_from_slice(&chunk);
         }
-        let (status, headers) = (response.status(), response.headers().clone());
+        let (status, headers) = (real_status(response.status(), &body), response.headers().clone());
         if !status.is_success() {
             let body = String::from_utf8_lossy(&body).into_owned();
             return Err(Error::non_success_with_details(status, headers, body));
@@ -63,6 +64,18 @@ impl LimitedClient {
         (*whole.status_mut(), *whole.headers_mut()) = (status, headers);
         Ok(whole)
     }
+}
+
+/// OpenRouter sends an error that comes during generation under 200, with its status in the body.
+fn real_status(status: StatusCode, body: &[u8]) -> StatusCode {
+    let body: Value = serde_json::from_slice(body).unwrap_or_default();
+    let error = [&body["error"], &body["choices"][0]["error"]]
+        .into_iter()
+        .find(|error| error["message"].is_string());
+    let Some(error) = error.filter(|_| status.is_success()) else { return status };
+    let code =
+        error["code"].as_u64().and_then(|code| StatusCode::from_u16(code.try_into().ok()?).ok());
+    code.filter(|code| code.as_u16() >= 400).unwrap_or(StatusCode::BAD_GATEWAY)
 }
 
 /// Names the server alone, since Gemini's key is part of the URL.

@@ -53,6 +53,8 @@ pub struct Model {
     pub(super) temperature: Option<f64>,
     pub timeout: Duration,
     pub(super) max_retries: u8,
+    /// Only Anthropic has to be asked.
+    pub(super) caches_prompt: bool,
 }
 
 impl ModelFlags {
@@ -75,6 +77,7 @@ impl ModelFlags {
             temperature: self.temperature,
             timeout: Duration::from_secs(self.timeout.into()),
             max_retries: self.max_retries,
+            caches_prompt: self.model.config("").vendor() == "anthropic",
         })
     }
 }

@@ -32,8 +32,15 @@ pub fn connect(model: &ProviderRef, timeout: Option<Duration>) -> Result<DynMode
     );
     let (http, name) =
         (LimitedClient::new(headers_from_env(config.vendor())?, timeout)?, model.model());
+    let is_anthropic = config.vendor() == "anthropic";
     Ok(match config {
         ProviderConfig::OpenAi(config) => config.connect(http).completion(name).erase(),
+        // The prompt and tools get marks of their own, since every task shares them.
+        ProviderConfig::Anthropic(config) if is_anthropic => {
+            let mut model = config.connect(http).completion(name);
+            model.wire = model.wire.with_prompt_caching();
+            model.erase()
+        }
         ProviderConfig::Anthropic(config) => config.connect(http).completion(name).erase(),
         ProviderConfig::Gemini(config) => config.connect(http).completion(name).erase(),
     })

@@ -71,3 +71,10 @@ pub fn narrowed(mut choice: Value, is_kept: impl Fn(&Value) -> bool) -> Value {
 fn function(name: &str) -> Value {
     json!({ "type": "function", "name": name })
 }
+
+/// Whether the choice leaves the model the function `name`. Some upstreams ignore it.
+pub fn allows(choice: &Value, name: &str) -> bool {
+    let is_it = |tool: &Value| tool["name"] == name;
+    *choice != "none"
+        && (choice["type"] != "allowed_tools" || list(&choice["tools"]).iter().any(is_it))
+}

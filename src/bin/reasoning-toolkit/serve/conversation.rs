@@ -80,6 +80,7 @@ impl Conversation {
                 run: &self.run,
                 hosted: &self.hosted,
                 log: &self.log,
+                choice: self.request.clients_choice(),
                 output: &mut self.output,
                 must_answer: self.is_out_of_calls || self.policy.limit().is_some(),
                 calls_left: if self.is_out_of_calls { Some(0) } else { self.request.calls_left() },

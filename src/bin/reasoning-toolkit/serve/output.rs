@@ -37,6 +37,10 @@ impl Output {
         for key in ["instructions", "max_output_tokens", "max_tool_calls"] {
             fixed[key] = request[key].clone();
         }
+        fixed["tools"] = request["tools"].as_array().cloned().unwrap_or_default().into();
+        fixed["tool_choice"] = Some(request["tool_choice"].clone())
+            .filter(|choice| !choice.is_null())
+            .unwrap_or("auto".into());
         let (items, step_ids) = Default::default();
         Self {
             fixed,

@@ -82,6 +82,11 @@ impl UpstreamRequest {
         }
     }
 
+    /// The client's `tool_choice`, in the upstream's terms.
+    pub fn clients_choice(&self) -> &Value {
+        &self.choice
+    }
+
     pub fn to_json(&self) -> String {
         self.body.to_string()
     }

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::{
     assembly::{Assembled, Assembly, is_cut_short},
+    choice,
     error::{ApiError, Result},
     fields::{text, words},
     history,
@@ -36,6 +37,8 @@ pub struct Turn<'a> {
     /// Text is then the answer, even beside a step.
     pub must_answer: bool,
     pub calls_left: Option<u64>,
+    /// The client's `tool_choice`.
+    pub choice: &'a Value,
 }
 
 impl Turn<'_> {
@@ -138,6 +141,9 @@ impl Turn<'_> {
     }
 
     async fn reason(&self, call: Call<'_>, calls_made: &mut u64) -> Option<Reply> {
+        if !choice::allows(self.choice, &self.hosted.tools.name_for_history(call.name())) {
+            return Some(Reply::error("Not run. This tool is not allowed here."));
+        }
         if self.calls_left.is_some_and(|left| *calls_made >= left) {
             return Some(Reply::error("Not run. The limit of tool calls has been reached."));
         }

@@ -7,6 +7,7 @@ mod made_call;
 mod mock;
 mod pattern;
 mod review;
+mod server;
 mod task;
 mod texts;
 mod tool;
@@ -22,7 +23,8 @@ use reasoning_toolkit::{Examples, internal::DataFile};
 use serde::{Deserialize, Serialize};
 
 pub use self::{
-    check::Check, made_call::MadeCall, pattern::Arguments, task::Task, texts::Texts, tool::ToolSpec,
+    check::Check, made_call::MadeCall, pattern::Arguments, server::ServerSpec, task::Task,
+    texts::Texts, tool::ToolSpec,
 };
 
 pub struct Suite {
@@ -48,30 +50,10 @@ struct File {
     system: Option<String>,
     #[serde(default, deserialize_with = "tool::read_tools")]
     tools: Vec<Arc<ToolSpec>>,
-    #[serde(default, alias = "mcpServers")]
+    #[serde(default, alias = "mcpServers", alias = "servers")]
     mcp_servers: BTreeMap<String, ServerSpec>,
     check: Option<Check>,
     tasks: Vec<Task>,
-}
-
-/// An entry of `mcpServers`, as MCP clients write it.
-#[derive(Deserialize, Serialize)]
-#[serde(deny_unknown_fields, expecting = "an MCP server, with `command` and `args`")]
-pub struct ServerSpec {
-    pub command: String,
-    #[serde(default)]
-    pub args: Vec<String>,
-    #[serde(default)]
-    pub env: BTreeMap<String, String>,
-    pub cwd: Option<PathBuf>,
-    #[serde(rename = "type")]
-    transport: Option<Transport>,
-}
-
-#[derive(Deserialize, Serialize)]
-#[serde(rename_all = "snake_case")]
-enum Transport {
-    Stdio,
 }
 
 impl Suite {

@@ -6,6 +6,7 @@ mod gates;
 mod order;
 mod programs;
 mod scoring;
+mod servers;
 mod suites;
 mod tuning;
 

@@ -137,3 +137,22 @@ async fn the_instructions_join_a_leading_system_item() {
         assert_eq!(sent[0].get("instructions"), None);
     }
 }
+
+#[tokio::test]
+async fn think_does_not_run_where_the_client_ruled_it_out_and_the_response_echoes_the_client() {
+    let tools = json!([{ "type": "think" }, function("refund")]);
+    for choice in [
+        json!("none"),
+        json!({ "type": "allowed_tools", "mode": "auto", "tools": [function("refund")] }),
+    ] {
+        let (_, response) = converse(
+            [thinks("Hm."), says("Done.")],
+            &[],
+            json!({ "tools": tools, "tool_choice": choice }),
+        )
+        .await;
+        assert_eq!(response["output"][0]["status"], "failed");
+        assert_has(&response["output"][0]["output"], &["not allowed"]);
+        assert_eq!((&response["tools"], &response["tool_choice"]), (&tools, &choice));
+    }
+}

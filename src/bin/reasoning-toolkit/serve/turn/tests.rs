@@ -50,6 +50,7 @@ fn relay(events: &[Value], listed: &[Value]) -> Result<(Vec<Value>, usize)> {
         log: &log,
         output,
         must_answer: false,
+        choice: &serde_json::Value::Null,
         calls_left: None,
     };
     turn.relay(events).now_or_never().unwrap()?;
