@@ -14,6 +14,7 @@ use super::{
 };
 use crate::{
     error::{Error, ErrorKind, Result},
+    input::is_blank,
     tool::{Call, CallKind, CallResult, OwnedCall, Part, Reply},
     trace::Usage,
 };
@@ -81,29 +82,35 @@ impl ModelResponse {
         Self::from_messages(format, response, messages, is_done, rename)
     }
 
-    /// Reads the reply to a request for a thought. All its text is the thought, even if it was cut off.
+    /// Reads the reply to a request for a thought. All its text is the thought, even if it was cut
+    /// off, as far as `before_call` leaves it.
     pub(crate) fn read_thought(
         format: Format,
         response: &Value,
         rename: &dyn Fn(&str) -> String,
+        before_call: &dyn Fn(&str) -> Option<String>,
     ) -> Result<Self> {
-        let (messages, is_done) = match open(format, response) {
+        let (messages, is_done, is_cut_off) = match open(format, response) {
             Err(error) if error.kind() == ErrorKind::Truncated => {
-                // Half a call, or half a signature, cannot go back.
-                let (messages, _) = format.wire()?.read_response(response).ok_or(error)?;
-                let thought = all_text_in(&sort_parts(format, &messages)?.1);
-                (
-                    thought
-                        .and_then(|text| format.write_text(Speaker::Model, &text))
-                        .into_iter()
-                        .collect(),
-                    true,
-                )
+                (format.wire()?.read_response(response).ok_or(error)?.0, true, true)
             }
-            opened => opened?,
+            opened => opened.map(|(messages, is_done)| (messages, is_done, false))?,
         };
         let mut read = Self::from_messages(format, response, messages, is_done, rename)?;
         read.text = all_text_in(&read.finished);
+        let shortened = read
+            .text
+            .as_deref()
+            .filter(|_| is_cut_off || read.calls.is_empty())
+            .and_then(before_call);
+        // Half a call or half a signature cannot go back. A call left as text must not, or the model takes it as made.
+        if is_cut_off || shortened.is_some() {
+            read.text = shortened.or(read.text).filter(|text| !is_blank(text));
+            read.messages = Vec::from_iter(
+                read.text.as_ref().and_then(|text| format.write_text(Speaker::Model, text)),
+            );
+            (read.calls, read.sent) = Default::default();
+        }
         read.finished.retain(|part| !matches!(part, Part::Answer(_) | Part::Commentary(_)));
         read.finished.extend(read.text.clone().map(Part::Thought));
         Ok(read)

@@ -33,23 +33,23 @@ impl Prompt {
         self.judge(context, said, &all_text)
     }
 
-    /// Changes a response that could not go into the history: an empty one, or one that was cut off.
+    /// Changes a response that could not go into the history: an empty one, or a thought that was
+    /// cut off or has a call left in it.
     pub fn mend(&self, context: &HookContext, response: &CompletionResponse) -> OutcomeAction {
         let mut content = response.choice.clone();
-        match response.finish_reason() {
+        let said = text::joined(&content);
+        let before_call = self.run().toolset().before_call_in(&said);
+        match (self.is_thought_due(), response.finish_reason()) {
             // rig lets no hook replace a response that has calls.
             _ if text::count_calls(&content) > 0 => return OutcomeAction::Proceed,
-            Some(FinishReason::Length) if self.is_thought_due() => {
-                content = vec![AssistantContent::text(text::joined(&content))]
-            }
-
-            Some(FinishReason::Length | FinishReason::ContentFilter) => {
+            (_, Some(FinishReason::ContentFilter)) | (false, Some(FinishReason::Length)) => {
                 return OutcomeAction::Proceed;
             }
+            (true, reason) if before_call.is_some() || reason == Some(FinishReason::Length) => {
+                content = vec![AssistantContent::text(before_call.unwrap_or(&said))]
+            }
+            (true, _) if !said.trim().is_empty() => return OutcomeAction::Proceed,
             _ if !text::is_empty(&content) => return OutcomeAction::Proceed,
-            _ if self.is_thought_due() && !text::joined(&content).trim().is_empty() => {
-                return OutcomeAction::Proceed;
-            }
             _ => {}
         }
         if text::is_empty(&content) {

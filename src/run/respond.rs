@@ -104,7 +104,9 @@ impl Run {
         let read = || {
             let rename = |name: &str| self.toolset().name_for_history(name);
             let response = if is_thought {
-                ModelResponse::read_thought(format, body, &rename)?
+                ModelResponse::read_thought(format, body, &rename, &|text| {
+                    self.toolset().before_call_in(text).map(str::to_owned)
+                })?
             } else {
                 ModelResponse::read_with(format, body, &rename).or_else(|error| {
                     let once = ModelResponse::read_repeated_call(format, body).filter(|once| {
@@ -140,8 +142,7 @@ impl Run {
 
     /// Records what the model wrote when it was asked for a thought, up to any call left in it.
     pub(crate) fn record_asked_thought(&self, text: &str) {
-        let thought =
-            &text[..self.toolset().tool_called_in(text).map_or(text.len(), |(start, _)| start)];
+        let thought = self.toolset().before_call_in(text).unwrap_or(text);
         if !is_blank(thought) {
             self.0.journal.record_message(EventKind::Step(Step::asked(thought)));
         }

@@ -14,8 +14,9 @@ pub(crate) const AFTER_EMPTY_REPLY: &str = "You have not answered yet. Please go
 pub(crate) const AFTER_CALL_AS_TEXT: &str =
     "That call was written as text, so it did not run. Make a real tool call, or answer.";
 
-pub(crate) const AFTER_THOUGHT: &str = "Now take that step.";
-pub(crate) const AFTER_ANNOUNCEMENT: &str = "You made no call, so nothing is done yet. If the step needs a tool, call it now. If not, answer.";
+pub(crate) const AFTER_THOUGHT: &str =
+    "Now take that step. If it needs a tool, your reply is that single call, and nothing else.";
+pub(crate) const AFTER_ANNOUNCEMENT: &str = "You made no call, so nothing is done yet. If the step needs a tool, your reply is that single call. If not, answer.";
 /// Stands between a result and the cue that asks for a thought about it.
 pub(crate) const BEFORE_CUE: &str = "\n\n";
 

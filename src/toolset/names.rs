@@ -33,6 +33,11 @@ impl Toolset {
         call_in_text(text, |name| self.names().any(|known| known == name))
     }
 
+    /// What `text` says before such a call, if it has one.
+    pub(crate) fn before_call_in<'a>(&self, text: &'a str) -> Option<&'a str> {
+        self.tool_called_in(text).map(|(start, _)| text[..start].trim_end())
+    }
+
     /// The name under which a call goes back to the provider, which can refuse a slip.
     #[doc(hidden)]
     pub fn name_for_history(&self, name: &str) -> String {

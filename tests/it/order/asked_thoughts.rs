@@ -120,6 +120,14 @@ fn half_a_thought_is_kept_without_its_half_call() {
 }
 
 #[test]
+fn a_call_left_in_a_thought_stays_out_of_the_history() {
+    let mut chat = talk(&thinks_after_lookup(Guards::default()), OpenAiChat);
+    let markup = "It is new.\n<tool_call>{\"name\": \"refund\", \"arguments\": {}}</tool_call>";
+    play(&mut chat, OpenAiChat, &[orders(&[("lookup", 7)]), text(markup)]);
+    assert_eq!(chat.messages()[3]["content"], "It is new.");
+}
+
+#[test]
 fn no_thought_is_asked_for_without_a_turn_or_a_step_to_spare() {
     for (guards, turns, is_asked) in [
         (Guards::default(), 4, true),
