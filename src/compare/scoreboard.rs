@@ -23,10 +23,16 @@ pub struct Scoreboard {
 }
 
 impl Scoreboard {
+    /// Whether the next event is the first of its run. The page and `log example` go by this too.
+    #[doc(hidden)]
+    pub fn starts_a_run(&self, event: &Event) -> bool {
+        self.positions.get(event.run_id()).is_none_or(|&known| self.runs[known].is_ended_by(event))
+    }
+
     /// Takes the next event.
     pub fn add(&mut self, event: &Event) {
-        let known = self.positions.get(event.run_id()).copied();
-        let position = known.filter(|&known| !self.runs[known].is_ended_by(event));
+        let position =
+            self.positions.get(event.run_id()).copied().filter(|_| !self.starts_a_run(event));
         let position = position.unwrap_or_else(|| {
             self.positions.insert(event.run_id().into(), self.runs.len());
             self.runs.push(Tally { run_id: event.run_id().into(), ..Tally::default() });

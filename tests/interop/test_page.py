@@ -95,12 +95,12 @@ def test_a_run_has_an_address_that_survives_reload_and_back(show):
 
 def test_failed_tools_among_10000_runs_are_counted_listed_and_found(show):
     page = show(many_runs(10_000))
-    assert "200 failed tools" in page.text_content("#summary")
+    assert "200 failed calls" in page.text_content("#summary")
     assert page.locator("nav a").count() == 200 and page.locator("nav a .bad").count() == 4
     page.fill("#search", "failed")
     assert page.text_content("#summary").startswith("200 of 10,000 runs")
     page.fill("#search", "")
-    page.select_option("#trouble", label="failed tool (200 runs)")
+    page.select_option("#trouble", label="failed call (200 runs)")
     assert page.locator("nav a").count() == page.locator("nav a .bad").count() == 200
     expect_run(page, "r49")
 
@@ -109,7 +109,7 @@ def test_search_finds_what_is_on_the_screen(show):
     analysis = {"kind": "analyze", "analysis": "Fine.", "next_action": "final_answer", "confidence": 0.25}
     cases = {
         "NEEDLE (1+": thought("A needle (1+1)."),
-        "refused": {"kind": "refusal", "reason": "checkpoint", "message": "Not yet."},
+        "refused: checkpoint": {"kind": "refusal", "reason": "checkpoint", "message": "Not yet."},
         "repeated thought": {"kind": "reminder", "signal": "repeated_thought"},
         "force an answer": {"kind": "signal", "signal": "failing_call"},
         "José": call(json.dumps({"name": "José"})),
@@ -117,6 +117,11 @@ def test_search_finds_what_is_on_the_screen(show):
         'a "b"': call(json.dumps(['a "b"'])),
         "planner": thought("Hm.") | {"agent_name": "planner"},
         "id-3": thought("Hm."),
+        "the host asked": {"kind": "step", "step": {"kind": "think", "thought": "Hm.", "asked": True}},
+        "waited for the host": {"kind": "waiting", "tool_name": "pay", "arguments": "{}"},
+        "declined by the host": {"kind": "refusal", "reason": "declined"},
+        "too early": {"kind": "refusal", "reason": "too_early"},
+        "risk: high": thought("Hm.", fields={"risk": "high"}),
         "final_answer": {"kind": "step", "step": analysis},
     }
     ids = {words: words if words == "id-3" else f"run {n}" for n, words in enumerate(cases)}
@@ -130,7 +135,10 @@ def test_search_finds_what_is_on_the_screen(show):
 
 
 def test_search_can_keep_to_thoughts(show):
-    page = show(run("a", call(result="refund")) + run("b", call(result="refund"), thought("A refund?")))
+    noted = {"notes": [{"kind": "other_key", "message": "`refund` was passed over"}]}
+    page = show(
+        run("a", call(result="refund")) + run("b", call(result="refund"), thought("A refund?") | noted)
+    )
     page.fill("#search", "refund")
     page.check("#thoughts")
     expect_run(page, "b")
@@ -173,7 +181,7 @@ def test_long_arguments_do_not_hide_a_failure(show):
 
 def test_it_names_each_agent_and_says_what_it_could_not_read(show):
     steps = [thought("Hm.") | {"agent_name": name} for name in ["planner", "checker"]]
-    page = show(run("a", steps[0]) + run("a", steps[1]), "{torn\n")
+    page = show(run("a", *steps), "{torn\n")
     assert page.locator(".step .tag").all_text_contents() == ["planner", "checker"]
     expect(page.get_by_text("1 line of the log could not be read.")).to_be_visible()
 
@@ -201,7 +209,7 @@ def test_an_evaluation_opens_on_its_comparison(show):
         "toolkit is better than none. +70 points (95% interval: +35 to"
     )
     track, interval = (page.locator(part).first.bounding_box() for part in [".track", ".interval"])
-    assert interval["width"] / track["width"] == pytest.approx(0.5, abs=0.01)
+    assert interval["width"] / track["width"] == pytest.approx(0.53, abs=0.01)
 
     page.click("tr:has-text('task 5') a.failed")
     expect(page.locator(".outcome")).to_have_text(["Failed: expected a call to `refund`", "Solved"])
@@ -232,3 +240,78 @@ def test_it_fits_a_phone_and_has_a_dark_side(show):
     assert background() != light
     page.click("#theme")
     assert background() == light
+
+
+def scored_runs(count, setup="none", fails=lambda n: n % 2):
+    runs = (
+        run(str(n), thought(f"Number {n}."), outcome(setup, f"t{n}", int(not fails(n)))) for n in range(count)
+    )
+    return [event for events in runs for event in events]
+
+
+@pytest.mark.parametrize("control", ["filter", "search"])
+def test_back_after_a_filter_or_a_search_returns_to_the_open_run(show, control):
+    page = show(scored_runs(100))
+    page.goto(page.url + "#run=53")
+    if control == "filter":
+        page.select_option("#outcome", "solved")
+    else:
+        page.locator("#search").press_sequentially("Number 1")
+    page.click("nav a[href='#run=10']")
+    listed = page.text_content("#summary")
+    page.reload()
+    expect_run(page, "10")
+    assert page.text_content("#summary") == listed and " of 100 runs" in listed
+    page.go_back()
+    expect_run(page, "53")
+    assert page.text_content("#summary").startswith("100 runs")
+
+
+def test_the_list_follows_a_link_and_the_arrows_follow_back(show):
+    page = show(many_runs(10_000))
+    page.goto(page.url + "#run=r7508")
+    expect(page.locator("nav a[aria-current=true]")).to_be_in_viewport()
+    assert page.locator("nav a").count() == 200
+    page.click("nav a[href='#run=r7504']")
+    page.go_back()
+    expect_run(page, "r7508")
+    page.keyboard.press("ArrowDown")
+    expect_run(page, "r7509")
+    page.click("nav .earlier")
+    assert page.get_attribute("nav a >> nth=0", "href") == "#run=r7200"
+    page.select_option("#trouble", "failed call")
+    expect(page.locator("nav a").first).to_be_in_viewport()
+
+
+def test_back_keeps_the_place_and_the_choice_in_the_grid(show):
+    page = show(scored_runs(500) + scored_runs(500, "toolkit", lambda n: n == 0))
+    assert page.locator(".rate").all_text_contents() == ["50%", "99.8%"]
+    page.select_option("#tasks", "lost by toolkit")
+    assert page.locator("tbody tr").count() == page.locator("td.lost").count() == 1
+    page.select_option("#tasks", "won by toolkit")
+    page.click("main .more")
+    mark = page.locator("tr:has(th:text-is('t451')) td.won a")
+    mark.click()
+    expect_run(page, "451")
+    page.go_back()
+    expect(mark).to_be_in_viewport()
+    assert page.input_value("#tasks") == "won by toolkit"
+
+
+def test_search_takes_a_heading_and_json_from_the_log_and_moves_the_focus(show):
+    page = show(run("7", thought("Hm.")) + run("7508", call('{"id":1,"amount":617}')))
+    page.set_viewport_size({"width": 320, "height": 600})
+    for words in ["Run 7508", '"amount":617', '1,\\"amount\\":617}']:
+        page.fill("#search", "Hm")
+        page.fill("#search", words)
+        expect_run(page, "7508")
+    page.press("#search", "Enter")
+    expect(page.locator("mark.current")).to_be_focused()
+    assert page.locator("#search").bounding_box()["width"] > 140
+
+
+def test_a_reused_id_is_split_as_the_comparison_splits_it(show):
+    page = show(run("a", thought("Lost.")) + run("a", thought("Kept.")) + run("a", outcome("none", "t", 1)))
+    assert page.locator("nav a").count() == 2
+    page.click("td a")
+    assert page.locator(".step .text").all_text_contents() == ["Kept."]

@@ -3,7 +3,7 @@
 use std::{ops::RangeInclusive, path::PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use reasoning_toolkit::{Config, Event, EventKind, Example, Toolset};
+use reasoning_toolkit::{Config, Event, EventKind, Example, Toolset, compare::Scoreboard};
 
 use super::{shorten::shorten, source::Source};
 use crate::{redact::RedactFlag, size, terminal};
@@ -75,14 +75,17 @@ pub fn main(args: Args, config: &Config) -> Result<()> {
 
 /// The chosen events, redacted before any cut could split a secret.
 fn read_run(args: &Args) -> Result<Vec<Event>> {
-    let (mut events, mut uses) = (Vec::new(), 0);
+    let (mut events, mut uses, mut runs) = (Vec::new(), 0, Scoreboard::default());
     Source::open(&args.file)?.read_events(|event| {
-        let is_in_run = event.run_id() == args.run;
-        if is_in_run && (uses == 0 || event.id() == 1) {
+        if event.run_id() != args.run {
+            return Ok(());
+        }
+        if runs.starts_a_run(&event) {
             uses += 1;
             events.clear();
         }
-        if is_in_run && args.events.as_ref().is_none_or(|range| range.contains(&event.id())) {
+        runs.add(&event);
+        if args.events.as_ref().is_none_or(|range| range.contains(&event.id())) {
             events.push(event);
         }
         Ok(())

@@ -19,8 +19,9 @@ use crate::{
 const PAGE: &str = include_str!("page/page.html");
 const STYLE: &str = include_str!("page/page.css");
 /// Each imports only from those before it, so joined they are one module without the imports.
-const MODULES: [&str; 8] = [
+const MODULES: [&str; 9] = [
     include_str!("page/dom.js"),
+    include_str!("page/address.js"),
     include_str!("page/log.js"),
     include_str!("page/words.js"),
     include_str!("page/search.js"),
@@ -49,8 +50,12 @@ pub fn main(args: &Args) -> Result<()> {
     let (mut stdout, mut scoreboard) = (BufWriter::new(io::stdout().lock()), Scoreboard::default());
     stdout.write_all(top.as_bytes())?;
     let tally = source.read_events(|event| {
+        let mut line = json!(event);
+        if scoreboard.starts_a_run(&event) {
+            line["starts_run"] = true.into();
+        }
         scoreboard.add(&event);
-        write_line(&mut stdout, &event)
+        write_line(&mut stdout, &line)
     })?;
     let last_line =
         json!({ "unreadable_lines": tally.unreadable, "comparison": comparison(&scoreboard)? });

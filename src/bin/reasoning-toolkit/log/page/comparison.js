@@ -1,5 +1,6 @@
 // Draws an evaluation: pass rates, verdicts, and a grid of tasks by setups.
 
+import { amendAddress, readAddress } from "./address.js";
 import { counted, drawInParts, element, link, number } from "./dom.js";
 import { addressOf, resultOf, runsByTask } from "./log.js";
 import { outcomeInWords } from "./words.js";
@@ -7,7 +8,11 @@ import { outcomeInWords } from "./words.js";
 /** @import { Comparison, Pair, Run, Summary } from "./log.js" */
 
 const SYMBOLS = new Map([["solved", "✓"], ["failed", "✗"]]);
-const percent = (/** @type {number} */ share) => `${Math.round(share * 100)}%`;
+/** Only all is 100%, and only none is 0%. @param {number} share */
+function percent(share) {
+  const digits = [0, 1, 2, 3].find((digits) => ![0, 100].includes(Number((share * 100).toFixed(digits))));
+  return `${(share * 100).toFixed(digits ?? 0)}%`;
+}
 const signedPoints = (/** @type {number} */ share) => (share * 100).toLocaleString("en", { maximumFractionDigits: 0, signDisplay: "exceptZero" });
 
 /** @param {Comparison} comparison */
@@ -17,12 +22,12 @@ export function drawComparison({ setups, comparisons, notes }) {
     "comparison",
     element("h2", "", "Pass rates"),
     element("p", "soft", "The dot is the share of tasks solved, and the line is its 95% interval."),
-    element("div", "rates", ...setups.flatMap(drawRate)),
+    element("div", "rates", ...setups.flatMap(drawRate), element("div", "axis soft", ...["0%", "50%", "100%"].map((tick) => element("span", "", tick)))),
     ...comparisons.filter((pair) => pair.tasks > 0).map(drawVerdict),
     ...notes.map((note) => element("p", "soft", `Note: ${note}`)),
     element("h2", "", "Tasks"),
-    element("p", "soft", "✓ solved, ✗ failed, – not scored. Each mark opens its run."),
-    ...drawGrid(setups),
+    element("p", "soft", `✓ solved, ✗ failed, – not scored; ▲ won and ▼ lost against ${setups[0].name}. Each mark opens its run.`),
+    ...drawTasks(setups, comparisons.filter((pair) => pair.baseline === setups[0].name)),
   );
 }
 
@@ -42,7 +47,7 @@ function drawRate({ name, runs, solved, pass: [rate], low, high, runs_with_thoug
     element("strong", "", name),
     track,
     element("strong", "rate", runs ? percent(rate) : "–"),
-    element("span", "soft", `${number(solved)} of ${number(runs)} · thought in ${number(runs_with_thought)}${cost}`),
+    element("span", "soft", `${number(solved)} of ${number(runs)} · ${counted(runs_with_thought, "run")} with a thought${cost}`),
   ];
 }
 
@@ -55,12 +60,34 @@ function drawVerdict({ setup, baseline, tasks, difference, low, high, verdict, t
   return element("p", `verdict ${verdict}`, element("strong", "", headline), details);
 }
 
-/** @param {Summary[]} setups */
-function drawGrid(setups) {
+/** The grid, and a choice of its tasks. @param {Summary[]} setups @param {Pair[]} pairs */
+function drawTasks(setups, pairs) {
+  /** @type {Map<string, Set<string | undefined>>} */
+  const groups = new Map(pairs.flatMap(({ setup, won, lost }) => [[`won by ${setup}`, new Set(won)], [`lost by ${setup}`, new Set(lost)]]));
+  const [choice, grid] = [document.createElement("select"), element("div", "")];
+  choice.append(new Option("All tasks", ""), ...[...groups].map(([name, tasks]) => new Option(`Tasks ${name} (${number(tasks.size)})`, name)));
+  Object.assign(choice, { id: "tasks", ariaLabel: "Tasks", hidden: !groups.size, value: readAddress().get("tasks") ?? "" });
+  const draw = () => {
+    const tasks = [...runsByTask].filter(([task]) => groups.get(choice.value)?.has(task) ?? true);
+    grid.replaceChildren(...drawGrid(setups, tasks, groups));
+  };
+  choice.oninput = () => {
+    amendAddress({ tasks: choice.value });
+    draw();
+  };
+  draw();
+  return [choice, grid];
+}
+
+/** @param {Summary[]} setups @param {[string | undefined, Run[]][]} tasks @param {Map<string, Set<string | undefined>>} groups */
+function drawGrid(setups, tasks, groups) {
   const head = element("tr", "", element("th", "", "Task"), ...setups.map(({ name }) => element("th", "setup", name)));
   const body = element("tbody", "");
-  const more = drawInParts(body, [...runsByTask], ([task, runs]) => {
-    const cells = setups.map(({ name }) => element("td", "", ...runs.filter((run) => run.outcome?.setup === name).map(drawMark)));
+  const { more } = drawInParts(body, tasks, ([task, runs]) => {
+    const cells = setups.map(({ name }) => {
+      const result = ["won", "lost"].find((result) => groups.get(`${result} by ${name}`)?.has(task));
+      return element("td", result ?? "", ...runs.filter((run) => run.outcome?.setup === name).map(drawMark));
+    });
     return element("tr", "", element("th", "", task), ...cells);
   });
   return [element("div", "grid", element("table", "", element("thead", "", head), body)), more];

@@ -22,19 +22,28 @@ export function link(address, className, ...children) {
 
 const DRAWN_AT_ONCE = 200;
 
-/** Draws the first of many items into `parent`, and returns a button that draws the next.
+/** Draws the part of many items that holds the one at `position` into `parent`. Returns the buttons
+ * that draw the parts before and after it.
  * @template Item @param {HTMLElement} parent @param {Item[]} items @param {(item: Item) => HTMLElement} draw */
-export function drawInParts(parent, items, draw) {
-  const more = element("button", "more soft");
-  let drawn = 0;
-  const drawNext = () => {
-    parent.append(...items.slice(drawn, (drawn += DRAWN_AT_ONCE)).map(draw));
-    more.textContent = `Show more (${number(items.length - drawn)} left)`;
-    more.hidden = drawn >= items.length;
+export function drawInParts(parent, items, draw, position = 0) {
+  const [earlier, more] = [element("button", "earlier soft"), element("button", "more soft")];
+  let start = position - (position % DRAWN_AT_ONCE);
+  let end = start;
+  const label = () => {
+    Object.assign(earlier, { textContent: `Show earlier (${number(start)} left)`, hidden: start === 0 });
+    Object.assign(more, { textContent: `Show more (${number(items.length - end)} left)`, hidden: end >= items.length });
   };
-  more.onclick = drawNext;
-  drawNext();
-  return more;
+  earlier.onclick = () => {
+    start -= DRAWN_AT_ONCE;
+    parent.prepend(...items.slice(start, start + DRAWN_AT_ONCE).map(draw));
+    label();
+  };
+  more.onclick = () => {
+    parent.append(...items.slice(end, (end += DRAWN_AT_ONCE)).map(draw));
+    label();
+  };
+  more.click();
+  return { earlier, more };
 }
 
 const NUMBERS = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });

@@ -18,6 +18,8 @@ export const FILTERS = [
 ];
 /** @type {Map<Run, HTMLElement>} */
 const rows = new Map();
+/** @type {Run[]} */
+let inList = [];
 
 export function fillFilters() {
   for (const [id, any, choicesOf] of FILTERS) {
@@ -39,10 +41,18 @@ export function listRuns() {
 
   const total = `${listed.length < runs.length ? `${number(listed.length)} of ` : ""}${counted(runs.length, "run")}`;
   byId("summary").textContent = [total, tally(listed, [...ACTIVITY, ...TROUBLES])].filter(Boolean).join(" · ");
+  inList = listed;
+  drawList(0);
+  return listed;
+}
+
+/** @param {number} position */
+function drawList(position) {
   rows.clear();
   const list = element("div", "");
-  byId("runs").replaceChildren(list, drawInParts(list, listed, drawRow));
-  return listed;
+  const { earlier, more } = drawInParts(list, inList, drawRow, position);
+  byId("runs").replaceChildren(earlier, list, more);
+  byId("runs").scrollTop = 0;
 }
 
 /** @param {Run} run */
@@ -62,14 +72,22 @@ function drawRow(run) {
   return row;
 }
 
-/** The list is one stop for the Tab key: the row of the run that is shown. @param {Run | undefined} shown */
-export function markCurrentRow(shown) {
+/** Brings the row of the run that is shown into view. It is the list's one stop for the Tab key.
+ * @param {Run | undefined} shown */
+export function followInList(shown) {
+  const [list, hadFocus] = [byId("runs"), byId("runs").contains(document.activeElement)];
+  if (shown && !rows.has(shown) && inList.includes(shown)) drawList(inList.indexOf(shown));
   const current = shown && rows.get(shown);
   const stop = current ?? rows.values().next().value;
   for (const row of rows.values()) {
     row.ariaCurrent = String(row === current);
     row.tabIndex = row === stop ? 0 : -1;
   }
+  if (hadFocus) stop?.focus({ preventScroll: true });
+  if (!current) return;
+  // `scrollIntoView` would also move the whole page on a phone.
+  const [row, view] = [current.getBoundingClientRect(), list.getBoundingClientRect()];
+  list.scrollTop += Math.min(row.top - view.top, Math.max(0, row.bottom - view.bottom));
 }
 
 /** @param {KeyboardEvent} event */

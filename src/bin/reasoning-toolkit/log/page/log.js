@@ -5,7 +5,7 @@ import { byId } from "./dom.js";
 /**
  * @typedef {{ title?: string, thought?: string, action?: string, result?: string,
  *   analysis?: string, next_action?: string, confidence?: number, fields?: Record<string, unknown>, asked?: boolean }} Step
- * @typedef {{ run_id: string, id: number, kind: string, time?: string, agent_name?: string, tool_name?: string,
+ * @typedef {{ run_id: string, starts_run?: boolean, kind: string, time?: string, agent_name?: string, tool_name?: string,
  *   step?: Step, arguments?: string, result?: string, is_error?: boolean, duration_ms?: number,
  *   reason?: string, message?: string, signal?: string, text?: string, cause?: string,
  *   notes?: { kind: string, message?: string }[], input_tokens?: number, output_tokens?: number }} LogEvent
@@ -35,11 +35,11 @@ for (const line of lines) {
 
 export const runsByTask = Map.groupBy(runs.filter((run) => run.outcome), (run) => run.outcome?.task);
 
-/** An id can be used again once its run has an outcome, as in two logs in a row. @param {LogEvent} event */
-function runOf({ run_id, id }) {
+/** An id can be used again, as in two logs in a row. The data says where a run starts. @param {LogEvent} event */
+function runOf({ run_id, starts_run }) {
   const uses = runsById.get(run_id) ?? [];
   const last = uses.at(-1);
-  if (last && !(last.outcome && id === 1)) return last;
+  if (last && !starts_run) return last;
   /** @type {Run} */
   const run = { id: run_id, use: uses.length + 1, events: [], agents: new Set(), counts: {} };
   uses.push(run);
@@ -48,10 +48,15 @@ function runOf({ run_id, id }) {
   return run;
 }
 
+/** The host's no is no trouble of the model's. @param {LogEvent} event */
+export function isDeclined({ kind, reason }) {
+  return kind === "refusal" && reason === "declined";
+}
+
 /** @param {Run} run @param {LogEvent} event */
 function addEvent(run, event) {
   const count = (/** @type {string} */ key, more = 1) => (run.counts[key] = (run.counts[key] ?? 0) + more);
-  count(event.kind);
+  count(isDeclined(event) ? "declined" : event.kind);
   if (event.is_error) count("failed_tool");
   if (event.agent_name) run.agents.add(event.agent_name);
   if (event.kind === "outcome") run.outcome = /** @type {LogEvent & Outcome} */ (event);

@@ -1,8 +1,9 @@
 // Shows what the address names, and wires up the controls.
 
+import { readAddress, thisVisit, visit } from "./address.js";
 import { drawComparison } from "./comparison.js";
 import { byId, counted, element, field } from "./dom.js";
-import { FILTERS, fillFilters, listRuns, markCurrentRow, moveInList } from "./list.js";
+import { FILTERS, fillFilters, followInList, listRuns, moveInList } from "./list.js";
 import { addressOf, runAt, runs, wholeLog } from "./log.js";
 import { query, searchFor } from "./search.js";
 import { drawRuns } from "./timeline.js";
@@ -10,30 +11,61 @@ import { drawRuns } from "./timeline.js";
 /** @import { Run } from "./log.js" */
 
 const main = byId("timeline");
+const CONTROLS = ["search", ...FILTERS.map(([id]) => id)];
 /** @type {Run[]} */
 let listed = [];
+/** The settings of the controls for which the list was made. */
+let listedFor = "";
 /** @type {Run | undefined} */
 let shown;
 
-function show() {
-  const address = new URLSearchParams(location.hash.slice(1));
-  shown = address.has("run") ? runAt(address) : wholeLog.comparison ? undefined : runs[0];
-  if (shown) {
-    main.replaceChildren(...drawRuns(shown, address.get("beside")));
-  } else if (address.has("run")) {
-    main.replaceChildren(element("p", "soft", `This log has no run ${address.get("run")}.`));
-  } else {
-    main.replaceChildren(wholeLog.comparison ? drawComparison(wholeLog.comparison) : element("p", "soft", "The log is empty."));
-  }
-  document.title = shown ? `Run ${shown.id}` : "Reasoning log";
-  markCurrentRow(shown);
-  main.scrollTop = 0;
-  if (!moveToNextMatch() && shown && location.hash) main.scrollIntoView();
+/** @returns {Record<string, string>} */
+function settings() {
+  return { ...Object.fromEntries(CONTROLS.map((id) => [id, field(id).value])), thoughts: field("thoughts").checked ? "only" : "" };
 }
 
-/** Typing must not leave a step for Back at every letter. @param {Run} run @param {"pushState" | "replaceState"} how */
-function goTo(run, how) {
-  history[how](null, "", `#${new URLSearchParams(addressOf(run))}`);
+function relist() {
+  const wanted = JSON.stringify(settings());
+  if (wanted === listedFor) return;
+  listedFor = wanted;
+  searchFor(field("search").value, field("thoughts").checked);
+  listed = listRuns();
+  field("next").disabled = !query.pattern || !listed.length;
+}
+
+function show() {
+  const address = readAddress();
+  for (const id of CONTROLS) if (field(id).value !== (address.get(id) ?? "")) field(id).value = address.get(id) ?? "";
+  field("thoughts").checked = address.has("thoughts");
+  relist();
+
+  shown = address.has("run") ? runAt(address) : wholeLog.comparison ? undefined : listed[0];
+  if (shown) main.replaceChildren(...drawRuns(shown, address.get("beside")));
+  else if (address.has("run")) say(`This log has no run ${address.get("run")}.`);
+  else if (!listed.length) say(runs.length ? "No run matches." : "The log is empty.");
+  else if (wholeLog.comparison) main.replaceChildren(drawComparison(wholeLog.comparison));
+  document.title = shown ? `Run ${shown.id}` : "Reasoning log";
+  followInList(shown);
+
+  main.scrollTop = 0;
+  if (!moveToNextMatch() && address.has("run")) main.scrollIntoView();
+  const { scroll } = thisVisit();
+  if (scroll) restoreScroll(...scroll);
+}
+
+const say = (/** @type {string} */ text) => main.replaceChildren(element("p", "soft", text));
+
+/** A long grid is drawn in parts, so the place may first need more of them. @param {number} inMain @param {number} inWindow */
+function restoreScroll(inMain, inWindow) {
+  const more = /** @type {HTMLElement | null} */ (main.querySelector(".more"));
+  while (more && !more.hidden && main.scrollHeight < inMain + inWindow + innerHeight) more.click();
+  main.scrollTop = inMain;
+  scrollTo(0, inWindow);
+}
+
+/** Keeps the search and the filters. @param {Record<string, string>} address */
+function goTo(address, isAutomatic = false) {
+  visit({ ...address, ...settings() }, isAutomatic);
   show();
 }
 
@@ -44,25 +76,31 @@ function moveToNextMatch() {
   const next = marks[position + 1];
   if (!next) return false;
   marks[position]?.classList.remove("current");
-  next.className = "current";
+  Object.assign(next, { className: "current", tabIndex: -1 });
   next.closest("details")?.setAttribute("open", "");
   next.scrollIntoView({ block: "center" });
   return true;
 }
 
 function nextMatch() {
-  if (!query.pattern || !listed.length || moveToNextMatch()) return;
-  goTo(listed[(listed.findIndex((run) => run === shown) + 1) % listed.length], "pushState");
+  if (!query.pattern || !listed.length) return;
+  if (!moveToNextMatch()) goTo(addressOf(listed[(listed.findIndex((run) => run === shown) + 1) % listed.length]));
+  /** @type {HTMLElement | null} */ (main.querySelector("mark.current"))?.focus({ preventScroll: true });
 }
 
 function refilter() {
-  searchFor(field("search").value, field("thoughts").checked);
-  listed = listRuns();
-  field("next").disabled = !query.pattern || !listed.length;
+  relist();
   const staysOnComparison = !shown && listed.length === runs.length && !query.pattern;
-  if (!listed.length) main.replaceChildren(element("p", "soft", "No run matches."));
-  else if (staysOnComparison || (shown && listed.includes(shown))) show();
-  else goTo(listed[0], shown ? "replaceState" : "pushState");
+  const run = shown && listed.includes(shown) ? shown : listed[0];
+  goTo(run && !staysOnComparison ? addressOf(run) : {}, true);
+}
+
+/** @param {MouseEvent} event */
+function followLink(event) {
+  const target = /** @type {HTMLElement} */ (event.target).closest("a");
+  if (!target || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  goTo(Object.fromEntries(new URLSearchParams(target.hash.slice(1))));
 }
 
 function switchTheme() {
@@ -71,18 +109,20 @@ function switchTheme() {
   style.colorScheme = isDark ? "light" : "dark";
 }
 
-for (const id of ["search", "thoughts", ...FILTERS.map(([id]) => id)]) byId(id).oninput = refilter;
+for (const id of ["thoughts", ...CONTROLS]) byId(id).oninput = refilter;
 byId("search").addEventListener("keydown", ({ key }) => key === "Enter" && nextMatch());
+main.addEventListener("keydown", ({ key, target }) => key === "Enter" && target === main.querySelector("mark.current") && nextMatch());
 byId("next").onclick = nextMatch;
 byId("skip").onclick = () => main.focus();
 byId("theme").onclick = switchTheme;
 byId("runs").onkeydown = moveInList;
-onhashchange = show;
+document.onclick = followLink;
+history.scrollRestoration = "manual";
+onpopstate = show;
 onbeforeprint = () => main.querySelectorAll("details").forEach((details) => (details.open = true));
 
 byId("home").hidden = !wholeLog.comparison;
 byId("unreadable").hidden = wholeLog.unreadable_lines === 0;
 byId("unreadable").textContent = `${counted(wholeLog.unreadable_lines, "line")} of the log could not be read.`;
 fillFilters();
-listed = listRuns();
 show();

@@ -14,10 +14,17 @@ export const query = { onlyThoughts: false };
 const searchable = new Map();
 
 /** A space and an underscore find each other, as the log and the page spell some names differently.
+ * JSON is found however it is spaced, and with the log's backslashes before its quotes.
  * @param {string} words @param {boolean} onlyThoughts */
 export function searchFor(words, onlyThoughts) {
   if (onlyThoughts !== query.onlyThoughts) searchable.clear();
-  const escaped = words.trim().replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/[\s_]+/g, "[\\s_]+");
+  const source = (/** @type {string} */ piece) => {
+    if (/^[\s_]/.test(piece)) return "[\\s_]+";
+    return piece.endsWith('"') ? '\\\\?"' : piece.replace(/[\\^$.*+?()[\]{}|]/, "\\$&");
+  };
+  const pieces = words.trim().replace(/\s*([:,[\]{}])\s*/g, "$1").match(/[\s_]+|\\"|[^]/g) ?? [];
+  const canBeSpaced = (/** @type {number} */ index) => index > 0 && /[:,[\]{}]/.test(pieces[index - 1] + pieces[index]);
+  const escaped = pieces.map((piece, index) => (canBeSpaced(index) ? "\\s*" : "") + source(piece)).join("");
   query.pattern = escaped ? new RegExp(`(${escaped})`, "i") : undefined;
   query.onlyThoughts = onlyThoughts;
 }

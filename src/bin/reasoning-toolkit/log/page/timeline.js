@@ -1,7 +1,7 @@
 // Draws a run, and beside it the same task under another setup.
 
 import { element, link } from "./dom.js";
-import { addressOf, resultOf, runsByTask, wholeLog } from "./log.js";
+import { addressOf, isDeclined, resultOf, runsByTask, wholeLog } from "./log.js";
 import { marked } from "./search.js";
 import { ACTIVITY, TROUBLES, describe, factsOf, outcomeInWords, tally } from "./words.js";
 
@@ -47,7 +47,7 @@ function drawRun(run) {
   return element(
     "article",
     "",
-    element("h2", "", "Run ", marked("span", "", run.id)),
+    marked("h2", "", `Run ${run.id}`),
     marked("p", "soft", factsOf(run)),
     element("p", "soft", [time && new Date(time).toLocaleString(), counts].filter(Boolean).join(" · ")),
     marked("p", "soft bad", tally([run], TROUBLES)),
@@ -75,7 +75,7 @@ function drawConfidence(run, list) {
 
 /** @param {LogEvent} event @param {Run} run */
 function drawEvent(event, run) {
-  const { label, title, tags, text, payloads, remarks } = describe(event, run);
+  const { label, title, tags, text, payloads, remarks, notes } = describe(event, run);
   const isThought = Boolean(event.step);
   const head = element(
     "div",
@@ -91,8 +91,9 @@ function drawEvent(event, run) {
     marked("p", "text", text, isThought),
     ...payloads.map(drawPayload),
     ...remarks.map((remark) => marked("p", "soft", remark, isThought)),
+    ...notes.map((note) => marked("p", "soft", note)),
   );
-  return element("li", event.is_error ? `${event.kind} failed` : event.kind, head, body);
+  return element("li", isDeclined(event) ? "declined" : event.is_error ? `${event.kind} failed` : event.kind, head, body);
 }
 
 /** Arguments or a result, each folded to a line of its own. @param {[string, string]} payload */

@@ -1,11 +1,11 @@
 // The words for runs and events. They are drawn and searched from here, so search finds what is on the screen.
 
 import { counted } from "./dom.js";
-import { resultOf } from "./log.js";
+import { isDeclined, resultOf } from "./log.js";
 
 /** @import { LogEvent, Run, Step } from "./log.js" */
 /** @typedef {{ label: string, title?: string, tags: string[], text?: string,
- *   payloads: [label: string, text: string][], remarks: string[] }} Entry */
+ *   payloads: [label: string, text: string][], remarks: string[], notes: string[] }} Entry */
 
 const WHY_STUCK = new Map([
   ["too_many_in_a_row", "The model kept reasoning without acting or answering."],
@@ -25,7 +25,7 @@ const LABELS = new Map([
   ["signal", "guard signal"],
   ["unknown", "an event of a later release"],
 ]);
-export const TROUBLES = [["failed_tool", "failed tool"], ["refusal", "refusal"], ["signal", "signal"]];
+export const TROUBLES = [["failed_tool", "failed call"], ["refusal", "refusal"], ["signal", "signal"]];
 
 /** @param {(string | false | undefined)[]} texts */
 const present = (texts) => /** @type {string[]} */ (texts.filter(Boolean));
@@ -36,14 +36,16 @@ export function describe(event, run) {
   const { kind, step, signal, duration_ms } = event;
   const explanation = present([WHY_STUCK.get(signal ?? ""), WHAT_THE_GUARD_DID.get(kind)]).join(" ");
   return {
-    label: LABELS.get(kind) ?? event.tool_name ?? kind,
+    label: LABELS.get(kind) ?? event.tool_name ?? (step ? "thought" : kind),
     title: isDerived(step) ? undefined : step?.title,
     tags: present([
       run.agents.size > 1 && event.agent_name,
       step?.next_action,
       step?.confidence !== undefined && `confidence ${step.confidence}`,
       event.is_error && "failed",
-      event.reason && `refused: ${spaced(event.reason)}`,
+      step?.asked && "the host asked for it",
+      kind === "waiting" && "waited for the host",
+      isDeclined(event) ? "declined by the host" : event.reason && `refused: ${spaced(event.reason)}`,
       spaced(signal),
       duration_ms !== undefined && duration_ms >= 1 && `${duration_ms.toFixed(0)} ms`,
     ]),
@@ -53,6 +55,8 @@ export function describe(event, run) {
       step?.result && `Result: ${step.result}`,
       ...Object.entries(step?.fields ?? {}).map(([name, value]) => `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`),
       step?.action && `Next: ${step.action}`,
+    ]),
+    notes: present([
       event.cause && `Cause: ${event.cause}`,
       ...(event.notes ?? []).map((note) => `Note: ${note.message ?? note.kind}`),
     ]),
@@ -119,14 +123,14 @@ export function tally(runs, kinds) {
   return present(kinds.map(inWords)).join(" · ");
 }
 
-export const ACTIVITY = [["step", "step"], ["tool_call", "tool call"]];
+export const ACTIVITY = [["step", "step"], ["tool_call", "tool call"], ["declined", "declined call"]];
 
 /** Every text that the run's timeline shows. @param {Run} run @param {boolean} onlyThoughts */
 export function textsOf(run, onlyThoughts) {
   const texts = run.events.filter((event) => event.step || !onlyThoughts).flatMap((event) => {
-    const { label, title, tags, text, payloads, remarks } = describe(event, run);
+    const { label, title, tags, text, payloads, remarks, notes } = describe(event, run);
     const thought = [text, title, ...remarks];
-    return onlyThoughts ? thought : [[label, ...tags].join(" · "), ...thought, ...payloads.map(([, text]) => text)];
+    return onlyThoughts ? thought : [[label, ...tags].join(" · "), ...thought, ...notes, ...payloads.map(([, text]) => text)];
   });
-  return present(onlyThoughts ? texts : [outcomeInWords(run), ...texts, run.id, factsOf(run), tally([run], TROUBLES)]);
+  return present(onlyThoughts ? texts : [outcomeInWords(run), ...texts, `Run ${run.id}`, factsOf(run), tally([run], TROUBLES)]);
 }
