@@ -2,6 +2,7 @@
 
 mod baselines;
 mod call;
+mod client;
 mod eval;
 mod flags;
 mod gates;

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::{check::Checks, server::Server, setup::Setup, tools::Workbench};
 use crate::{
-    run::{Failure, Model, Question, ask, warnings},
+    client::{Failure, Model, Question, ask, warnings},
     suite::{MadeCall, Suite, Task},
     terminal,
 };

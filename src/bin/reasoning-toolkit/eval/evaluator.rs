@@ -22,8 +22,8 @@ use super::{
 };
 use crate::{
     baselines::CONTROL,
+    client::ModelFlags,
     flags::LogFlags,
-    run::ModelFlags,
     suite::{Suite, Task},
     terminal,
 };

@@ -1,14 +1,5 @@
 //! `run`: a real agent, through rig's providers.
 
-mod ask;
-
-mod failure;
-mod http;
-mod meter;
-mod model;
-mod provider;
-mod retry;
-
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -16,12 +7,11 @@ use indicatif::ProgressBar;
 use reasoning_toolkit::{Config, Event, EventKind};
 use serde_json::json;
 
-pub use self::{
-    ask::{Answer, Question, ask},
-    failure::Failure,
-    model::{Model, ModelFlags},
+use crate::{
+    client::{Answer, ModelFlags, Question, ask, warnings},
+    flags::LogFlags,
+    terminal, timeline,
 };
-use crate::{flags::LogFlags, terminal, timeline};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -80,10 +70,6 @@ pub async fn main(args: Args, config: Config) -> Result<()> {
     } else {
         Ok(terminal::print(&text)?)
     }
-}
-
-pub fn warnings(spinner: ProgressBar) -> impl Fn(&str) + Send + Sync {
-    move |warning| spinner.suspend(|| terminal::report("warning", warning))
 }
 
 fn live_display(spinner: ProgressBar) -> impl Fn(&Event) + Send + Sync {
