@@ -35,10 +35,7 @@ impl Conversation {
     pub fn add_messages(&mut self, mut messages: &[Value]) -> Result<()> {
         self.check_none_waits()?;
         let parts = self.run.toolset().read_history(self.format, messages)?;
-        let count = |is_it: fn(&Part) -> bool| parts.iter().filter(|part| is_it(part)).count();
-        if count(|part| matches!(part, Part::Call(_, kind) if *kind != CallKind::Hosted))
-            > count(|part| matches!(part, Part::Result(_)))
-        {
+        if has_unanswered_call(&parts) {
             return Err(Error::new(ErrorKind::Format, "a call in these messages has no result"));
         }
         let mut added = Vec::new();
@@ -55,6 +52,8 @@ impl Conversation {
         } else {
             added.extend_from_slice(messages);
         }
+        // Without the thought that it asks for being due, the reply to a cue would pass for the answer.
+        added.last_mut().into_iter().for_each(|last| strip_cues(last, self.run.toolset()));
         if matches!(parts.first(), Some(Part::UserMessage(_))) {
             self.end_models_turn();
         }
@@ -125,6 +124,22 @@ impl Conversation {
         }
         parts.pop()
     }
+}
+
+fn has_unanswered_call(parts: &[Part]) -> bool {
+    let mut open = Vec::new();
+    for part in parts {
+        match part {
+            Part::Call(call, kind) => open.push((&call.id, kind)),
+            Part::Result(result) => {
+                if let Some(position) = open.iter().position(|(id, _)| **id == result.id) {
+                    open.remove(position);
+                }
+            }
+            _ => {}
+        }
+    }
+    open.iter().any(|(_, kind)| **kind != CallKind::Hosted)
 }
 
 /// Where the roles must take turns, the last message of the `examples` can have more joined to it.

@@ -7,7 +7,7 @@ use super::{
     fields::{
         blocks, filled, kind, list, list_mut, object, plain, read_text_block, result_text, sum,
     },
-    mend::{Mender, mend_object, never_blank, to_object},
+    mend::{Mender, drop_blank_texts, mend_object, never_blank, to_object},
     stream::{self, Assembler},
     wire::{Ending, Request, Speaker, Wire},
 };
@@ -68,6 +68,7 @@ impl Wire for Anthropic {
     }
 
     fn mend(&self, message: &mut Value, mender: &mut Mender<'_>) {
+        drop_blank_texts(message);
         for call in
             list_mut(message, "content").iter_mut().filter(|block| kind(block) == "tool_use")
         {

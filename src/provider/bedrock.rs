@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{
     fields::{filled, list, list_mut, object, plain, sum, unread_by_key},
-    mend::{Mender, mend_object, never_blank, to_object},
+    mend::{Mender, drop_blank_texts, mend_object, never_blank, to_object},
     stream::{self, Assembler},
     wire::{Ending, Request, Speaker, Wire},
 };
@@ -63,6 +63,7 @@ impl Wire for Bedrock {
     }
 
     fn mend(&self, message: &mut Value, mender: &mut Mender<'_>) {
+        drop_blank_texts(message);
         let calls =
             list_mut(message, "content").iter_mut().filter_map(|block| block.get_mut("toolUse"));
         for call in calls.filter(|call| call.is_object() && !is_hosted(call)) {

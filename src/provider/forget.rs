@@ -66,7 +66,11 @@ impl<F: Fn(&str) -> bool> Sieve<F> {
     /// A message whose calls all go takes the remark beside them along.
     fn message(&mut self, mut message: Value, key: &str) -> Option<Value> {
         let role = message["role"].clone();
-        let Some(Value::Array(blocks)) = message.get_mut(key) else {
+        // OpenRouter keeps signed thinking beside the content.
+        message.as_object_mut()?.shift_remove("reasoning_details");
+        let Some(blocks) =
+            message.get_mut(key).and_then(Value::as_array_mut).filter(|blocks| !blocks.is_empty())
+        else {
             return self.parts(&message).iter().all(|part| self.keeps(part)).then_some(message);
         };
         let (mut has_lost_call, mut has_call) = (false, false);
@@ -81,8 +85,7 @@ impl<F: Fn(&str) -> bool> Sieve<F> {
         if blocks.is_empty() || (has_lost_call && !has_call) {
             return None;
         }
-        // OpenRouter keeps signed thinking beside the content.
-        message.as_object_mut()?.shift_remove("reasoning_details");
+
         Some(message)
     }
 

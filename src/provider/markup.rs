@@ -77,7 +77,7 @@ pub(crate) fn call_in_text(text: &str, is_tool: impl Fn(&str) -> bool) -> Option
     let indent = text.len() - text.trim_start().len();
     let line_ends = text[indent..].match_indices('\n').map(|(end, _)| indent + end + 1);
     let bare = [indent].into_iter().chain(line_ends).filter_map(|start| {
-        let rest = &text[start..];
+        let rest = text[start..].trim_start_matches([' ', '\t']);
         let name =
             json_call(rest).or_else(|| python_call(Some(rest).filter(|_| start == indent)?))?;
         is_tool(name).then_some((start, name))
@@ -95,6 +95,12 @@ fn json_call(text: &str) -> Option<&str> {
         (name, key) if ARGUMENT_KEYS.contains(&key) => Some(name),
         _ => name_after_arguments(text),
     }
+}
+
+/// Whether a call that starts so could name its tool only behind its arguments.
+pub(super) fn starts_with_arguments(text: &str) -> bool {
+    let json = text[..text.floor_char_boundary(REACH_BYTES)].split_once('{');
+    json.and_then(|(_, json)| words(json).next()).is_some_and(|key| ARGUMENT_KEYS.contains(&key))
 }
 
 fn name_after_arguments(text: &str) -> Option<&str> {

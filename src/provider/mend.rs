@@ -64,3 +64,10 @@ fn parse_object(text: &str) -> Option<Value> {
 pub(super) fn never_blank(content: &str) -> &str {
     if is_blank(content) { "(no output)" } else { content }
 }
+
+/// For providers that send a blank text beside a call, and refuse one in the history.
+pub(super) fn drop_blank_texts(message: &mut Value) {
+    if let Some(Value::Array(blocks)) = message.get_mut("content") {
+        blocks.retain(|block| !block["text"].as_str().is_some_and(is_blank));
+    }
+}

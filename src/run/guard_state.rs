@@ -30,8 +30,9 @@ pub(super) struct GuardState {
     has_waited: bool,
     checkpoint: Checkpoint,
     pub lookups: Lookups,
-    /// Whether the latest result was progress.
-    pub has_progressed: bool,
+    /// Whether the latest result is worth a thought: it is new, or a checkpoint waits for one.
+    pub is_worth_a_thought: bool,
+    is_held_at_checkpoint: bool,
 }
 
 impl GuardState {
@@ -96,6 +97,7 @@ impl GuardState {
 
     fn on_step(&mut self, guards: &Guards, step: &Step) -> [Option<Verdict>; 3] {
         self.steps += 1;
+        self.is_held_at_checkpoint = false;
         self.refusals_in_a_row = 0;
 
         // A log without text says nothing about repeats.
@@ -118,14 +120,15 @@ impl GuardState {
         (self.reasoning_in_a_row, self.refusals_in_a_row) = (0, 0);
 
         let same_call = repeats::of_call(event.tool_name(), call.arguments());
-        self.has_progressed = false;
+        self.is_worth_a_thought = false;
         if call.is_error() {
             return self.on_failure(guards, same_call);
         }
         let same_result = repeats::of_result(same_call, call.result());
         self.lookups.on_success(guards, event.tool_name().unwrap_or_default(), call.arguments());
-        self.has_progressed = self.results.count(same_result) == 1;
-        if self.has_progressed {
+        let is_progress = self.results.count(same_result) == 1;
+        self.is_worth_a_thought = is_progress || self.is_held_at_checkpoint;
+        if is_progress {
             self.since_progress = Repeats::default();
         }
         self.since_progress.forget(same_call);
@@ -152,6 +155,7 @@ impl GuardState {
         let excess = self.refusals_in_a_row.saturating_sub(TRIES);
         let in_a_row =
             judge(Signal::RefusedCalls, excess, REMINDERS).filter(|_| guards.detect_failures);
+        self.is_held_at_checkpoint |= refusal.is(Reason::Checkpoint);
         let needs_a_step = is_reasoning || refusal.is(Reason::Checkpoint);
         let is_dead_end = needs_a_step && self.is_budget_spent(guards);
         let budget = is_dead_end.then_some(Verdict::Stop(Signal::BudgetSpent));

@@ -97,7 +97,7 @@ impl Journal {
             let call = Some(call).filter(|_| reply.kind != ReplyKind::Refused(Reason::UnknownTool));
             self.append(&mut ledger, verdict.apply(&mut reply), call, Vec::new());
         }
-        let has_new_result = reply.kind == ReplyKind::Success && ledger.guards.has_progressed;
+        let has_new_result = reply.kind == ReplyKind::Success && ledger.guards.is_worth_a_thought;
         if has_new_result && !ledger.guards.is_budget_spent(guards) {
             reply.cue = self.toolset.cue_after(call.name);
         }

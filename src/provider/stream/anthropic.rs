@@ -64,8 +64,7 @@ impl Assembler for Anthropic {
             }
             Value::from(block)
         });
-        // An empty text is refused in the history.
-        self.body.insert("content".into(), content.filter(|block| block["text"] != "").collect());
+        self.body.insert("content".into(), content.collect());
         self.body.insert("usage".into(), self.usage.into());
         self.body.into()
     }

@@ -49,7 +49,7 @@ impl Assembler for Bedrock {
     }
 
     fn finish(mut self: Box<Self>) -> Value {
-        let content: Value = self.blocks.into_values().filter_map(Block::finish).collect();
+        let content: Value = self.blocks.into_values().map(Block::finish).collect();
         self.body.insert(
             "output".into(),
             json!({ "message": { "role": "assistant", "content": content } }),
@@ -72,8 +72,8 @@ impl Block {
         text
     }
 
-    fn finish(mut self) -> Option<Value> {
-        Some(if !self.call.is_empty() {
+    fn finish(mut self) -> Value {
+        if !self.call.is_empty() {
             self.call.insert("input".into(), parse_arguments(self.input));
             json!({ "toolUse": self.call })
         } else if !self.result.is_empty() {
@@ -83,13 +83,10 @@ impl Block {
         } else if !self.reasoning.is_empty() {
             self.reasoning.entry("text").or_insert("".into());
             json!({ "reasoningContent": { "reasoningText": self.reasoning } })
-        } else if self.text.trim().is_empty() {
-            // A blank text is refused in the history.
-            return None;
         } else if self.citations.is_empty() {
             json!({ "text": self.text })
         } else {
             json!({ "citationsContent": { "content": [{ "text": self.text }], "citations": self.citations } })
-        })
+        }
     }
 }

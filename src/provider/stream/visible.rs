@@ -1,6 +1,8 @@
 //! Holds streamed text back for as long as it could be thinking, or a call left as text.
 
-use crate::provider::markup::{CALL_MARKS, REACH_BYTES, THINKING, call_in_text};
+use crate::provider::markup::{
+    CALL_MARKS, REACH_BYTES, THINKING, call_in_text, starts_with_arguments,
+};
 
 pub(crate) struct VisibleText {
     tools: Vec<String>,
@@ -99,12 +101,17 @@ impl VisibleText {
             if opens_json
                 || CALL_MARKS.iter().any(|mark| rest.starts_with(mark) || mark.starts_with(rest))
             {
-                let near = &rest[..rest.floor_char_boundary(2 * REACH_BYTES)];
+                let reach = if starts_with_arguments(rest) { usize::MAX } else { REACH_BYTES };
+                let near = &rest[..rest.floor_char_boundary(if is_last {
+                    reach.saturating_mul(2)
+                } else {
+                    2 * REACH_BYTES
+                })];
                 if self.call_in(near) == Some(0) {
                     (end, self.state) = (start, State::Hidden);
                     break;
                 }
-                if !is_last && rest.len() < REACH_BYTES {
+                if !is_last && rest.len() < reach {
                     end = start;
                     break;
                 }

@@ -162,3 +162,36 @@ fn a_strict_checkpoint_holds_after_a_resume_and_in_any_order_of_the_hosts() {
         assert_eq!(run.check_tool_call(hosts[0]).is_ok(), is_thought_first);
     }
 }
+
+#[test]
+fn dropping_thoughts_keeps_an_answer_and_takes_its_signature() {
+    let answer = json!({ "role": "assistant", "content": "42", "tool_calls": [], "reasoning_details": [{ "signature": "s" }] });
+    let mut chat = talk(&agent().build().unwrap(), OpenAiChat);
+    chat.add_messages(&[answer]).unwrap();
+    chat.drop_old_thoughts().unwrap();
+    assert_eq!(
+        chat.messages()[1],
+        json!({ "role": "assistant", "content": "42", "tool_calls": [] })
+    );
+}
+
+#[test]
+fn another_calls_result_does_not_answer_a_call() {
+    let items = [
+        json!({ "type": "web_search_call", "id": "w" }),
+        json!({ "type": "function_call", "call_id": "a", "name": "lookup", "arguments": "{}" }),
+    ];
+    assert_has(
+        talk(&agent().build().unwrap(), OpenAiResponses).add_messages(&items).unwrap_err(),
+        &["no result"],
+    );
+}
+
+#[test]
+fn a_blank_text_beside_a_call_does_not_go_back() {
+    for format in [Anthropic, Bedrock] {
+        let mut chat = talk(&agent().build().unwrap(), format);
+        play(&mut chat, format, &[Line("\n", thought("Hm.").1)]);
+        assert_eq!(chat.messages()[1]["content"].as_array().unwrap().len(), 1);
+    }
+}

@@ -51,6 +51,11 @@ fn thinking_and_calls_in_the_text_never_show_however_it_is_split() {
             );
         }
     }
+    let name_last = format!(
+        r#"<tool_call>{{"arguments":{{"thought":"{}"}},"name":"think"}}"#,
+        "45? ".repeat(200)
+    );
+    assert_eq!(read(OpenAiChat, &in_pieces(&name_last, 5)).0, "");
     assert_eq!(read(OpenAiChat, &in_pieces("Hello there", 5)[..1]).0, "Hello");
 }
 

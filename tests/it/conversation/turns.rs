@@ -96,6 +96,7 @@ fn an_empty_reply_or_a_call_as_text_gets_one_more_turn() {
     let markup = r#"<tool_call>{"name":"refund","arguments":{"id":7}}</tool_call>"#;
     for (bad, kind) in [
         ("", ErrorKind::Empty),
+        ("So.\n  {\"name\":\"think\",\"arguments\":{}}", ErrorKind::MalformedCall),
         ("<think>Hm.</think>", ErrorKind::Empty),
         (markup, ErrorKind::MalformedCall),
     ] {
@@ -105,7 +106,10 @@ fn an_empty_reply_or_a_call_as_text_gets_one_more_turn() {
         assert_roles_take_turns(&request);
         assert_eq!(take(&mut chat, OpenAiChat, &text(bad)).unwrap_err().kind(), kind);
         assert_eq!(chat.request().unwrap(), request);
-        assert_eq!(kinds(&chat.run().events())[2..], ["refusal"][..usize::from(bad == markup)]);
+        assert_eq!(
+            kinds(&chat.run().events())[2..],
+            ["refusal"][..usize::from(kind == ErrorKind::MalformedCall)]
+        );
     }
 }
 

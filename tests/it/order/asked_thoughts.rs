@@ -170,3 +170,32 @@ fn the_cue_can_be_replaced_and_a_bare_run_says_that_it_cannot_ask() {
         );
     }
 }
+
+#[test]
+fn a_history_that_ends_with_a_cue_does_not_make_a_thought_the_answer() {
+    let tools = thinks_after_lookup(Guards::default());
+    let (mut old, mut new) = (talk(&tools, OpenAiChat), tools.start_run().conversation(OpenAiChat));
+    play(&mut old, OpenAiChat, &[orders(&[("lookup", 7)])]);
+    new.add_messages(old.messages()).unwrap();
+    assert_eq!(new.messages()[2]["content"], "order 7");
+}
+
+#[test]
+fn repeating_the_look_up_as_a_checkpoint_asks_leads_to_a_thought() {
+    let mut chat = talk(&thinks_after_lookup(Guards::default().checkpoint(["refund"])), OpenAiChat);
+    let (lookup, refund) = (orders(&[("lookup", 7)]), orders(&[("refund", 7)]));
+    play(
+        &mut chat,
+        OpenAiChat,
+        &[
+            lookup.clone(),
+            text("Hm."),
+            orders(&[("lookup", 0)]),
+            refund.clone(),
+            lookup,
+            text("Yes."),
+            refund,
+        ],
+    );
+    assert_eq!(kinds(&chat.run().events())[4..], ["refusal", "tool_call", "step", "tool_call"]);
+}
