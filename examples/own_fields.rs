@@ -37,7 +37,10 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let arguments = r#"{"title":"Fire","thought":"It burnt.","policy_clause":"7.1","risk":"HIGH"}"#;
     tools.start_run().call("think", arguments).await;
     for event in LogReader::open(&log)? {
-        println!("{:?}", event?.step().ok_or("no step")?.fields::<Check>()?);
+        if let Some(step) = event?.step() {
+            let check: Check = step.fields()?;
+            println!("{check:?}");
+        }
     }
     Ok(())
 }

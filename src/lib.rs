@@ -6,6 +6,8 @@
 //!
 //! ```
 //! use reasoning_toolkit::{Format, ReasoningOptions, Toolset, create_reasoning_tools, create_tool};
+//! # use serde_json::{Value, json};
+//! # async fn post(_: Value) -> std::io::Result<Value> { Ok(json!({ "choices": [{ "message": { "content": "On its way." } }] })) }
 //!
 //! #[derive(serde::Deserialize, schemars::JsonSchema)]
 //! struct Lookup {
@@ -19,17 +21,20 @@
 //! let reasoning = create_reasoning_tools(ReasoningOptions::default())?;
 //! let tools = Toolset::builder().toolkit(reasoning).tool(lookup_order).build()?;
 //!
-//! // These go into every request.
-//! let system = tools.system_prompt("You are a support agent.");
-//! let definitions = tools.definitions(Format::OpenAiChat)?;
-//!
-//! // One run for each conversation. Hand it the model's calls, and send the replies back.
-//! let run = tools.start_run();
-//! let reply = run.call("think", r#"{"title":"Plan","thought":"Look up the order first."}"#).await;
-//! assert_eq!(reply.content(), "Noted.");
-//! assert_eq!(run.steps()[0].title(), "Plan");
-//! # Ok::<(), reasoning_toolkit::Error>(()) }).unwrap();
+//! let mut chat = tools.start_run().conversation(Format::OpenAiChat).with_system("You are a support agent.");
+//! chat.say("Where is order A17?");
+//! let answer = loop {
+//!     let mut request = chat.request()?;
+//!     request["model"] = "qwen3".into();
+//!     let turn = chat.respond(&post(request).await?).await?; // `post` is your own client
+//!     if let Some(answer) = turn.answer() { break answer.to_owned() }
+//! };
+//! # assert_eq!(answer, "On its way.");
+//! # Ok::<(), Box<dyn std::error::Error>>(()) }).unwrap();
 //! ```
+//!
+//! That takes five names: [`create_reasoning_tools`], [`ReasoningOptions`], [`create_tool`],
+//! [`Toolset`] and [`Format`]. The crate has no model client.
 //!
 //! # Six ideas
 //!
@@ -42,16 +47,21 @@
 //! | [`Conversation`] | A run with one provider's messages. It writes requests and takes responses. |
 //! | [`Sink`] | Where events also go: a callback, a [`LogFile`], or spans. |
 //!
-//! The crate has no model client. [`Conversation`] shows the loop that you write around your own.
+//! # The rest, by job
 //!
-//! # Going further
-//!
-//! - [`ReasoningOptions`] switches tools off, renames them and changes the prompt.
-//! - [`Example`] and [`Examples`] teach the model your domain, and [`Toolset::warnings`] checks them.
-//! - [`create_think_tool`] makes a think tool with one parameter and no prompt.
-//! - [`Run::with_state`] and [`create_tool_with_context`] tell a tool which tenant is calling.
-//! - [`Outcome`] records how a run did, so that you can tell whether the toolkit helps your agent.
-//! - [`LogReader`] and [`Toolset::resume_run`] bring stored runs back.
+//! | To | Use |
+//! |---|---|
+//! | Teach the model your domain | [`Example`], [`Examples`], [`ExampleStep`], [`Template`], and [`Warning`]s about them |
+//! | Set the toolkit up | [`ThinkWhen`], [`ReplyMode`], [`Config`], [`ToolsetBuilder`], [`ToolkitBuilder`] |
+//! | Have a think tool with one parameter | [`create_think_tool`], [`ThinkToolOptions`], [`ReasoningTool`] |
+//! | Write tools | [`create_tool_with_context`], [`CallContext`], [`Reply`], [`ToolError`], [`FunctionTool`] |
+//! | Stream, or wait for a person | [`Turn`], [`ResponseStream`], [`WaitingCall`] |
+//! | Keep the order of calls, and stop loops | [`Guards`], [`Requirement`], [`Signal`], [`ReasoningOptions::think_after`] |
+//! | Read what happened | [`Event`], [`EventKind`], [`Step`], [`StepKind`], [`NextAction`], [`ToolCall`], [`Refusal`], [`Note`], [`Usage`] |
+//! | Store it, and read it back | [`LogFile`], [`LogReader`], [`Detail`], [`FilteredSink`], [`Import`] |
+//! | Tell whether it helps | [`Outcome`], and the feature `compare` |
+//! | Keep the messages yourself | [`Run::respond`], [`ModelResponse`], [`Call`], [`SignalPolicy`] |
+//! | Handle failure | [`Error`], [`ErrorKind`], [`Result`] |
 //!
 //! # Features
 //!
