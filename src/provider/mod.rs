@@ -43,7 +43,9 @@ pub(crate) use lookup::usage_in;
 pub(crate) use lookup::{
     is_message, messages_in_response, read_any_message, read_message, read_usage,
 };
-pub(crate) use markup::{call_in_text, without_thinking};
+pub(crate) use markup::call_in_text;
+#[cfg(feature = "rig044")]
+pub(crate) use markup::without_thinking;
 pub(crate) use stream::VisibleText;
 pub(crate) use stream_reader::StreamReader;
 pub(crate) use wire::{Request, Speaker};

@@ -35,11 +35,11 @@ fn two_imports_of_one_name_neither_splice_nor_pass_for_one_setup() {
         );
         finish(command(&["log", "import"]).arg(file), "").output()
     });
-    let example = finish(&mut command(&["log", "example", "-", "--run", "1"]), &logs.concat());
+    let example = finish(&mut command(&["log", "example", "-", "--run", "1"]), logs.concat());
     assert_has(&example.stderr, &["2 runs have this id"]);
     assert!(!example.output().contains("Old"));
     assert_has(
-        finish(&mut command(&["log", "compare", "-"]), &logs.concat()).output(),
+        finish(&mut command(&["log", "compare", "-"]), logs.concat()).output(),
         &["more than one version", "--setup"],
     );
 }
