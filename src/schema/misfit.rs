@@ -17,7 +17,7 @@ pub enum Fit {
     Part,
 }
 
-/// Like [`misfit`], for a tool's schema as it was written.
+/// Like `misfit`, for a tool's schema as it was written.
 #[cfg(feature = "cli")]
 pub fn misfit_of_arguments(
     schema: &serde_json::Map<String, Value>,
