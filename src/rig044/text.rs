@@ -2,7 +2,7 @@
 
 use rig_core::message::{AssistantContent, ToolResult};
 
-use crate::{provider::without_thinking, run::Run, toolset::Toolset};
+use crate::{provider::without_thinking, toolset::Toolset};
 
 /// The text of a reply, without what the model marked as commentary or as thinking.
 ///
@@ -50,7 +50,8 @@ pub fn ends_with_cue(result: &ToolResult, toolset: &Toolset) -> bool {
 }
 
 /// The look-up with which a reply starts, if it goes on to repeat it for want of a tool that is held back.
-pub fn repeated_lookup(content: &[AssistantContent], run: &Run) -> Option<AssistantContent> {
+#[cfg(feature = "cli")]
+pub fn repeated_lookup(content: &[AssistantContent], run: &crate::Run) -> Option<AssistantContent> {
     let mut calls = content.iter().filter_map(|part| match part {
         AssistantContent::ToolCall(call) => Some(call),
         _ => None,
