@@ -40,7 +40,7 @@ impl Replies {
 
     pub fn content(&self, step: &Step, context: &CallContext<'_>) -> Cow<'static, str> {
         match self.mode {
-            ReplyMode::Acknowledge => acknowledgement(step).into(),
+            ReplyMode::Acknowledge => acknowledgement(step, context).into(),
             ReplyMode::Echo => step.text().to_owned().into(),
             ReplyMode::Json => json!({ "thought": step.text() }).to_string().into(),
             ReplyMode::Recap => self.recap(step, context).into(),
@@ -49,7 +49,7 @@ impl Replies {
 
     fn recap(&self, newest: &Step, context: &CallContext<'_>) -> String {
         let earlier = context.newest_steps(self.recap_steps.saturating_sub(1));
-        let mut recap = format!("{} Latest steps:", acknowledgement(newest));
+        let mut recap = format!("{} Latest steps:", acknowledgement(newest, context));
         // An equal share each, so that one long step cannot push the others out.
         let share = self.recap_max_chars.saturating_sub(recap.len()) / (earlier.len() + 1);
         for step in earlier.iter().rev().chain([newest]) {
@@ -65,10 +65,12 @@ impl Replies {
     }
 }
 
-fn acknowledgement(step: &Step) -> &'static str {
+fn acknowledgement(step: &Step, context: &CallContext<'_>) -> &'static str {
     match step.next_action() {
-        // A model that names its next action can believe that it has taken it.
-        None if step.action().is_some() => "Noted. Nothing is done yet.",
+        // A model can take its plan for the deed. After a real deed, these words would invite a second.
+        None if step.action().is_some() || context.is_before_any_tool() => {
+            "Noted. Nothing is done yet."
+        }
         None => "Noted.",
         Some(NextAction::Continue) => "Noted. Go on with the task.",
         Some(NextAction::Validate) => "Noted. Now check the result.",

@@ -100,4 +100,9 @@ impl CallContext<'_> {
         let newest = |memory| lock::<Memory>(memory).steps().rev().take(count).cloned().collect();
         self.memory.map(newest).unwrap_or_default()
     }
+
+    /// Whether the run shows that no tool has been called for the user's latest message.
+    pub(crate) fn is_before_any_tool(&self) -> bool {
+        self.memory.is_some_and(|memory| lock(memory).is_before_any_tool())
+    }
 }

@@ -5,7 +5,10 @@ use std::{
     sync::{Mutex, MutexGuard, PoisonError},
 };
 
-use super::{event::Event, step::Step};
+use super::{
+    event::{Event, EventKind},
+    step::Step,
+};
 
 #[derive(Debug)]
 pub(crate) struct Memory {
@@ -44,6 +47,16 @@ impl Memory {
 
     pub fn steps(&self) -> impl DoubleEndedIterator<Item = &Step> {
         self.events.iter().filter_map(Event::step)
+    }
+
+    /// Whether the user has spoken, and no tool has been called since.
+    pub fn is_before_any_tool(&self) -> bool {
+        let latest = self.events.iter().rev().find_map(|event| match event.kind {
+            EventKind::UserMessage(_) => Some(true),
+            EventKind::ToolCall(_) | EventKind::Waiting(_) => Some(false),
+            _ => None,
+        });
+        latest.unwrap_or(false)
     }
 
     pub fn dropped(&self) -> u64 {

@@ -43,11 +43,12 @@ def scripted_chat(handler, body):
 def test_the_agent_examples_think_and_answer(built):
     with serving(scripted_chat) as url:
         assert (
-            run([built / "own-loop-example", "m", "Hi"], OPENAI_BASE_URL=url) == "After Noted.\n(1 steps)\n"
+            run([built / "own-loop-example", "m", "Hi"], OPENAI_BASE_URL=url)
+            == "After Noted. Nothing is done yet.\n(1 steps)\n"
         )
         assert (
             run([built / "rig-agent-example", "llamacpp:m", "Hi"], LLAMACPP_API_BASE_URL=url)
-            == "After Noted.\n"
+            == "After Noted. Nothing is done yet.\n"
         )
 
 

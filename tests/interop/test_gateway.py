@@ -130,7 +130,8 @@ def test_a_mixed_turn_and_its_follow_up(start, ask):
     )
     replayed = gateway.requests[1]["input"][1:]
     assert replayed[0] == mixed[0]
-    assert replayed[2] == {"type": "function_call_output", "call_id": "call_1", "output": "Noted."}
+    noted = "Noted. Nothing is done yet."
+    assert replayed[2] == {"type": "function_call_output", "call_id": "call_1", "output": noted}
     assert [item["call_id"] for item in replayed] == ["call_1", "call_2", "call_1", "call_2"]
 
     with pytest.raises(openai.BadRequestError, match="previous_response_id"):

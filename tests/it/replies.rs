@@ -23,6 +23,19 @@ fn acknowledgements_are_short_whatever_the_step() {
 }
 
 #[test]
+fn a_thought_is_told_that_nothing_is_done_only_until_a_tool_is_called() {
+    let run = start(agent().guards(Guards::off()));
+    for id in [7, 8] {
+        run.record_user_message("Refund it.");
+        for thought in ["It is due.", "I will refund it."] {
+            assert_eq!(think(&run, thought).content(), "Noted. Nothing is done yet.");
+        }
+        call(&run, "refund", json!({ "id": id }));
+        assert_eq!(think(&run, "That worked.").content(), "Noted.");
+    }
+}
+
+#[test]
 fn a_missing_title_is_derived_from_the_text() {
     let title = |thought: &str| {
         call(&start(agent()), "think", json!({ "thought": thought }))

@@ -67,7 +67,7 @@ fn call_answers_each_line_before_it_reads_the_next() {
     );
     assert_eq!(send(THINK)["signal"], "repeated_thought");
     send(r#"{"user_message": "Go on."}"#);
-    assert_eq!(send(THINK)["content"], "Noted.");
+    assert_eq!(send(THINK)["content"], "Noted. Nothing is done yet.");
     drop(input);
     assert!(child.wait().unwrap().success());
 }
