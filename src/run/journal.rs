@@ -92,6 +92,7 @@ impl Journal {
             reply = Reply::refusal(Reason::BudgetSpent, "The step was not taken.");
         }
         let kind = event_kind(call, &reply, took);
+        let mut now_offered = ledger.guards.lookups.not_ready(guards);
         if let Some(verdict) = self.append(&mut ledger, kind, Some(call), reply.notes.clone()) {
             // The name of a tool that does not exist is the model's text, and is logged once.
             let call = Some(call).filter(|_| reply.kind != ReplyKind::Refused(Reason::UnknownTool));
@@ -100,6 +101,14 @@ impl Journal {
         let has_new_result = reply.kind == ReplyKind::Success && ledger.guards.is_worth_a_thought;
         if has_new_result && !ledger.guards.is_budget_spent(guards) {
             reply.cue = self.toolset.cue_after(call.name);
+        }
+        // A cue asks for no call, and so does a signal.
+        if reply.cue.is_none() && reply.signal.is_none() {
+            let still_held = ledger.guards.lookups.not_ready(guards);
+            now_offered.retain(|tool| !still_held.contains(tool));
+            if let Some(pointer) = self.toolset.pointer_to_any(&now_offered) {
+                reply.content.to_mut().push_str(&pointer);
+            }
         }
         self.deliver(ledger);
         reply

@@ -14,11 +14,17 @@ pub(crate) const AFTER_EMPTY_REPLY: &str = "You have not answered yet. Please go
 pub(crate) const AFTER_CALL_AS_TEXT: &str =
     "That call was written as text, so it did not run. Make a real tool call, or answer.";
 
-pub(crate) const AFTER_THOUGHT: &str =
-    "Now take that step. If it needs a tool, your reply is that single call, and nothing else.";
+/// Told here that its reply is "a single call", SmolLM3 writes that call as bare JSON.
+pub(crate) const AFTER_THOUGHT: &str = "Now take that step. If it needs a tool, call it.";
 pub(crate) const AFTER_ANNOUNCEMENT: &str = "You made no call, so nothing is done yet. If the step needs a tool, your reply is that single call. If not, answer.";
 /// Stands between a result and the cue that asks for a thought about it.
 pub(crate) const BEFORE_CUE: &str = "\n\n";
+
+/// Ends the result after which a held-back look-up is offered. Its name stands between the two.
+pub(crate) const NOW_OFFERED: [&str; 2] = [
+    "\n\nYou can now call ",
+    ". If you need its result, your reply is that single call, and nothing else.",
+];
 
 /// How each refusal starts.
 const REFUSALS: [(&str, Reason); 11] = [

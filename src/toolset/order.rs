@@ -7,7 +7,7 @@ use crate::{
     error::{Error, ErrorKind, Result},
     tool::{
         Part, Toolkit,
-        wording::{AFTER_THOUGHT, BEFORE_CUE},
+        wording::{AFTER_THOUGHT, BEFORE_CUE, NOW_OFFERED},
     },
 };
 
@@ -26,7 +26,7 @@ impl Toolset {
         self.cues().find_map(|(_, cue)| result.strip_suffix(&**cue)?.strip_suffix(BEFORE_CUE))
     }
 
-    /// Tells the thoughts that the host asked for from answers, and takes their cues off the results.
+    /// Tells the thoughts that the host asked for from answers, and takes our words off the results.
     pub(crate) fn mark_thoughts(&self, parts: &mut [Part]) {
         let mut is_thought = false;
         for part in parts.iter_mut().rev() {
@@ -38,7 +38,8 @@ impl Toolset {
                 }
                 Part::Result(result) => {
                     is_thought = false;
-                    let end = self.strip_cue(&result.content).unwrap_or(&result.content).len();
+                    let text = self.strip_cue(&result.content).unwrap_or(&result.content);
+                    let end = self.strip_pointer(text).unwrap_or(text).len();
                     result.content.truncate(end);
                 }
                 _ => {}
@@ -59,11 +60,27 @@ impl Toolset {
         actions.any(|name| text.contains(&format!(" {}", plain(name))))
     }
 
+    /// The tools whose results make `offer_when_ready` offer others.
+    fn lookups(&self) -> BTreeSet<&str> {
+        let guards = &self.settings().guards;
+        let rules = guards.require.values().flatten().filter(|_| guards.offer_when_ready);
+        rules.map(|rule| rule.tool.as_str()).collect()
+    }
+
+    /// Names the first look-up among tools that have just been offered. Between two look-ups, a
+    /// model would otherwise invent the second result.
+    pub(crate) fn pointer_to_any(&self, now_offered: &[&str]) -> Option<String> {
+        let lookup = now_offered.iter().find(|tool| self.lookups().contains(*tool))?;
+        Some(NOW_OFFERED.join(lookup))
+    }
+
+    fn strip_pointer<'a>(&self, result: &'a str) -> Option<&'a str> {
+        self.lookups().into_iter().find_map(|tool| result.strip_suffix(&NOW_OFFERED.join(tool)))
+    }
+
     /// A model that misses the tool it wants would otherwise repeat its look-up without end.
     pub(super) fn note_on_lookups(&self) -> Option<String> {
-        let guards = Some(&self.settings().guards).filter(|guards| guards.offer_when_ready)?;
-        let lookups: BTreeSet<_> =
-            guards.require.values().flatten().map(|lookup| &lookup.tool).collect();
+        let lookups = self.lookups();
         let line = |tool| {
             format!(
                 "Your reply is a single call to {tool}, and nothing else, whenever you need its result."

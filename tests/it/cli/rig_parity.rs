@@ -185,6 +185,16 @@ async fn the_host_keeps_the_order_under_both() {
 }
 
 #[tokio::test]
+async fn under_rig_a_result_points_to_the_next_look_up() {
+    let model = Model::playing([calls("find", json!({ "id": 7 })), says("Done.")]);
+    let guards = Guards::off().require("lookup", ["find"]).require("refund", ["lookup"]);
+    let tools =
+        agent().tool(order_tool("find")).guards(guards.offer_when_ready(true)).build().unwrap();
+    builder("llamacpp", &model).toolset(&tools).build().prompt("Hi").await.unwrap();
+    assert_has(&model.requests()[1], &["order 7", "You can now call lookup."]);
+}
+
+#[tokio::test]
 async fn rigs_stream_for_the_user_holds_no_thought_that_was_asked_for() {
     let model =
         Model::playing([calls("lookup", json!({ "id": 7 })), says("Secret."), says("It is new.")]);

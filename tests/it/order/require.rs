@@ -115,6 +115,34 @@ fn a_tool_is_offered_once_it_is_ready_and_is_guarded_until_then() {
 }
 
 #[test]
+fn a_result_points_once_to_the_look_up_that_it_makes_ready() {
+    let guards = Guards::off().require("lookup", ["find"]).require("refund", ["lookup"]);
+    let build = |offer| {
+        let guards = guards.clone().offer_when_ready(offer);
+        agent().tool(order_tool("find")).guards(guards).build().unwrap()
+    };
+    let script = [("find", 0), ("find", 7), ("find", 8), ("lookup", 7), ("refund", 7)];
+    let pointers = |offer| {
+        let run = build(offer).start_run();
+        script
+            .map(|(name, id)| call(&run, name, json!({ "id": id })).content().contains("now call"))
+    };
+    assert_eq!(pointers(true), [false, true, false, false, false]);
+    assert_eq!(pointers(false), [false; 5]);
+
+    for format in FORMATS {
+        let (tools, script) = (build(true), [orders(&[("find", 7)]), text("Done.")]);
+        let mut chat = talk(&tools, format);
+        assert_has(&play(&mut chat, format, &script)[1], &["You can now call lookup."]);
+        let replayed = tools.start_run();
+        replayed.replay(format, chat.messages()).unwrap();
+        for events in [chat.run().events(), replayed.events()] {
+            assert_has(json!(events), &[r#""result":"order 7""#]);
+        }
+    }
+}
+
+#[test]
 fn a_look_up_that_is_repeated_for_want_of_the_action_runs_once() {
     let mut chat =
         talk(&agent().guards(same_order().offer_when_ready(true)).build().unwrap(), OpenAiChat);

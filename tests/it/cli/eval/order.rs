@@ -52,7 +52,7 @@ fn in_a_chain_tune_asks_for_a_thought_after_the_last_look_up_alone() {
             .find(|task| task["user"] == request["messages"][1]["content"]);
         let name = task.map(|task| &task["results"][0]["arguments"]["name"]);
         let last = request["messages"].as_array().unwrap().last().unwrap();
-        match last["content"].as_str().and_then(|text| text.parse::<Value>().ok()) {
+        match last["content"].as_str().and_then(|text| text.lines().next()?.parse::<Value>().ok()) {
             _ if last["role"] == "user" && !has_tool(request, "get_laptop") => {
                 calls("find_employee", json!({ "name": name }))
             }
