@@ -50,7 +50,7 @@ async fn replay(tools: &Toolset, run: &Run, messages: &[Value]) -> usize {
             let (name, arguments) = (text(&call["name"]), text(&call["arguments"]));
             if !tools.is_reasoning(name) {
                 let reply = if content.starts_with("Error") { Reply::error } else { Reply::ok };
-                run.record_tool_call(Call::new(name, arguments), reply(content), None);
+                run.finish_tool_call(Call::new(name, arguments), reply(content), None);
             } else if let Some(step) = run.call(name, arguments).await.step() {
                 let sent: Value = serde_json::from_str(arguments).unwrap_or_default();
                 unchanged +=

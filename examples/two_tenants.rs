@@ -40,12 +40,10 @@ async fn main() -> Result<()> {
 
 async fn serve(tools: &Toolset, tenant: Tenant) -> Result<()> {
     let (name, question) = (tenant.name, "What is in order A17?");
-    let run = tools.start_run().with_state(tenant);
-    run.record_user_message(question);
-    let mut messages = vec![json!({ "role": "user", "content": question })];
+    let mut chat = tools.start_run().with_state(tenant).conversation(Format::Anthropic);
+    chat.say(question);
     loop {
-        let turn = run.respond(Format::Anthropic, &scripted_model(&messages).await).await?;
-        messages.extend_from_slice(turn.messages());
+        let turn = chat.respond(&scripted_model(chat.messages()).await).await?;
         if let Some(answer) = turn.answer() {
             println!("{name}: {answer}");
             return Ok(());

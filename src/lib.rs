@@ -60,7 +60,7 @@
 //! | Read what happened | [`Event`], [`EventKind`], [`Step`], [`StepKind`], [`NextAction`], [`ToolCall`], [`Refusal`], [`Note`], [`Usage`] |
 //! | Store it, and read it back | [`LogFile`], [`LogReader`], [`Detail`], [`FilteredSink`], [`Import`] |
 //! | Tell whether it helps | [`Outcome`], and the feature `compare` |
-//! | Keep the messages yourself | [`Run::respond`], [`ModelResponse`], [`Call`], [`SignalPolicy`] |
+//! | Keep the messages yourself | [`ModelResponse`], [`Call`] |
 //! | Handle failure | [`Error`], [`ErrorKind`], [`Result`] |
 //!
 //! # Features
@@ -120,7 +120,6 @@ pub mod internal {
             meter::full_usage,
             text::{ends_with_cue, repeated_lookup},
         },
-        run::{Limit, Said, Stop, TurnPolicy},
         schema::{Fit, misfit_of_arguments},
     };
 }
@@ -145,6 +144,8 @@ mod manual {
     mod measuring {}
     #[doc = include_str!("../docs/options.md")]
     mod options {}
+    #[doc = include_str!("../docs/order.md")]
+    mod order {}
     #[doc = include_str!("../docs/when-it-helps.md")]
     mod when_it_helps {}
 }
@@ -153,7 +154,7 @@ pub use async_trait::async_trait;
 pub use schemars;
 
 pub use config::Config;
-pub use conversation::{Conversation, ResponseStream, WaitingCall};
+pub use conversation::{Conversation, ResponseStream, Turn, WaitingCall};
 pub use error::{Error, ErrorKind, Result};
 pub use import::Import;
 
@@ -163,7 +164,7 @@ pub use reasoning::{
     ReasoningOptions, ReasoningTool, ReplyMode, ThinkToolOptions, ThinkWhen,
     create_reasoning_tools, create_think_tool,
 };
-pub use run::{Run, SignalPolicy, Turn};
+pub use run::Run;
 pub use tool::{
     Call, CallContext, FunctionTool, Reply, Tool, ToolError, Toolkit, ToolkitBuilder, Warning,
     create_tool, create_tool_with_context,

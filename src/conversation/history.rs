@@ -6,12 +6,12 @@ use super::{Conversation, out_of_order};
 use crate::{
     error::{Error, ErrorKind, Result},
     input::is_blank,
-    provider::{Speaker, read_message, without_calls},
+    provider::{Format, Speaker, read_message, without_calls},
     tool::{
         CallKind, Part,
-        wording::{AFTER_THOUGHT, NO_REPLY},
+        wording::{AFTER_THOUGHT, NO_REPLY, is_nudge},
     },
-    toolset::Toolset,
+    toolset::{Origin, Toolset},
 };
 
 impl Conversation {
@@ -21,36 +21,41 @@ impl Conversation {
         if let Some(open) = &mut self.open_turn {
             return open.said_meanwhile.push(text);
         }
-        // Several providers refuse a blank text.
-        self.add_user_text(if is_blank(&text) { "(empty message)" } else { &text });
+        self.add_user_text(&as_users_text(&text));
         self.run.record_user_message(text);
-        self.reset_policy();
+        self.policy = self.policy.afresh();
     }
 
     /// Adds messages in the provider's form: an earlier history, or a user's message with an image.
     ///
     /// The run [replays](crate::Run::replay) them, so no tool of yours runs. A system message at
     /// the start of a new conversation sets its prompt, and its own example turns are left out.
-    /// It fails, and adds nothing, if a message is in another format or a call lacks its result.
-    pub fn add_messages(&mut self, mut messages: &[Value]) -> Result<()> {
+    /// It fails, and adds nothing, if a message is in another format, or a call and its result do not pair up.
+    pub fn add_messages(&mut self, messages: &[Value]) -> Result<()> {
         self.check_none_waits()?;
+        let is_first = self.messages.is_empty();
+        let system = messages.first().filter(|first| first["role"] == "system");
+        let system = system
+            .and_then(|first| first["content"].as_str())
+            .filter(|_| is_first && self.system.is_empty());
+        let start = usize::from(system.is_some());
+        check_history(self.format, messages, start)?;
         let parts = self.run.toolset().read_history(self.format, messages)?;
-        if has_unanswered_call(&parts) {
-            return Err(Error::new(ErrorKind::Format, "a call in these messages has no result"));
+        let examples =
+            if is_first { self.run.toolset().few_shot_turns(self.format)? } else { Vec::new() };
+        let mut added = without_examples(&messages[start..], &examples);
+        if let Some(prompt) = system {
+            self.system = prompt.into();
+            self.frame.take();
         }
-        let mut added = Vec::new();
-        if self.messages.is_empty() {
-            if let [first, rest @ ..] = messages
-                && let Some(prompt) = first["content"]
-                    .as_str()
-                    .filter(|_| first["role"] == "system" && self.system.is_empty())
+        for (parts, message) in self.read_parts(&added, Origin::Outside).into_iter().zip(&mut added)
+        {
+            if let [Part::UserMessage(text)] = &parts[..]
+                && is_nudge(text)
             {
-                (self.system, messages) = (prompt.into(), rest);
-                self.frame.take();
+                *message =
+                    self.format.write_text(Speaker::User, &as_users_text(text)).unwrap_or_default();
             }
-            added = without_examples(messages, &self.run.toolset().few_shot_turns(self.format)?);
-        } else {
-            added.extend_from_slice(messages);
         }
         // Without the thought that it asks for being due, the reply to a cue would pass for the answer.
         added.last_mut().into_iter().for_each(|last| strip_cues(last, self.run.toolset()));
@@ -58,7 +63,7 @@ impl Conversation {
             self.end_models_turn();
         }
         self.format.append(&mut self.messages, added);
-        self.reset_policy();
+        self.policy = self.policy.afresh();
         if let Some(last) = parts.last().cloned()
             && let Some(reply) = self.run.record_parts(parts).last()
             && matches!(last, Part::Result(_))
@@ -83,21 +88,32 @@ impl Conversation {
         Ok(())
     }
 
-    fn without_asked_thoughts(&self) -> Vec<Value> {
-        let go_on = self.format.write_text(Speaker::User, AFTER_THOUGHT);
-        let is_models_text = |message: &mut Value| {
-            read_message(self.format, 0, message).is_ok_and(|parts| {
-                parts.iter().all(|part| matches!(part, Part::Answer(_) | Part::Commentary(_)))
-            })
+    /// The parts of each message, with our own words marked, and taken off the results.
+    fn read_parts(&self, messages: &[Value], origin: Origin) -> Vec<Vec<Part>> {
+        let read = |message| {
+            Part::join_texts(read_message(self.format, 0, message).unwrap_or_default(), "")
         };
-        let mut kept = Vec::new();
-        for message in &self.messages {
-            if Some(message) == go_on.as_ref() {
-                while kept.pop_if(is_models_text).is_some() {}
+        let mut by_message: Vec<_> = messages.iter().map(read).collect();
+        let mut all = by_message.concat();
+        self.run.toolset().mark_own_words(&mut all, origin);
+        by_message.iter_mut().flatten().zip(all).for_each(|(part, marked)| *part = marked);
+        by_message
+    }
+
+    fn without_asked_thoughts(&self) -> Vec<Value> {
+        let mut kept: Vec<(Value, bool)> = Vec::new();
+        for (message, parts) in
+            self.messages.iter().zip(self.read_parts(&self.messages, Origin::Unguarded))
+        {
+            if matches!(&parts[..], [Part::Nudge(text)] if text == AFTER_THOUGHT) {
+                while kept.pop_if(|(_, is_thought)| *is_thought).is_some() {}
             } else {
-                kept.push(message.clone());
+                let is_thought =
+                    parts.iter().all(|part| matches!(part, Part::Thought(_) | Part::NoReply));
+                kept.push((message.clone(), is_thought));
             }
         }
+        let mut kept: Vec<_> = kept.into_iter().map(|(message, _)| message).collect();
         kept.iter_mut().for_each(|message| strip_cues(message, self.run.toolset()));
         kept
     }
@@ -126,20 +142,39 @@ impl Conversation {
     }
 }
 
-fn has_unanswered_call(parts: &[Part]) -> bool {
+/// Several providers refuse a blank text, and a space keeps the user's words apart from ours.
+fn as_users_text(text: &str) -> String {
+    match text {
+        _ if is_blank(text) => "(empty message)".into(),
+        _ if is_nudge(text) => format!("{text} "),
+        _ => text.into(),
+    }
+}
+
+/// Fails unless a provider would take the `messages` from `start` on.
+fn check_history(format: Format, messages: &[Value], start: usize) -> Result<()> {
+    let fail =
+        |number, problem| Err(Error::new(ErrorKind::Format, format!("message {number} {problem}")));
+    let unanswered = |open: &[(usize, String, CallKind)]| {
+        let call = open.iter().find(|(.., kind)| *kind != CallKind::Hosted);
+        call.map_or(Ok(()), |(number, ..)| fail(*number, "has a call that has no result"))
+    };
     let mut open = Vec::new();
-    for part in parts {
-        match part {
-            Part::Call(call, kind) => open.push((&call.id, kind)),
-            Part::Result(result) => {
-                if let Some(position) = open.iter().position(|(id, _)| **id == result.id) {
-                    open.remove(position);
-                }
+    for (number, message) in (1..).zip(messages).skip(start) {
+        format.check_message(number, message)?;
+        for part in Part::join_texts(read_message(format, number, message)?, "") {
+            match part {
+                Part::Call(call, kind) => open.push((number, call.id, kind)),
+                Part::Result(result) => match open.iter().position(|(_, id, _)| *id == result.id) {
+                    Some(position) => drop(open.remove(position)),
+                    None => return fail(number, "is the result of a call that was never made"),
+                },
+                Part::UserMessage(_) => unanswered(&open)?,
+                _ => {}
             }
-            _ => {}
         }
     }
-    open.iter().any(|(_, kind)| **kind != CallKind::Hosted)
+    unanswered(&open)
 }
 
 /// Where the roles must take turns, the last message of the `examples` can have more joined to it.

@@ -15,11 +15,11 @@ use std::{
 use serde_json::Value;
 
 use self::{request::Frame, waiting::OpenTurn};
-pub use self::{stream::ResponseStream, waiting::WaitingCall};
+pub use self::{respond::Turn, stream::ResponseStream, waiting::WaitingCall};
 use crate::{
     error::{Error, ErrorKind},
     provider::Format,
-    run::{Run, TurnPolicy},
+    run::{Offer, Run, TurnPolicy},
     trace::{Event, lock},
 };
 
@@ -54,6 +54,8 @@ pub struct Conversation {
     system: String,
     caches_prompt: bool,
     max_turns: usize,
+    /// Whether the chat template opens the thinking in the prompt, once that is known.
+    opens_in_prompt: Option<bool>,
     frame: OnceLock<Frame>,
     messages: Vec<Value>,
     policy: TurnPolicy,
@@ -85,6 +87,7 @@ impl Conversation {
             system,
             caches_prompt,
             max_turns: 0,
+            opens_in_prompt: None,
             frame,
             messages,
             policy,
@@ -115,6 +118,14 @@ impl Conversation {
         Self { caches_prompt: cache, ..self }
     }
 
+    /// Says whether the model's chat template opens `<think>` in the prompt, so that replies start
+    /// in mid-thought. Otherwise the first reply tells, and over Chat Completions a
+    /// [stream](Self::stream) holds its text back until it has.
+    #[must_use]
+    pub fn with_think_tag_in_prompt(self, is_in_prompt: bool) -> Self {
+        Self { opens_in_prompt: Some(is_in_prompt), ..self }
+    }
+
     /// What has happened: the steps, the events, and your state.
     pub fn run(&self) -> &Run {
         &self.run
@@ -126,9 +137,10 @@ impl Conversation {
         &self.messages
     }
 
-    fn reset_policy(&mut self) {
-        self.policy = TurnPolicy::default();
-        self.policy.set_max_turns(self.max_turns);
+    fn offer(&self) -> Offer {
+        let holds_back =
+            self.run.toolset().order().offers_when_ready && self.format.may_change_tools();
+        self.run.offer(&self.policy, holds_back)
     }
 }
 

@@ -3,7 +3,11 @@
 use serde_json::Value;
 
 use super::{Conversation, out_of_order};
-use crate::{error::Result, provider::Request, tool::Part};
+use crate::{
+    error::{Error, ErrorKind, Result},
+    provider::Request,
+    tool::Part,
+};
 
 /// What is the same in every request.
 pub(super) struct Frame {
@@ -23,15 +27,18 @@ impl Conversation {
         self.check_models_turn()?;
         let mut messages = frame.examples.clone();
         self.format.append(&mut messages, self.messages.iter().cloned());
-        let tools = match &self.run.tools_not_ready()[..] {
+        let (offer, toolset) = (self.offer(), self.run.toolset());
+        let tools = match &offer.held[..] {
             [] => frame.tools.clone(),
-            not_ready => self.run.toolset().definitions_without(not_ready, self.format)?,
+            held => toolset.definitions_without(held, self.format)?,
         };
+        // A choice among no tools is refused, but the host adds those that it has only named.
+        let has_tools = toolset.names().next().is_some();
         self.format.write_request(Request {
             system: &frame.system,
             tools,
             messages,
-            forbids_calls: self.policy.limit().is_some() || self.policy.is_thought_due(),
+            forbids_calls: offer.forbids_calls() && has_tools,
             marks_cache: self.caches_prompt,
         })
     }
@@ -42,6 +49,13 @@ impl Conversation {
         }
         self.format.check_has_messages()?;
         let tools = self.run.toolset();
+        let mut guarded = tools.order().require.keys().filter(|_| tools.order().offers_when_ready);
+        if let Some(name) = guarded.find(|name| tools.defined(name).is_none()) {
+            let message = format!(
+                "`offer_when_ready` cannot hold back `{name}`, which you add to the request yourself; define it with `host_tool`"
+            );
+            return Err(Error::new(ErrorKind::Options, message));
+        }
         let frame = Frame {
             system: tools.system_prompt(&self.system),
             tools: tools.definitions(self.format)?,

@@ -1,67 +1,161 @@
 //! The response half of a turn.
 
+use std::collections::HashSet;
+
 use futures_util::future::join_all;
 use serde_json::Value;
 
 use super::{Conversation, waiting::OpenTurn};
 use crate::{
-    error::Result,
-    provider::{ModelResponse, Speaker},
-    run::{Next, Turn},
-    tool::{Reply, wording::NO_REPLY},
+    error::{ErrorKind, Result},
+    provider::{ModelResponse, Reading, Speaker, read_message, read_usage},
+    run::{Next, Offer, Said},
+    tool::{
+        Part, Reply,
+        wording::{AFTER_MISSING_CALL, NO_REPLY},
+    },
     trace::Signal,
 };
+
+/// One response of the model's, with the replies to its calls. [`Conversation::respond`] makes it.
+#[derive(Clone, Debug)]
+pub struct Turn {
+    messages: Vec<Value>,
+    answer: Option<String>,
+    signal: Option<Signal>,
+}
+
+impl Turn {
+    /// What the history has gained: the model's own message, and then the results.
+    ///
+    /// Signatures, encrypted reasoning and unknown fields are untouched. Only what a server would
+    /// not take back is changed, such as an empty id or arguments that are not JSON.
+    pub fn messages(&self) -> &[Value] {
+        &self.messages
+    }
+
+    /// The model's text, if it made no call and is done.
+    pub fn answer(&self) -> Option<&str> {
+        self.answer.as_deref()
+    }
+
+    /// Set when a guard finds the model stuck. The conversation acts on it.
+    pub fn signal(&self) -> Option<Signal> {
+        self.signal
+    }
+}
 
 impl Conversation {
     /// Takes the body of the provider's response, runs its calls, and keeps all that in the history.
     ///
     /// After a guard's signal, and in its last turn, the model must answer, and no tool runs.
-    /// After an empty reply, or a call that was left as text, it is asked once more. If you drop
-    /// this future, the calls that it was running go into the history as cancelled.
+    /// After an empty reply, or a call that went missing or was left as text, it is asked once more.
+    /// If you drop this future, the calls that it was running go into the history as cancelled.
     ///
     /// # Errors
     ///
-    /// It fails as [`Run::respond`](crate::Run::respond) does, and with the kind `Stuck` if the
-    /// model had to answer. No tool has then run and the history is unchanged, so you can send
-    /// the same request again.
-    pub async fn respond(&mut self, response: &Value) -> Result<Turn> {
+    /// No tool has then run and the history is unchanged, so you can send the same request again.
+    /// The error's [`kind`](crate::Error::kind) tells why.
+    pub async fn respond(&mut self, body: &Value) -> Result<Turn> {
         self.check_models_turn()?;
-        let is_thought = self.policy.is_thought_due();
-        let (response, next) =
-            self.run.read_response(self.format, response, is_thought, |said| {
-                self.policy.on_response(said)
-            })?;
+        let offer = self.offer();
+        // A response that was cut off is paid for all the same.
+        let (response, next) = self
+            .judge(body, &offer)
+            .inspect_err(|_| self.run.record_reported(read_usage(self.format, body)))?;
+        if response.has_thinking {
+            self.policy.on_native_thinking();
+        }
+        if !response.is_empty() {
+            self.opens_in_prompt.get_or_insert(response.was_opened_in_prompt);
+        }
         let start = self.messages.len();
         let (mut answer, mut signal) = (None, None);
         match next {
-            Next::GoOn => signal = self.run_calls(&response).await,
+            Next::GoOn => signal = self.run_calls(&response, &offer).await,
             Next::Answer(text) => {
-                self.run.record_response(&response);
+                self.run.take_response(&response);
                 if response.is_empty() {
                     self.run.record_answer(&text);
                 }
                 self.add_reply(response, &text);
-                self.reset_policy();
+                self.policy = self.policy.afresh();
                 answer = Some(text);
             }
-            Next::Tell(words) => {
-                match response
-                    .answer()
-                    .filter(|_| !is_thought)
-                    .and_then(|text| self.run.refuse_call_as_text(text))
-                {
-                    Some(refusal) => {
-                        self.run.record_reported(response.usage);
-                        self.policy.on_reply(&refusal);
-                        signal = refusal.signal();
-                    }
-                    None => self.run.record_response(&response),
-                }
-                self.add_reply(response, NO_REPLY);
-                self.add_user_text(words);
-            }
+            Next::Tell(words) => signal = self.ask_again(response, &offer, &words),
         }
         Ok(Turn { messages: self.messages[start..].into(), answer, signal })
+    }
+
+    fn judge(&mut self, body: &Value, offer: &Offer) -> Result<(ModelResponse, Next)> {
+        let response = self.read(body, offer)?;
+        response.check_answerable()?;
+        let text = response.text.as_deref().unwrap_or_default();
+        let said = match response.answer() {
+            _ if response.calls().len() > 0 => Said::Calls(text),
+            Some(text) => self.run.said_in(text, response.lacks_call),
+            None if response.is_empty() => Said::Nothing,
+            None => Said::Pause,
+        };
+        let next = self.policy.on_response(offer, said)?;
+        Ok((response, next))
+    }
+
+    fn read(&self, body: &Value, offer: &Offer) -> Result<ModelResponse> {
+        let (toolset, earlier_ids) = (self.run.toolset(), self.call_ids());
+        let reading = Reading {
+            format: self.format,
+            rename: &|name| toolset.name_for_history(name),
+            earlier_ids: Some(&earlier_ids),
+            opens_in_prompt: self.opens_in_prompt,
+        };
+        let read = if offer.thought_first {
+            ModelResponse::read_thought(reading, body, &|text| {
+                toolset.before_call_in(text).map(str::to_owned)
+            })
+        } else {
+            ModelResponse::read_with(reading, body)
+        };
+        read.or_else(|error| match error.kind() {
+            ErrorKind::MalformedCall if self.policy.forgives_refused_call(offer) => {
+                ModelResponse::nothing(reading, body)
+            }
+            // A model that misses the tool it wants can repeat its look-up until it is cut off.
+            ErrorKind::Truncated => ModelResponse::read_repeated_call(reading, body)
+                .filter(|once| once.calls().all(|call| offer.waits_for(call.name)))
+                .ok_or(error),
+            _ => Err(error),
+        })
+    }
+
+    fn call_ids(&self) -> HashSet<String> {
+        let parts = self.messages.iter().flat_map(|message| read_message(self.format, 0, message));
+        let ids = parts.flatten().filter_map(|part| match part {
+            Part::Call(call, _) => Some(call.id),
+            _ => None,
+        });
+        ids.collect()
+    }
+
+    fn ask_again(&mut self, response: ModelResponse, offer: &Offer, words: &str) -> Option<Signal> {
+        let text = response.answer().filter(|_| !offer.thought_first);
+        let refusal = text.and_then(|text| self.run.refuse_call_as_text(text));
+        match &refusal {
+            Some(refusal) => {
+                self.run.record_reported(response.usage);
+                self.policy.on_reply(refusal);
+            }
+            None => self.run.take_response(&response),
+        }
+        if words == AFTER_MISSING_CALL {
+            // A model takes what it has announced as done.
+            self.format
+                .append(&mut self.messages, self.format.write_text(Speaker::Model, NO_REPLY));
+        } else {
+            self.add_reply(response, NO_REPLY);
+        }
+        self.add_user_text(words);
+        refusal?.signal()
     }
 
     /// Providers refuse an empty message, so `stand_in` takes the place of one.
@@ -74,18 +168,20 @@ impl Conversation {
         }
     }
 
-    async fn run_calls(&mut self, response: &ModelResponse) -> Option<Signal> {
+    async fn run_calls(&mut self, response: &ModelResponse, offer: &Offer) -> Option<Signal> {
         let run = self.run.clone();
-        run.record_response(response);
+        run.take_response(response);
         let closing = CloseWhenDone(self);
-        let (open, policy) =
-            (closing.0.open_turn.insert(OpenTurn::new(response)), &mut closing.0.policy);
+        let (open, policy) = (
+            closing.0.open_turn.insert(OpenTurn::new(response, offer.held.len())),
+            &mut closing.0.policy,
+        );
 
         let mut running = Vec::new();
         for (call, slot) in response.calls().zip(&mut open.calls) {
             let started = if !run.toolset().settings().host_tools.contains(call.name) {
                 Ok(run.start_call(call).await)
-            } else if let Err(refusal) = run.start_waiting(call).await {
+            } else if let Err(refusal) = run.start_waiting(call) {
                 Err(refusal)
             } else {
                 slot.wait(call);

@@ -30,6 +30,8 @@ struct Saved<'a> {
     system: String,
     prompt_cache: bool,
     max_turns: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    think_tag_in_prompt: Option<bool>,
     messages: Cow<'a, [Value]>,
     policy: TurnPolicy,
     // Its absence must not pass for a conversation in which nothing waits.
@@ -52,6 +54,7 @@ impl Conversation {
             system: self.system.clone(),
             prompt_cache: self.caches_prompt,
             max_turns: self.max_turns,
+            think_tag_in_prompt: self.opens_in_prompt,
             messages: self.messages.as_slice().into(),
             policy: self.policy.clone(),
             open_turn: self.open_turn.clone(),
@@ -63,7 +66,8 @@ impl Conversation {
 
 impl Toolset {
     /// Takes up a [saved](Conversation::save) conversation, with its waiting calls and all that the
-    /// guards know. No tool runs, and no event goes to a sink again.
+    /// guards know. No tool runs, and no event goes to a sink again. A waiting call whose tool is gone,
+    /// or whose arguments no longer fit, goes back to the model with the reason.
     ///
     /// Give its run any [state](crate::Run::with_state) again, through `chat.run().clone()`.
     pub fn resume_conversation(&self, saved: &str) -> Result<Conversation> {
@@ -90,6 +94,7 @@ impl Toolset {
         let run = self.resume_run(saved.run_id, saved.events.iter().cloned());
         let mut chat = Conversation {
             messages: saved.messages.into_owned(),
+            opens_in_prompt: saved.think_tag_in_prompt,
             policy: saved.policy,
             open_turn: saved.open_turn,
             ..Conversation::new(run, saved.format.parse()?, saved.events.into_owned())
@@ -98,6 +103,7 @@ impl Toolset {
             .with_system(saved.system)
             .with_prompt_cache(saved.prompt_cache)
             .with_max_turns(saved.max_turns);
+        chat.refuse_stale_calls()?;
         chat.close_turn_if_done();
         Ok(chat)
     }

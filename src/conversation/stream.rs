@@ -5,10 +5,7 @@ use std::fmt;
 use serde_json::Value;
 
 use super::Conversation;
-use crate::{
-    error::Result,
-    provider::{StreamReader, VisibleText},
-};
+use crate::{error::Result, provider::StreamReader, run::TextGate};
 
 /// Puts a streamed response together. [`Conversation::stream`] makes one for each request.
 ///
@@ -31,17 +28,21 @@ use crate::{
 /// ```
 pub struct ResponseStream {
     reader: StreamReader,
-    /// `None` while the model writes a thought that the host asked for.
-    visible: Option<VisibleText>,
+    gate: TextGate,
 }
 
 impl Conversation {
     /// Starts to read the streamed response to the latest [`request`](Self::request).
     pub fn stream(&self) -> ResponseStream {
-        let tools = self.run.toolset().names().map(str::to_owned).collect();
+        // Only there does a server leave thinking in the text without a sign of it.
+        let assumed = (!self.format.is_chat_completions()).then_some(false);
         ResponseStream {
             reader: StreamReader::new(self.format),
-            visible: (!self.policy.is_thought_due()).then(|| VisibleText::new(tools)),
+            gate: TextGate::new(
+                self.run.toolset(),
+                self.offer().answer,
+                self.opens_in_prompt.or(assumed),
+            ),
         }
     }
 }
@@ -52,9 +53,10 @@ impl ResponseStream {
     /// Thoughts and calls never show, but text beside a call does. It fails if the event holds an error.
     pub fn push(&mut self, event: &Value) -> Result<Option<String>> {
         let text = self.reader.push(event)?;
-        let shown =
-            self.visible.as_mut().map(|visible| visible.push(&text, self.reader.is_whole()));
-        Ok(shown.filter(|text| !text.is_empty()))
+        if self.reader.has_separate_thinking() {
+            self.gate.on_separate_thinking();
+        }
+        Ok(Some(self.gate.push(&text, self.reader.is_whole())).filter(|text| !text.is_empty()))
     }
 
     /// The whole body, for [`Conversation::respond`]. It fails if the stream was cut off, or held

@@ -6,8 +6,11 @@ use serde_json::Value;
 use super::{Conversation, out_of_order};
 use crate::{
     error::Result,
-    provider::ModelResponse,
-    tool::{Call, CallKind, CallResult, Reply, ReplyKind, wording::CANCELLED},
+    provider::{ModelResponse, drop_bound_thinking},
+    tool::{
+        Call, CallKind, CallResult, Reply, ReplyKind,
+        wording::{CANCELLED, NOT_RUN},
+    },
     trace::Reason,
 };
 
@@ -43,6 +46,9 @@ pub(super) struct OpenTurn {
     messages: Vec<Value>,
     pub calls: Vec<Slot>,
     pub said_meanwhile: Vec<String>,
+    /// How many tools its request held back.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    held_tools: usize,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -60,9 +66,13 @@ enum State {
     Done { content: String, is_error: bool },
 }
 
+fn is_zero(count: &usize) -> bool {
+    *count == 0
+}
+
 impl OpenTurn {
     /// Each call counts as cancelled until it has something better.
-    pub fn new(response: &ModelResponse) -> Self {
+    pub fn new(response: &ModelResponse, held_tools: usize) -> Self {
         let calls = response.sent.iter().map(|(call, kind)| Slot {
             call_id: call.id.clone(),
             name: call.name.clone(),
@@ -73,6 +83,7 @@ impl OpenTurn {
             messages: response.messages.clone(),
             calls: calls.collect(),
             said_meanwhile: Vec::new(),
+            held_tools,
         }
     }
 }
@@ -87,7 +98,7 @@ impl Slot {
 
     pub fn finish(&mut self, reply: &Reply) {
         let is_error = reply.is_error() && reply.kind != ReplyKind::Refused(Reason::Declined);
-        self.state = State::Done { content: reply.content().into(), is_error };
+        self.state = State::Done { content: reply.content_for_history(), is_error };
     }
 
     fn waiting(&self) -> Option<WaitingCall> {
@@ -147,9 +158,32 @@ impl Conversation {
         Ok(())
     }
 
-    /// Tells the model that a waiting call will not run, and why. That counts as no failure.
+    /// Tells the model that a waiting call will not run, and why. That counts as no failure. Until
+    /// the user speaks, the same call is refused and does not wait again.
     pub fn decline_call(&mut self, id: &str, reason: &str) -> Result<()> {
         self.finish_call(id, Reply::declined(reason))
+    }
+
+    /// Sends back each waiting call that this toolset would not have let wait.
+    pub(super) fn refuse_stale_calls(&mut self) -> Result<()> {
+        for waiting in self.waiting_calls() {
+            let refusal = if self.run.toolset().settings().host_tools.contains(&waiting.name) {
+                self.run.misfit_of(Call::new(&waiting.name, &waiting.arguments))
+            } else if self.run.toolset().tool(&waiting.name).is_some() {
+                let message =
+                    format!("{NOT_RUN} The tool has changed while the call waited. Call again.");
+                Some(Reply::refusal(Reason::UnknownTool, &message))
+            } else {
+                Some(Reply::refusal(
+                    Reason::UnknownTool,
+                    "There is no such tool. It was removed while the call waited.",
+                ))
+            };
+            if let Some(refusal) = refusal {
+                self.finish_call(&waiting.id, refusal)?;
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn check_none_waits(&self) -> Result<()> {
@@ -167,6 +201,9 @@ impl Conversation {
         };
         let Some(open) = self.open_turn.take_if(is_done) else { return };
         self.format.append(&mut self.messages, open.messages);
+        if self.offer().held.len() < open.held_tools {
+            drop_bound_thinking(&mut self.messages);
+        }
         let mut results: Vec<_> = open.calls.into_iter().filter_map(Slot::into_result).collect();
         if let Some((last, _)) = results.last_mut() {
             // A new message of the user's comes first.

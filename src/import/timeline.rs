@@ -8,7 +8,7 @@ use crate::{
     input::shorten,
     provider::read_any_message,
     tool::{CallResult, OwnedCall, Part},
-    toolset::Toolset,
+    toolset::{Origin, Toolset},
 };
 
 pub(super) enum Entry {
@@ -32,7 +32,7 @@ pub(super) fn entries(
         read.push(Part::join_texts(parts, "\n"));
     }
     let mut all = read.concat();
-    toolset.mark_thoughts(&mut all);
+    toolset.mark_own_words(&mut all, Origin::Unguarded);
     // Examples with nothing after them are what the user wants to see.
     let examples = Some(toolset.count_example_parts(&all)).filter(|&count| count < all.len());
     let mut timeline = Timeline { examples: examples.unwrap_or(0), ..Timeline::default() };
@@ -70,7 +70,7 @@ impl Timeline {
         }
         let examples = self.examples.min(parts.len());
         self.examples -= examples;
-        for part in parts.into_iter().skip(examples).filter(|part| !part.is_ours()) {
+        for part in parts.into_iter().skip(examples) {
             match part {
                 Part::UserMessage(text) => self.entries.push(Entry::UserMessage(text)),
                 Part::Answer(text) | Part::Commentary(text) => {
@@ -79,6 +79,7 @@ impl Timeline {
                 Part::Thought(text) => self.entries.push(Entry::Thought(text)),
                 Part::Call(call, _) => self.start_call(call)?,
                 Part::Result(result) => self.finish_call(result)?,
+                Part::Nudge(_) | Part::NoReply => {}
                 Part::Unread(kind) => self.unread.push(kind),
             }
         }

@@ -1,6 +1,8 @@
-//! Questions about JSON text that can be answered without parsing it.
+//! Questions about JSON that a plain parse would not answer.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, collections::BTreeMap};
+
+use serde_json::{Value, value::RawValue};
 
 /// How deeply a call's arguments may nest.
 pub(crate) const MAX_DEPTH: usize = 64;
@@ -14,6 +16,10 @@ pub(crate) struct Scanner {
 }
 
 impl Scanner {
+    pub fn is_in_string(&self) -> bool {
+        self.in_string
+    }
+
     /// Moves past `next`, and says whether it belongs to a string.
     pub fn advance(&mut self, next: char) -> bool {
         let was_in_string = self.in_string;
@@ -41,6 +47,44 @@ pub(crate) fn nests_too_deeply(json: &str) -> bool {
 pub(crate) fn compact(json: &str) -> String {
     let mut scanner = Scanner::default();
     json.chars().filter(|&next| scanner.advance(next) || !next.is_whitespace()).collect()
+}
+
+/// The fields of a JSON object that are not null, each in a form that is the same for equal values.
+///
+/// A parse would round long numbers, so they stay as they were written. `7` equals `"7"`.
+pub(crate) fn comparable_fields(json: &str) -> Option<BTreeMap<String, String>> {
+    let fields: BTreeMap<String, &RawValue> = serde_json::from_str(json).ok()?;
+    let given = fields.into_iter().filter(|(_, value)| value.get() != "null");
+    Some(given.map(|(name, value)| (name, comparable(value.get()))).collect())
+}
+
+/// The same for any value. What is no JSON, or nests too deeply, stays as it is.
+pub(crate) fn comparable(json: &str) -> String {
+    if nests_too_deeply(json) {
+        return json.into();
+    }
+    if let Some(fields) = comparable_fields(json) {
+        format!("{{{}}}", delimited(fields.into_iter().flat_map(|(name, value)| [name, value])))
+    } else if let Ok(items) = serde_json::from_str::<Vec<&RawValue>>(json) {
+        format!("[{}]", delimited(items.iter().map(|item| comparable(item.get()))))
+    } else {
+        serde_json::from_str(json).unwrap_or_else(|_| json.trim_end_matches(".0").into())
+    }
+}
+
+/// Lengths keep the texts apart. Quotes would double their escapes at each level.
+fn delimited(texts: impl Iterator<Item = String>) -> String {
+    texts.map(|text| format!("{}:{text}", text.len())).collect()
+}
+
+/// How many lists and objects lie around the innermost value.
+pub(crate) fn depth_of(value: &Value) -> usize {
+    let inner = match value {
+        Value::Array(items) => items.iter().map(depth_of).max(),
+        Value::Object(fields) => fields.values().map(depth_of).max(),
+        _ => return 0,
+    };
+    1 + inner.unwrap_or(0)
 }
 
 /// Replaces each escape of half a character (a lone surrogate) with that of U+FFFD.

@@ -12,7 +12,10 @@ mod syntax_error;
 pub use data_file::DataFile;
 pub(crate) use decode::BYTE_ORDER_MARK;
 pub(crate) use document::{Document, Syntax};
-pub(crate) use json_text::{MAX_DEPTH, Scanner, compact, mend_surrogates, nests_too_deeply};
+pub(crate) use json_text::{
+    MAX_DEPTH, Scanner, compact, comparable, comparable_fields, depth_of, mend_surrogates,
+    nests_too_deeply,
+};
 pub(crate) use records::Records;
 pub(crate) use syntax_error::json_error;
 

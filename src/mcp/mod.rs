@@ -14,7 +14,7 @@
 //!
 //! A process is not one conversation, so each tool gains an optional argument `run_id`. Calls with
 //! the same id share a [`Run`](crate::Run), and the 128 runs that were used last are kept. A call
-//! without one stands alone and **no guard applies to it, not even a checkpoint**.
+//! without one stands alone, and is refused if its tool has a checkpoint or requires a look-up.
 
 mod line;
 mod pending;
@@ -59,7 +59,6 @@ pub async fn serve(
     output: impl AsyncWrite + Send + Unpin + 'static,
 ) -> Result<()> {
     let tools = tools.into();
-    tools.check_works_without_requests("an MCP server")?;
     let max_line_bytes = tools.settings().max_argument_bytes.saturating_add(SPARE_LINE_BYTES);
     let server = Server::new(tools)?;
     let (messages, reading, writing) = transport::connect(input, output, max_line_bytes);

@@ -16,7 +16,7 @@ use super::runs::Runs;
 use crate::{
     error::{Error, ErrorKind, Result},
     provider::Format,
-    tool::{Reply, ReplyKind},
+    tool::{Call, Reply, ReplyKind, wording::NOT_RUN},
     toolset::Toolset,
     trace::Reason,
 };
@@ -35,6 +35,8 @@ pub(super) struct Server {
 
 impl Server {
     pub fn new(toolset: Toolset) -> Result<Self> {
+        toolset.check_for_bare_run()?;
+        toolset.check_none_must_wait("over MCP")?;
         // Examples that are turns have left the instructions, and would be lost without a word.
         toolset.few_shot_turns(Format::Mcp)?;
 
@@ -52,11 +54,20 @@ impl Server {
                 }
                 _ => own_run_id.push(tool.name().to_owned()),
             }
+            let order = toolset.order();
+            let passes_checkpoint = tool.is_reasoning() && !order.checkpoint.is_empty();
+            if passes_checkpoint || order.names().any(|name| name == tool.name()) {
+                match &mut definition["inputSchema"]["required"] {
+                    Value::Array(required) => required.push(RUN_ID.into()),
+                    none => *none = json!([RUN_ID]),
+                }
+            }
             let listed = serde_json::from_value(definition);
             tools.push(listed.map_err(|error| {
                 Error::new(ErrorKind::Format, error.to_string()).caused_by(error)
             })?);
         }
+        check_order_can_hold(&toolset, &own_run_id)?;
         let instructions = Some(toolset.system_prompt("")).filter(|text| !text.is_empty());
         Ok(Self { tools, own_run_id, instructions, runs: Runs::new(toolset) })
     }
@@ -71,9 +82,39 @@ impl Server {
                 return Reply::error("Call again with a short string as run_id, or without it.");
             }
         };
-        let run = self.runs.get(Some(run_id.trim()).filter(|id| !id.is_empty()));
-        run.call(name, &Value::Object(arguments).to_string()).await
+        let run_id = Some(run_id.trim()).filter(|id| !id.is_empty());
+        let ((run, response), arguments) =
+            (self.runs.get(run_id), Value::Object(arguments).to_string());
+        let call = Call::new(name, &arguments).in_response(&response);
+        if run_id.is_none() && run.toolset().is_guarded(name) {
+            let message = format!(
+                "{NOT_RUN} This tool needs a run_id. Give the same one to each call for this request, also to the look-ups and thoughts before it."
+            );
+            return run.finish_tool_call(
+                call,
+                Reply::refusal(Reason::InvalidValue, &message),
+                None,
+            );
+        }
+        run.call_one(call).await
     }
+}
+
+/// The server can follow only its own tools, and only by a `run_id` that is not theirs.
+fn check_order_can_hold(toolset: &Toolset, own_run_id: &[String]) -> Result<()> {
+    for name in toolset.order().names() {
+        let problem = if toolset.tool(name).is_none() {
+            "whose calls this server never sees"
+        } else if own_run_id.iter().any(|tool| tool == name) {
+            "whose own argument `run_id` hides the run of its calls"
+        } else {
+            continue;
+        };
+        let message =
+            format!("over MCP, `require` and `checkpoint` cannot name `{name}`, {problem}");
+        return Err(Error::new(ErrorKind::Options, message));
+    }
+    Ok(())
 }
 
 impl ServerHandler for Server {

@@ -32,6 +32,25 @@ impl Wire for Anthropic {
         Speaker::of(message).is_ok() && list(&message["content"]).iter().any(is_about_tools)
     }
 
+    fn takes(&self, message: &Value) -> bool {
+        let is_own = |block| {
+            !["", "image_url", "input_text", "input_image", "output_text", "file"]
+                .contains(&kind(block))
+        };
+        let content = &message["content"];
+        Speaker::of(message).is_ok()
+            && list(&message["tool_calls"]).is_empty()
+            && (content.is_string() || content.is_array() && list(content).iter().all(is_own))
+    }
+
+    fn promises_call(&self, response: &Value) -> bool {
+        response["stop_reason"] == "tool_use"
+    }
+
+    fn has_thinking(&self, message: &Value) -> bool {
+        list(&message["content"]).iter().any(|block| kind(block).ends_with("thinking"))
+    }
+
     fn read_message(&self, message: &Value) -> Result<Vec<Part>, &'static str> {
         let Some(speaker) = Speaker::of(message)? else { return Ok(Vec::new()) };
         Ok(speaker.claim(blocks(&message["content"]).iter().filter_map(read_block).collect()))

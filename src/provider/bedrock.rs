@@ -37,6 +37,20 @@ impl Wire for Bedrock {
         Speaker::of(message).is_ok() && list(&message["content"]).iter().any(is_ours)
     }
 
+    fn takes(&self, message: &Value) -> bool {
+        let is_own = |block: &Value| block.is_object() && block["type"].is_null();
+        matches!(Speaker::of(message), Ok(Some(_)))
+            && message["content"].as_array().is_some_and(|blocks| blocks.iter().all(is_own))
+    }
+
+    fn promises_call(&self, response: &Value) -> bool {
+        response["stopReason"] == "tool_use"
+    }
+
+    fn has_thinking(&self, message: &Value) -> bool {
+        list(&message["content"]).iter().any(|block| block["reasoningContent"].is_object())
+    }
+
     fn read_message(&self, message: &Value) -> Result<Vec<Part>, &'static str> {
         let Some(speaker) = Speaker::of(message)? else { return Ok(Vec::new()) };
         Ok(speaker.claim(list(&message["content"]).iter().filter_map(read_block).collect()))
@@ -104,14 +118,10 @@ impl Wire for Bedrock {
     }
 
     fn write_results(&self, results: &[(CallResult, CallKind)]) -> Vec<Value> {
+        // Not every model takes a `status`, so a failure is marked in its text.
         let write = |(result, _): &(CallResult, _)| {
-            let text = never_blank(&result.content);
-            let mut block = json!({ "toolUseId": result.id, "content": [{ "text": text }] });
-            // Not every model takes a status, so a success has none.
-            if result.is_error {
-                block["status"] = "error".into();
-            }
-            json!({ "toolResult": block })
+            let content = json!([{ "text": never_blank(&result.marked_content()) }]);
+            json!({ "toolResult": { "toolUseId": result.id, "content": content } })
         };
         vec![json!({ "role": "user", "content": results.iter().map(write).collect::<Value>() })]
     }
@@ -129,12 +139,15 @@ fn read_block(block: &Value) -> Option<Part> {
         Some(Part::Call(OwnedCall { id, name, arguments: plain(&call["input"]) }, kind))
     } else if result.is_object() {
         let texts: Vec<_> = list(&result["content"]).iter().filter_map(block_text).collect();
-        Some(Part::Result(CallResult {
-            id: plain(&result["toolUseId"]),
-            name: String::new(),
-            content: texts.join("\n"),
-            is_error: result["status"] == "error",
-        }))
+        Some(Part::Result(
+            CallResult {
+                id: plain(&result["toolUseId"]),
+                name: String::new(),
+                content: texts.join("\n"),
+                is_error: result["status"] == "error",
+            }
+            .marked_by_words(),
+        ))
     } else {
         block_text(block).map(Part::Answer).or_else(|| unread_by_key(block))
     }

@@ -4,17 +4,34 @@ use schemars::Schema;
 use serde_json::{Value, json};
 
 use super::{
-    fields::{blocks, filled, kind, list, list_mut, object, plain, read_text_block, result_text},
+    fields::{
+        THINKING_KEYS, blocks, filled, kind, list, list_mut, object, plain, read_text_block,
+        result_text,
+    },
     mend::{Mender, mend_text},
     stream::{self, Assembler},
     wire::{Ending, Request, Speaker, Wire, role},
 };
 use crate::{
+    input::is_blank,
     tool::{CallKind, CallResult, OwnedCall, Part, Tool},
     trace::Usage,
 };
 
-const CUT_OFF: [&str; 4] = ["length", "max_tokens", "max_output_tokens", "continuation"];
+const CUT_OFF: [&str; 5] =
+    ["length", "max_tokens", "max_output_tokens", "continuation", "model_context_window_exceeded"];
+/// Each is a part of a reason, as in Gemini's `content_filter: RECITATION`.
+const REFUSED: [&str; 8] = [
+    "filter",
+    "sensitive",
+    "safety",
+    "recitation",
+    "prohibited",
+    "blocklist",
+    "refusal",
+    "guardrail",
+];
+const FAILED: [&str; 5] = ["error", "abort", "cancel", "timeout", "insufficient_system_resource"];
 
 pub(super) struct Chat {
     needs_reasoning: bool,
@@ -49,6 +66,20 @@ impl Wire for Chat {
         message["role"].is_string()
     }
 
+    fn takes(&self, message: &Value) -> bool {
+        let is_foreign = |block: &Value| {
+            let kind = kind(block);
+            ["", "input_text", "input_image", "output_text", "redacted_thinking"].contains(&kind)
+                || ["tool_use", "tool_result"].iter().any(|end| kind.ends_with(end))
+                || !block["source"].is_null()
+                || kind == "thinking" && block["thinking"].is_string()
+        };
+        // A tool's result can be any data.
+        self.recognizes(message)
+            && message["parts"].is_null()
+            && (role(message) == "tool" || !list(&message["content"]).iter().any(is_foreign))
+    }
+
     fn read_message(&self, message: &Value) -> Result<Vec<Part>, &'static str> {
         let content = &message["content"];
         if matches!(role(message).as_str(), "tool" | "function") {
@@ -57,12 +88,15 @@ impl Wire for Chat {
             if message["tool_call_id"].is_null() && list(content).iter().any(is_foreign) {
                 return Ok(list(content).iter().filter_map(read_text_block).collect());
             }
-            return Ok(vec![Part::Result(CallResult {
-                id: plain(&message["tool_call_id"]),
-                name: plain(&message["name"]),
-                content: result_text(content),
-                is_error: false,
-            })]);
+            return Ok(vec![Part::Result(
+                CallResult {
+                    id: plain(&message["tool_call_id"]),
+                    name: plain(&message["name"]),
+                    content: result_text(content),
+                    is_error: false,
+                }
+                .marked_by_words(),
+            )]);
         }
         let Some(speaker) = Speaker::of(message)? else { return Ok(Vec::new()) };
         if speaker == Speaker::User && content.is_null() {
@@ -83,25 +117,41 @@ impl Wire for Chat {
         let Some(choice) = response["choices"].as_array()?.first() else {
             return Some((Vec::new(), Ending::Done));
         };
-        let mut message = choice.get("message").filter(|message| message.is_object())?.clone();
-        message["role"] = "assistant".into();
         let reason = plain(&choice["finish_reason"]);
-        // OpenRouter ends a cut-off call as any other, and tells only here.
-        let native = choice["native_finish_reason"].as_str().unwrap_or(&reason).to_lowercase();
-        let ending = match (reason.as_str(), refusal(&message)) {
-            (_, Some(refusal)) => Ending::Refused(refusal),
-            _ if CUT_OFF.contains(&native.as_str()) => Ending::Truncated(native),
-            _ if native.contains("malformed") || native.contains("unexpected_tool_call") => {
-                Ending::Malformed(native)
-            }
-            ("length" | "model_length", _) => Ending::Truncated(reason),
-            ("content_filter", _) => Ending::Refused(reason),
-            ("error" | "abort" | "insufficient_system_resource", _) => {
-                Ending::Failed(choice["error"]["message"].as_str().map_or(reason, str::to_owned))
-            }
-            _ => Ending::Done,
+        // OpenRouter ends a cut-off call as any other, and tells only in the second.
+        let reasons = [reason, plain(&choice["native_finish_reason"])];
+        let with = |words: &[&str]| {
+            reasons
+                .iter()
+                .find(|reason| words.iter().any(|word| reason.to_lowercase().contains(word)))
+                .cloned()
         };
-        Some((vec![self.fit(message)], ending.unless_unfinished(choice.get("finish_reason"))))
+        let failure = choice["error"]["message"].as_str().map(str::to_owned);
+        let ending = refusal(&choice["message"])
+            .map(Ending::Refused)
+            .or_else(|| with(&CUT_OFF).map(Ending::Truncated))
+            .or_else(|| with(&["malformed", "unexpected_tool_call"]).map(Ending::Malformed))
+            .or_else(|| with(&REFUSED).map(Ending::Refused))
+            .or_else(|| with(&FAILED).map(|reason| Ending::Failed(failure.unwrap_or(reason))));
+        let Some(mut message) =
+            choice.get("message").filter(|message| message.is_object()).cloned()
+        else {
+            return Some((Vec::new(), ending?));
+        };
+        message["role"] = "assistant".into();
+        let ending = ending.unwrap_or(Ending::Done).unless_unfinished(choice.get("finish_reason"));
+        Some((vec![self.fit(message)], ending))
+    }
+
+    fn promises_call(&self, response: &Value) -> bool {
+        let reason = &response["choices"][0]["finish_reason"];
+        ["tool_calls", "tool_use", "function_call"].iter().any(|promise| reason == promise)
+    }
+
+    fn has_thinking(&self, message: &Value) -> bool {
+        THINKING_KEYS.iter().any(|key| message[key].as_str().is_some_and(|text| !is_blank(text)))
+            || !list(&message["reasoning_details"]).is_empty()
+            || list(&message["content"]).iter().any(|block| kind(block) == "thinking")
     }
 
     fn read_usage(&self, response: &Value) -> Option<Usage> {

@@ -18,6 +18,9 @@ const ATTACHMENTS: &[&str] = &[
     "search_result",
 ];
 
+/// Where servers of Chat Completions put the text of native thinking.
+pub(super) const THINKING_KEYS: [&str; 3] = ["reasoning", "reasoning_content", "reasoning_text"];
+
 /// A list as it is, and nothing for anything else.
 pub(super) fn list(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use serde_json::{Value, json};
 
 use super::{
-    fields::kind,
+    fields::{kind, list, plain},
     format::Format,
     wire::{Speaker, Wire},
 };
@@ -32,6 +32,16 @@ pub(crate) fn without_calls(
         );
     }
     Ok(kept)
+}
+
+/// Takes out the thinking that Claude has signed through a proxy, which is bound to the list of tools.
+pub(crate) fn drop_bound_thinking(messages: &mut [Value]) {
+    let is_claudes = |detail: &Value| plain(&detail["format"]).starts_with("anthropic");
+    for message in messages.iter_mut().filter_map(Value::as_object_mut) {
+        if message.get("reasoning_details").is_some_and(|all| list(all).iter().any(is_claudes)) {
+            message.retain(|key, _| key != "reasoning_details" && key != "reasoning");
+        }
+    }
 }
 
 struct Sieve<F> {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{
     binary::plain_without_binary,
     fields::{field, filled, list, list_mut, object, plain, sum, unread_by_key},
-    mend::{Mender, to_object},
+    mend::{Mender, mend_object, to_object},
     stream::{self, Assembler},
     wire::{Ending, Request, Speaker, Wire, role},
 };
@@ -40,6 +40,16 @@ impl Wire for Gemini {
         let is_untyped = |part: &Value| part.is_object() && part["type"].is_null();
         message["content"].is_null()
             && message["parts"].as_array().is_some_and(|parts| parts.iter().all(is_untyped))
+    }
+
+    fn takes(&self, message: &Value) -> bool {
+        self.recognizes(message) && !["assistant", "system"].contains(&role(message).as_str())
+    }
+
+    fn has_thinking(&self, message: &Value) -> bool {
+        let is_thinking =
+            |part| field(part, "thought") == true || !field(part, "thoughtSignature").is_null();
+        list(&message["parts"]).iter().any(is_thinking)
     }
 
     fn read_message(&self, message: &Value) -> Result<Vec<Part>, &'static str> {
@@ -93,7 +103,9 @@ impl Wire for Gemini {
     // Results go by their order, and the arguments are always an object.
     fn mend(&self, message: &mut Value, mender: &mut Mender<'_>) {
         for part in list_mut(message, "parts") {
-            part.get_mut("functionCall").into_iter().for_each(|call| mender.name(call));
+            let Some(call) = part.get_mut("functionCall") else { continue };
+            mender.name(call);
+            call.get_mut("args").filter(|args| args.is_object()).into_iter().for_each(mend_object);
         }
     }
 

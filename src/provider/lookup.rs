@@ -10,7 +10,7 @@ use super::{
     format::Format,
     gemini::Gemini,
     responses::Responses,
-    wire::Wire,
+    wire::{Ending, Wire},
 };
 use crate::{
     error::{Error, ErrorKind, Result},
@@ -113,5 +113,7 @@ pub(crate) fn is_message(value: &Value) -> bool {
 
 /// The model's messages, if this is a whole response in any provider's form.
 pub(crate) fn messages_in_response(response: &Value) -> Option<Vec<Value>> {
-    WIRES.iter().find_map(|(_, wire)| Some(wire.read_response(response)?.0))
+    let (messages, ending) = WIRES.iter().find_map(|(_, wire)| wire.read_response(response))?;
+    // Half a reply must not pass for an answer.
+    (!matches!(ending, Ending::Truncated(_) | Ending::Failed(_))).then_some(messages)
 }

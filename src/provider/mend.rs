@@ -5,27 +5,45 @@ use std::collections::HashSet;
 use serde_json::{Value, json};
 
 use super::fields::plain;
-use crate::{input::is_blank, tool::is_example_id};
+use crate::{
+    input::{MAX_DEPTH, depth_of, is_blank, nests_too_deeply},
+    tool::is_example_id,
+};
 
 /// Mends the ids and names of one response's calls.
 pub(super) struct Mender<'a> {
     ids: HashSet<String>,
+    /// The ids in the history, if that is known.
+    earlier_ids: Option<&'a HashSet<String>>,
     rename: &'a dyn Fn(&str) -> String,
 }
 
 impl<'a> Mender<'a> {
-    pub fn new(rename: &'a dyn Fn(&str) -> String) -> Self {
-        Self { ids: HashSet::new(), rename }
+    pub fn new(
+        earlier_ids: Option<&'a HashSet<String>>,
+        rename: &'a dyn Fn(&str) -> String,
+    ) -> Self {
+        Self { ids: HashSet::new(), earlier_ids, rename }
     }
 
     /// Replaces an id that is missing, empty or taken, since no result could name its call.
     pub fn id(&mut self, id: &mut Value) {
-        let is_free =
-            |id: &str| !id.is_empty() && !is_example_id(id) && self.ids.insert(id.to_owned());
-        if !id.as_str().is_some_and(is_free) {
-            // Nine letters and digits, which is the strictest rule among providers (Mistral's).
-            *id = uuid::Uuid::new_v4().simple().to_string()[..9].into();
-        }
+        let given = id.as_str().unwrap_or_default();
+        let first = self.ids.len() + self.earlier_ids.map_or(0, HashSet::len);
+        let others = (first..).map(|number| match (given.rsplit_once(':'), self.earlier_ids) {
+            // Kimi copies the form of the ids in its history, and needs its own: `functions.NAME:N`.
+            (Some((name, _)), _) => format!("{name}:{number}"),
+            (None, Some(_)) => numbered_id(number),
+            (None, None) => uuid::Uuid::new_v4().simple().to_string()[..9].into(),
+        });
+        let is_free = |id: &String| {
+            let is_taken =
+                self.ids.contains(id) || self.earlier_ids.is_some_and(|ids| ids.contains(id));
+            !id.is_empty() && !is_example_id(id) && !is_taken
+        };
+        let free = [given.to_owned()].into_iter().chain(others).find(is_free).unwrap_or_default();
+        self.ids.insert(free.clone());
+        *id = free.into();
     }
 
     pub fn name(&self, call: &mut Value) {
@@ -35,11 +53,16 @@ impl<'a> Mender<'a> {
     }
 }
 
+/// Nine letters and digits, which is the strictest rule among providers (Mistral's).
+pub(super) fn numbered_id(number: usize) -> String {
+    format!("id{number:07}")
+}
+
 /// For forms that hold arguments as an object. What is none is kept under the key `input`.
 ///
 /// Some servers refuse every later request once broken arguments are in the history.
 pub(super) fn mend_object(arguments: &mut Value) {
-    if !arguments.is_object() {
+    if !arguments.is_object() || depth_of(arguments) > MAX_DEPTH {
         *arguments = to_object(&plain(arguments));
     }
 }
@@ -57,7 +80,7 @@ pub(super) fn to_object(arguments: &str) -> Value {
 }
 
 fn parse_object(text: &str) -> Option<Value> {
-    serde_json::from_str(text).ok().map(Value::Object)
+    serde_json::from_str(text).ok().map(Value::Object).filter(|_| !nests_too_deeply(text))
 }
 
 /// For providers that refuse an empty result.

@@ -37,7 +37,7 @@ pub use self::{
 pub(crate) use definitions::definitions;
 pub(crate) use definitions::parameters;
 pub(crate) use few_shot::few_shot_messages;
-pub(crate) use forget::without_calls;
+pub(crate) use forget::{drop_bound_thinking, without_calls};
 #[cfg(feature = "rig044")]
 pub(crate) use lookup::usage_in;
 pub(crate) use lookup::{
@@ -45,7 +45,8 @@ pub(crate) use lookup::{
 };
 pub(crate) use markup::call_in_text;
 #[cfg(feature = "rig044")]
-pub(crate) use markup::without_thinking;
+pub(crate) use markup::split_thinking;
+pub(crate) use response::Reading;
 pub(crate) use stream::VisibleText;
 pub(crate) use stream_reader::StreamReader;
 pub(crate) use wire::{Request, Speaker};

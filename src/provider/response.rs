@@ -8,20 +8,21 @@ use super::{
     fault::{open, quoted},
     format::Format,
     lookup::{read_message, read_usage},
-    markup::without_thinking,
+    markup::split_thinking,
     mend::Mender,
     wire::Speaker,
+    write::MAX_MESSAGE_DEPTH,
 };
 use crate::{
     error::{Error, ErrorKind, Result},
-    input::is_blank,
+    input::{depth_of, is_blank},
     tool::{Call, CallKind, CallResult, OwnedCall, Part, Reply},
     trace::Usage,
 };
 
-/// A provider's whole response, read. It is for a host that runs some tools itself.
+/// A provider's whole response, read. It is for a host that keeps the messages itself.
 ///
-/// [`Run::respond`](crate::Run::respond) does all of this in one call.
+/// [`Conversation::respond`](crate::Conversation::respond) does all of this in one call.
 ///
 /// ```
 /// use reasoning_toolkit::{Format, ModelResponse, Reply, Toolset};
@@ -31,7 +32,7 @@ use crate::{
 ///
 /// let body = json!({ "content": [{ "type": "tool_use", "id": "a", "name": "pay", "input": {} }] });
 /// let response = ModelResponse::read(Format::Anthropic, &body)?;
-/// run.record_response(&response);
+/// run.record_response(&response)?;
 ///
 /// let mut replies = Vec::new();
 /// for call in response.calls() {
@@ -61,42 +62,68 @@ pub struct ModelResponse {
     /// Without commentary.
     pub(crate) text: Option<String>,
     is_done: bool,
+    /// Whether the stop reason speaks of a call, and there is none.
+    pub(crate) lacks_call: bool,
+    pub(crate) has_thinking: bool,
+    /// Whether its thinking shows that the chat template opens the tag in the prompt.
+    pub(crate) was_opened_in_prompt: bool,
+}
+
+/// What the reader of a response knows of its conversation.
+#[derive(Clone, Copy)]
+pub(crate) struct Reading<'a> {
+    pub format: Format,
+    /// Gives the name under which a call goes back.
+    pub rename: &'a dyn Fn(&str) -> String,
+    pub earlier_ids: Option<&'a HashSet<String>>,
+    /// Whether the chat template opens the thinking in the prompt.
+    pub opens_in_prompt: Option<bool>,
 }
 
 impl ModelResponse {
     /// Reads the body of a response that was not streamed. Of several choices it takes the first.
     ///
-    /// It fails as [`Run::respond`](crate::Run::respond) does.
+    /// It fails as [`Conversation::respond`](crate::Conversation::respond) does, but at once where
+    /// that would ask the model again.
     pub fn read(format: Format, response: &Value) -> Result<Self> {
-        let read = Self::read_with(format, response, &str::to_owned)?;
-        if read.is_empty() { Err(Error::empty_response()) } else { Ok(read) }
+        let reading =
+            Reading { format, rename: &str::to_owned, earlier_ids: None, opens_in_prompt: None };
+        match Self::read_with(reading, response)? {
+            read if read.is_empty() => Err(Error::empty_response()),
+            read if read.lacks_call => Err(Error::new(
+                ErrorKind::MalformedCall,
+                "the stop reason speaks of a call, and there is none",
+            )),
+            read => Ok(read),
+        }
     }
 
-    /// Also takes an empty response. `rename` gives the name under which a call goes back.
-    pub(crate) fn read_with(
-        format: Format,
-        response: &Value,
-        rename: &dyn Fn(&str) -> String,
-    ) -> Result<Self> {
-        let (messages, is_done) = open(format, response)?;
-        Self::from_messages(format, response, messages, is_done, rename)
+    /// Also takes an empty response.
+    pub(crate) fn read_with(reading: Reading<'_>, response: &Value) -> Result<Self> {
+        let (messages, is_done) = open(reading.format, response)?;
+        Self::from_messages(reading, response, messages, is_done)
+    }
+
+    /// Stands for a response of which the server passed on nothing but its tokens.
+    pub(crate) fn nothing(reading: Reading<'_>, response: &Value) -> Result<Self> {
+        Self::from_messages(reading, response, Vec::new(), true)
     }
 
     /// Reads the reply to a request for a thought. All its text is the thought, even if it was cut
     /// off, as far as `before_call` leaves it.
     pub(crate) fn read_thought(
-        format: Format,
+        reading: Reading<'_>,
         response: &Value,
-        rename: &dyn Fn(&str) -> String,
         before_call: &dyn Fn(&str) -> Option<String>,
     ) -> Result<Self> {
+        let format = reading.format;
         let (messages, is_done, is_cut_off) = match open(format, response) {
             Err(error) if error.kind() == ErrorKind::Truncated => {
                 (format.wire()?.read_response(response).ok_or(error)?.0, true, true)
             }
             opened => opened.map(|(messages, is_done)| (messages, is_done, false))?,
         };
-        let mut read = Self::from_messages(format, response, messages, is_done, rename)?;
+        let mut read = Self::from_messages(reading, response, messages, is_done)?;
         read.text = all_text_in(&read.finished);
         let shortened = read
             .text
@@ -118,34 +145,57 @@ impl ModelResponse {
 
     /// The first call alone, if the response repeated it until it was cut off. Only local servers let
     /// a model do that, and their calls carry no signature.
-    pub(crate) fn read_repeated_call(format: Format, response: &Value) -> Option<Self> {
-        let wire = format
-            .wire()
-            .ok()
-            .filter(|_| matches!(format, Format::OpenAiChat | Format::OpenAiChatStrict))?;
-        let (calls, _) = sort_parts(format, &wire.read_response(response)?.0).ok()?;
+    pub(crate) fn read_repeated_call(reading: Reading<'_>, response: &Value) -> Option<Self> {
+        let wire = reading.format.wire().ok().filter(|_| reading.format.is_chat_completions())?;
+        let (calls, _) =
+            sort_parts(read_parts(reading.format, &wire.read_response(response)?.0).ok()?);
         let [(first, _), (second, _), ..] = &calls[..] else { return None };
         let is_repeated = first.name == second.name && first.arguments == second.arguments;
-        Self::from_messages(format, response, vec![wire.write_call(first)], true, &str::to_owned)
+        Self::from_messages(reading, response, vec![wire.write_call(first)], true)
             .ok()
             .filter(|_| is_repeated)
     }
 
     fn from_messages(
-        format: Format,
+        reading: Reading<'_>,
         response: &Value,
         mut messages: Vec<Value>,
         is_done: bool,
-        rename: &dyn Fn(&str) -> String,
     ) -> Result<Self> {
-        let (calls, finished) = sort_parts(format, &messages)?;
+        let (format, wire) = (reading.format, reading.format.wire()?);
+        let mut has_thinking = messages.iter().any(|message| wire.has_thinking(message));
+        // A server that sends the thinking apart leaves none in the text.
+        let opens_in_prompt = if has_thinking { Some(false) } else { reading.opens_in_prompt };
+        let (mut parts, mut was_opened_in_prompt) = (read_parts(format, &messages)?, false);
+        parts.retain_mut(|part| {
+            let Part::Answer(text) = part else { return true };
+            let split = split_thinking(text, opens_in_prompt);
+            has_thinking |= !is_blank(split.thinking);
+            was_opened_in_prompt |= split.was_opened_in_prompt;
+            *text = split.rest.into();
+            !text.is_empty()
+        });
+        let (calls, finished) = sort_parts(parts);
 
-        let (wire, mut mender) = (format.wire()?, Mender::new(rename));
+        let mut mender = Mender::new(reading.earlier_ids, reading.rename);
         messages.iter_mut().for_each(|message| wire.mend(message, &mut mender));
-        let sent = sort_parts(format, &messages)?.0;
-
-        let (text, usage) = (answer_in(&finished), read_usage(format, response));
-        Ok(Self { format, messages, calls, sent, finished, usage, text, is_done })
+        if messages.iter().any(|message| depth_of(message) > MAX_MESSAGE_DEPTH) {
+            let message = format!("the response nests deeper than {MAX_MESSAGE_DEPTH} levels");
+            return Err(Error::new(ErrorKind::Format, message));
+        }
+        Ok(Self {
+            format,
+            sent: sort_parts(read_parts(format, &messages)?).0,
+            messages,
+            usage: read_usage(format, response),
+            text: answer_in(&finished),
+            finished,
+            is_done,
+            lacks_call: calls.is_empty() && wire.promises_call(response),
+            calls,
+            has_thinking,
+            was_opened_in_prompt,
+        })
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -180,7 +230,8 @@ impl ModelResponse {
         }
         let mut results = Vec::new();
         for ((call, kind), reply) in self.sent.iter().zip(replies) {
-            let (id, name, content) = (call.id.clone(), call.name.clone(), reply.content().into());
+            let (id, name, content) =
+                (call.id.clone(), call.name.clone(), reply.content_for_history());
             results.push((CallResult { id, name, content, is_error: reply.is_error() }, *kind));
         }
         let mut messages = self.messages.clone();
@@ -204,21 +255,20 @@ impl ModelResponse {
 
 type Sorted = (Vec<(OwnedCall, CallKind)>, Vec<Part>);
 
-/// The calls that wait for the host, and all other parts.
-fn sort_parts(format: Format, messages: &[Value]) -> Result<Sorted> {
+/// The texts of one message are joined, and those of two are not.
+fn read_parts(format: Format, messages: &[Value]) -> Result<Vec<Part>> {
     let mut parts = Vec::new();
     for (number, message) in (1..).zip(messages) {
-        parts.extend(read_message(format, number, message)?);
+        parts.extend(Part::join_texts(read_message(format, number, message)?, ""));
     }
+    Ok(parts)
+}
+
+/// The calls that wait for the host, and all other parts.
+fn sort_parts(parts: Vec<Part>) -> Sorted {
     let mut answered = HashSet::new();
     let (mut calls, mut finished) = Sorted::default();
-    let said = Part::join_texts(parts, "").into_iter().filter_map(|part| match part {
-        Part::Answer(text) => Some(without_thinking(&text))
-            .filter(|text| !text.is_empty())
-            .map(|text| Part::Answer(text.into())),
-        other => Some(other),
-    });
-    for part in said.rev() {
+    for part in parts.into_iter().rev() {
         if let Part::Result(result) = &part {
             answered.insert(result.id.clone());
         }
@@ -231,10 +281,10 @@ fn sort_parts(format: Format, messages: &[Value]) -> Result<Sorted> {
     }
     calls.reverse();
     finished.reverse();
-    Ok((calls, finished))
+    (calls, finished)
 }
 
-/// Texts stand apart where a tool of the provider's ran between them.
+/// Texts stand apart if they are two messages, or a tool of the provider's ran between them.
 fn answer_in(parts: &[Part]) -> Option<String> {
     let texts = parts.iter().filter_map(|part| match part {
         Part::Answer(text) => Some(text.as_str()),

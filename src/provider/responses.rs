@@ -38,6 +38,21 @@ impl Wire for Responses {
         item["role"].is_null() && !kind(item).is_empty()
     }
 
+    fn takes(&self, item: &Value) -> bool {
+        let is_own = |block| {
+            ["input_", "output_", "refusal"].iter().any(|start| kind(block).starts_with(start))
+        };
+        let content = &item["content"];
+        self.recognizes(item)
+            || Speaker::of(item).is_ok()
+                && list(&item["tool_calls"]).is_empty()
+                && (content.is_string() || content.is_array() && list(content).iter().all(is_own))
+    }
+
+    fn has_thinking(&self, item: &Value) -> bool {
+        kind(item) == "reasoning"
+    }
+
     fn read_message(&self, item: &Value) -> Result<Vec<Part>, &'static str> {
         Ok(if is_call(item) {
             let (call, kind) = (read_call(item), call_kind(item));
@@ -166,7 +181,10 @@ fn read_result(item: &Value) -> Part {
         _ => plain_without_binary(&item["output"]),
     };
     let is_error = item["status"] == "failed";
-    Part::Result(CallResult { id: call_id(item), name: tool_name(item), content, is_error })
+    Part::Result(
+        CallResult { id: call_id(item), name: tool_name(item), content, is_error }
+            .marked_by_words(),
+    )
 }
 
 /// A local shell's output has the call's id in `id`.

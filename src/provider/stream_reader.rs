@@ -37,6 +37,10 @@ impl StreamReader {
         self.assembler.as_ref().is_some_and(|assembler| assembler.is_whole())
     }
 
+    pub fn has_separate_thinking(&self) -> bool {
+        self.assembler.as_ref().is_some_and(|assembler| assembler.has_separate_thinking())
+    }
+
     pub fn finish(self) -> Result<Value> {
         self.check()?;
         let format = self.format;

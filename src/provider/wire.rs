@@ -16,11 +16,22 @@ pub(super) trait Wire {
     /// Whether a message of unknown origin shows signs of this form.
     fn recognizes(&self, message: &Value) -> bool;
 
+    /// Whether the provider would take a message of this shape in a history.
+    fn takes(&self, message: &Value) -> bool;
+
     /// A problem ends a sentence that starts with "message 3".
     fn read_message(&self, message: &Value) -> Result<Vec<Part>, &'static str>;
 
     /// The model's messages, and why it stopped. `None` if the response is in another form.
     fn read_response(&self, response: &Value) -> Option<(Vec<Value>, Ending)>;
+
+    /// Whether the response's stop reason says that it holds a call.
+    fn promises_call(&self, _response: &Value) -> bool {
+        false
+    }
+
+    /// Whether a message of the model's holds native thinking apart from its text.
+    fn has_thinking(&self, message: &Value) -> bool;
 
     fn read_usage(&self, response: &Value) -> Option<Usage>;
 

@@ -7,9 +7,13 @@ use super::{
     wire::{Request, Speaker},
 };
 use crate::{
-    error::Result,
+    error::{Error, ErrorKind, Result},
+    input::depth_of,
     tool::{CallKind, CallResult},
 };
+
+/// serde_json reads 128 levels, and a saved conversation adds a few.
+pub(super) const MAX_MESSAGE_DEPTH: usize = 100;
 
 impl Format {
     pub(crate) fn check_has_messages(self) -> Result<()> {
@@ -17,9 +21,28 @@ impl Format {
     }
 
     pub(crate) fn write_request(self, request: Request<'_>) -> Result<Value> {
-        // A choice among no tools is refused.
-        let forbids_calls = request.forbids_calls && !request.tools.is_empty();
-        Ok(self.wire()?.write_request(Request { forbids_calls, ..request }))
+        Ok(self.wire()?.write_request(request))
+    }
+
+    pub(crate) fn is_chat_completions(self) -> bool {
+        matches!(self, Self::OpenAiChat | Self::OpenAiChatStrict | Self::DeepSeek)
+    }
+
+    /// Claude binds its signed thinking to the list of tools, and refuses a changed one.
+    pub(crate) fn may_change_tools(self) -> bool {
+        !matches!(self, Self::Anthropic | Self::AnthropicStrict | Self::Bedrock)
+    }
+
+    /// Fails unless a history could hold the message that stands at `number`, and still be saved.
+    pub(crate) fn check_message(self, number: usize, message: &Value) -> Result<()> {
+        let problem = if depth_of(message) > MAX_MESSAGE_DEPTH {
+            format!("nests deeper than {MAX_MESSAGE_DEPTH} levels")
+        } else if !self.wire()?.takes(message) {
+            format!("is not in the format {self}")
+        } else {
+            return Ok(());
+        };
+        Err(Error::new(ErrorKind::Format, format!("message {number} {problem}")))
     }
 
     pub(crate) fn write_text(self, speaker: Speaker, text: &str) -> Option<Value> {

@@ -14,8 +14,9 @@ use rig_agent::agent::{
     RunStart, RunStartAction, SettledOutcome,
 };
 use rig_core::{
+    completion::FinishReason,
     effect::{EffectKind, Outcome},
-    message::{CallId, Message, ToolChoice, UserContent},
+    message::{CallId, Message, StopReason, ToolChoice, UserContent},
 };
 
 use super::{
@@ -63,7 +64,13 @@ impl ToolsetHook {
     ) -> DispatchAction {
         let prompt = self.prompt(context);
         let position = prompt.next_position(context);
-        let check = || prompt.run().check(call.as_call().at(position));
+        let check = || {
+            let call = call.as_call().at(position);
+            if prompt.is_lost_to_cut(context, position) {
+                return Err(prompt.run().finish_tool_call(call, Reply::cut_off(), None));
+            }
+            prompt.run().check(call)
+        };
         if let Err(refusal) = record_for_rig(check) {
             prompt.note(&refusal);
             lock(&prompt.calls).insert(event.id, None);
@@ -88,6 +95,9 @@ impl AgentHook for ToolsetHook {
         if Prompt::find(context).is_some() {
             return RunStartAction::stop("an agent takes one toolset; put all toolkits into it");
         }
+        if let Err(error) = self.toolset.check_none_must_wait("under rig") {
+            return RunStartAction::stop(error.to_string());
+        }
         Prompt::start(context, self.toolset.clone());
         RunStartAction::Continue
     }
@@ -102,7 +112,7 @@ impl AgentHook for ToolsetHook {
             prompt.run().record_user_message(text);
         }
         prompt.run().begin_response(0, None);
-        if lock(&prompt.policy).limit().is_some() {
+        if prompt.offer().limit().is_some() {
             CompletionCallAction::patch(RequestPatch::new().tool_choice(ToolChoice::None))
         } else {
             CompletionCallAction::Continue
@@ -114,7 +124,8 @@ impl AgentHook for ToolsetHook {
         context: &HookContext,
         event: ModelTurnFinished<'_>,
     ) -> ModelTurnAction {
-        match self.prompt(context).judge_content(context, event.content) {
+        let promises_call = event.finish_reason == Some(&FinishReason::ToolCalls);
+        match self.prompt(context).judge_content(context, event.content, promises_call) {
             Ok(Next::Tell(words)) => ModelTurnAction::retry_with_feedback(words),
             // An empty output is rig's own way to tell of no answer.
             Ok(_) | Err(Stop::Nothing) => ModelTurnAction::Continue,
@@ -146,7 +157,13 @@ impl AgentHook for ToolsetHook {
         if let Some(response) = event.completion() {
             let prompt = self.prompt(context);
             prompt.meter.record(prompt.run(), response);
-            return prompt.mend(context, response);
+            return match prompt.check_ending(context, &response.choice, response.finish_reason()) {
+                Ok(()) => prompt.mend(context, response),
+                Err(problem) => OutcomeAction::stop(problem),
+            };
+        }
+        if let (EffectKind::Completion { .. }, Err(report)) = (event.kind, event.outcome) {
+            return self.prompt(context).mend_failure(context, &report.message);
         }
         let EffectKind::ToolCall { name, args } = event.kind else { return OutcomeAction::Proceed };
         let prompt = self.prompt(context);
@@ -190,10 +207,15 @@ impl AgentHook for ToolsetHook {
     ) -> Option<InvalidToolCallAction> {
         let prompt = self.prompt(context);
         // rig reports no finished turn once one of its calls was invalid.
-        let content = match event.chat_history.last() {
-            Some(Message::Assistant(message)) => &message.content[..],
-            _ => &[],
+        let (content, stop) = match event.chat_history.last() {
+            Some(Message::Assistant(message)) => (&message.content[..], message.stop.as_ref()),
+            _ => (&[][..], None),
         };
+        let ending = (stop == Some(&StopReason::Length)).then_some(FinishReason::Length);
+        if let Err(problem) = prompt.check_ending(context, content, ending) {
+            return Some(InvalidToolCallAction::stop(problem));
+        }
+        prompt.note_thinking(content);
         *lock(&prompt.calls_left) = text::count_calls(content);
         if let Err(stop) =
             prompt.judge(context, Said::Calls(&text::answer_in(content)), &text::joined(content))

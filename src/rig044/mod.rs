@@ -39,7 +39,10 @@ use rig_agent::{
 };
 
 use self::hook::{InRun, ToolsetHook};
-pub use self::{stream::without_reasoning, text::answer_in};
+pub use self::{
+    stream::{without_reasoning, without_tagged_reasoning},
+    text::answer_in,
+};
 use crate::{run::Run, toolset::Toolset, trace::Signal};
 
 /// rig's default is 1, which a single thought would use up.

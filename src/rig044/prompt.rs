@@ -12,7 +12,7 @@ use rig_core::effect::EffectId;
 use super::{dispatches::Dispatch, meter::Meter};
 use crate::{
     input::is_blank,
-    run::{Next, Run, Said, Stop, TurnPolicy},
+    run::{Next, Offer, Run, Said, Stop, TurnPolicy},
     tool::{Call, Reply},
     toolset::Toolset,
     trace::{Note, lock},
@@ -26,6 +26,8 @@ pub(super) struct Prompt {
     pub policy: Mutex<TurnPolicy>,
     /// The policy's word on the latest turn, by its number. Several hooks can be first to ask.
     judged: Mutex<Option<(usize, Result<Next, Stop>)>>,
+    /// The last turn that was cut off, and how many of its calls may run all the same.
+    pub cut_off: Mutex<Option<(usize, usize)>>,
     /// How many calls of that turn have no outcome yet.
     pub calls_left: Mutex<usize>,
     /// The last turn in which a call was made, and how many it has had.
@@ -42,13 +44,15 @@ impl Prompt {
     }
 
     pub fn start(context: &HookContext, toolset: Toolset) -> Arc<Self> {
-        let (run, policy, judged, calls_left, calling_turn, renamed, calls) = Default::default();
+        let (run, policy, judged, cut_off, calls_left, calling_turn, renamed, calls) =
+            Default::default();
         let prompt = Arc::new(Self {
             toolset,
             run,
             meter: Meter::default(),
             policy,
             judged,
+            cut_off,
             calls_left,
             calling_turn,
             renamed,
@@ -84,12 +88,13 @@ impl Prompt {
         {
             return next.clone();
         }
-        let is_thought = self.is_thought_due();
-        let next = lock(&self.policy).on_response(said);
+        let offer = self.offer();
+        let next = lock(&self.policy).on_response(&offer, said);
         *lock(&self.judged) = Some((context.turn(), next.clone()));
         match (said, &next) {
-            _ if is_thought => self.run().record_asked_thought(text),
-            (Said::Calls(_), Ok(_)) | (Said::Text(_) | Said::Plan(_), Ok(Next::Tell(_)))
+            _ if offer.thought_first => self.run().record_asked_thought(text),
+            (Said::Calls(_), Ok(_))
+            | (Said::Text(_) | Said::Plan(_) | Said::MissingCall(_), Ok(Next::Tell(_)))
                 if !is_blank(text) =>
             {
                 self.run().record_answer(text)
@@ -102,8 +107,9 @@ impl Prompt {
         next
     }
 
-    pub fn is_thought_due(&self) -> bool {
-        lock(&self.policy).is_thought_due()
+    /// rig itself sends Claude no signed thinking that was made under another list of tools.
+    pub fn offer(&self) -> Offer {
+        self.run().offer(&lock(&self.policy), self.toolset.order().offers_when_ready)
     }
 
     /// Counts a call's outcome. If it is the turn's last, this gives any cue for a thought.
@@ -133,7 +139,7 @@ impl Drop for Prompt {
         for dispatch in lock(&self.calls).values().flatten() {
             let reply = dispatch.reply.get().cloned().unwrap_or_else(Reply::cancelled);
             let took = Some(dispatch.started.elapsed());
-            dispatch.run.record_tool_call(
+            dispatch.run.finish_tool_call(
                 dispatch.call.as_call().at(dispatch.position),
                 reply,
                 took,

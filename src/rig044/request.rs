@@ -25,9 +25,9 @@ pub(super) fn prepare(request: &mut CompletionRequest, prompt: &Prompt) -> Resul
     request.tools.sort_by_key(|tool| !toolset.is_reasoning(tool.name.as_str()));
 
     // Set here, where rig does not see it, so that a call made in spite of it reaches our guards.
-    let not_ready = prompt.run().tools_not_ready();
-    request.tools.retain(|tool| !not_ready.contains(&tool.name.as_str()));
-    if prompt.is_thought_due() {
+    let offer = prompt.offer();
+    request.tools.retain(|tool| offer.held.iter().all(|held| held != tool.name.as_str()));
+    if offer.thought_first {
         request.tool_choice = Some(ToolChoice::None);
     }
 
@@ -55,7 +55,7 @@ fn to_message(part: Part) -> Option<Message> {
                 AssistantContent::tool_call(&call.id, ToolName::new(call.name).ok()?, arguments);
             Message::Assistant(AssistantMessage::new(vec![call]))
         }
-        Part::Thought(_) | Part::Unread(_) => return None,
+        Part::Thought(_) | Part::Nudge(_) | Part::NoReply | Part::Unread(_) => return None,
         Part::Result(result) => {
             let name = ToolName::new(result.name).ok()?;
             Message::tool_result(CallId::from_wire(result.id), name, result.content)

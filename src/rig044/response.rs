@@ -2,10 +2,11 @@
 
 use rig_agent::agent::{HookContext, OutcomeAction};
 use rig_core::{
-    completion::{CompletionResponse, FinishReason},
+    completion::{CompletionResponse, FinishReason, Usage},
     effect::Outcome,
-    message::AssistantContent,
+    message::{AssistantContent, Origin},
 };
+use serde_json::Value;
 
 use super::{prompt::Prompt, text};
 use crate::{
@@ -19,18 +20,71 @@ impl Prompt {
         &self,
         context: &HookContext,
         content: &[AssistantContent],
+        promises_call: bool,
     ) -> Result<Next, Stop> {
+        self.note_thinking(content);
         let all_text = text::joined(content);
         let answer =
-            if self.is_thought_due() { all_text.clone() } else { text::answer_in(content) };
+            if self.offer().thought_first { all_text.clone() } else { text::answer_in(content) };
         let calls = text::count_calls(content);
         *lock(&self.calls_left) = calls;
         let said = match calls {
             0 if answer.trim().is_empty() && text::is_empty(content) => Said::Nothing,
-            0 => self.run().said_in(&answer),
+            0 => self.run().said_in(&answer, promises_call),
             _ => Said::Calls(&answer),
         };
         self.judge(context, said, &all_text)
+    }
+
+    pub fn note_thinking(&self, content: &[AssistantContent]) {
+        if text::has_thinking(content) {
+            lock(&self.policy).on_native_thinking();
+        }
+    }
+
+    /// Fails on a response that was cut off or filtered, but for what a conversation would also save
+    /// of it: a thought, or a look-up that was repeated until the cut.
+    pub fn check_ending(
+        &self,
+        context: &HookContext,
+        content: &[AssistantContent],
+        ending: Option<FinishReason>,
+    ) -> Result<(), &'static str> {
+        match ending {
+            Some(FinishReason::ContentFilter) => return Err("the model or a filter refused"),
+            Some(FinishReason::Length) => {}
+            _ => return Ok(()),
+        }
+        let mut cut_off = lock(&self.cut_off);
+        if cut_off.is_none_or(|(turn, _)| turn != context.turn()) {
+            let offer = self.offer();
+            let saved_calls = match text::repeated_call(content) {
+                _ if offer.thought_first => 0,
+                Some(tool) if offer.waits_for(tool) => 1,
+                _ => return Err("the response was cut off at a limit"),
+            };
+            *cut_off = Some((context.turn(), saved_calls));
+        }
+        Ok(())
+    }
+
+    /// rig lets no hook take a call out of a response, so such a call is refused instead.
+    pub fn is_lost_to_cut(&self, context: &HookContext, position: usize) -> bool {
+        lock(&self.cut_off).is_some_and(|(turn, saved)| turn == context.turn() && position >= saved)
+    }
+
+    /// Takes a server's refusal of a call that was ruled out for an empty reply.
+    pub fn mend_failure(&self, context: &HookContext, message: &str) -> OutcomeAction {
+        let offer = self.offer();
+        if !message.contains("tool_use_failed") || !lock(&self.policy).forgives_refused_call(&offer)
+        {
+            return OutcomeAction::Proceed;
+        }
+        let origin = Origin::new(env!("CARGO_PKG_NAME"), "", "");
+        self.mend(
+            context,
+            &CompletionResponse::new(Vec::new(), Usage::default(), origin, Value::Null),
+        )
     }
 
     /// Changes a response that could not go into the history: an empty one, or a thought that was
@@ -39,12 +93,9 @@ impl Prompt {
         let mut content = response.choice.clone();
         let said = text::joined(&content);
         let before_call = self.run().toolset().before_call_in(&said);
-        match (self.is_thought_due(), response.finish_reason()) {
+        match (self.offer().thought_first, response.finish_reason()) {
             // rig lets no hook replace a response that has calls.
             _ if text::count_calls(&content) > 0 => return OutcomeAction::Proceed,
-            (_, Some(FinishReason::ContentFilter)) | (false, Some(FinishReason::Length)) => {
-                return OutcomeAction::Proceed;
-            }
             (true, reason) if before_call.is_some() || reason == Some(FinishReason::Length) => {
                 content = vec![AssistantContent::text(before_call.unwrap_or(&said))]
             }
@@ -53,11 +104,12 @@ impl Prompt {
             _ => {}
         }
         if text::is_empty(&content) {
-            content = vec![AssistantContent::text(match self.judge_content(context, &content) {
-                Ok(Next::Answer(earlier)) => earlier,
-                Ok(_) => NO_REPLY.into(),
-                Err(_) => return OutcomeAction::Proceed,
-            })];
+            content =
+                vec![AssistantContent::text(match self.judge_content(context, &content, false) {
+                    Ok(Next::Answer(earlier)) => earlier,
+                    Ok(_) => NO_REPLY.into(),
+                    Err(_) => return OutcomeAction::Proceed,
+                })];
         }
         let mut response = response.clone();
         response.choice = content;

@@ -1,19 +1,26 @@
-//! Keeps reasoning calls out of what an end user sees.
+//! Keeps reasoning out of what an end user sees.
 
-use std::{future::ready, mem::take};
+use std::mem::take;
 
-use futures_util::StreamExt;
+use futures_util::{StreamExt, stream};
 use rig_agent::agent::{MultiTurnStreamItem, StreamingResult};
 use rig_core::{
     message::{AssistantContent, ToolName},
-    streaming::{Item, Part, StreamEvent},
+    streaming::{Item, Part, PartKind, StreamEvent},
 };
 
 use super::text::ends_with_cue;
-use crate::toolset::Toolset;
+use crate::{
+    provider::split_thinking,
+    run::{MayAnswer, TextGate},
+    toolset::Toolset,
+};
 
-/// Drops the reasoning tools' calls, argument fragments and results from a prompt's stream, and
-/// the thoughts that the host [asked for](crate::ReasoningOptions::think_after).
+/// Drops from a prompt's stream the reasoning tools' calls and results, the thoughts that the host
+/// [asked for](crate::ReasoningOptions::think_after), native thinking, and calls left as text.
+///
+/// A chat template can open `<think>` in the prompt, so the first reply's text is held back until it
+/// shows whether it does. [`without_tagged_reasoning`] does not wait.
 ///
 /// The final response keeps the whole history, which the next prompt needs, and `CompletionCall`
 /// items keep the provider's raw reply. Show neither to the user.
@@ -25,39 +32,101 @@ use crate::toolset::Toolset;
 /// # }
 /// ```
 pub fn without_reasoning(stream: StreamingResult, tools: impl Into<Toolset>) -> StreamingResult {
-    let mut filter = Filter { tools: tools.into(), hidden_parts: Vec::new(), is_thinking: false };
-    Box::pin(stream.filter(move |item| ready(!item.as_ref().is_ok_and(|item| filter.hides(item)))))
+    filtered(stream, tools.into(), None)
+}
+
+/// Like [`without_reasoning`], for a server whose thinking comes apart or behind an opening tag, as
+/// that of hosted providers does. Its first text shows at once.
+pub fn without_tagged_reasoning(
+    stream: StreamingResult,
+    tools: impl Into<Toolset>,
+) -> StreamingResult {
+    filtered(stream, tools.into(), Some(false))
+}
+
+fn filtered(
+    items: StreamingResult,
+    tools: Toolset,
+    opens_in_prompt: Option<bool>,
+) -> StreamingResult {
+    let (hidden_parts, text, thought) = Default::default();
+    let mut filter =
+        Filter { tools, opens_in_prompt, may_answer: MayAnswer::Yes, hidden_parts, text, thought };
+    Box::pin(items.flat_map(move |item| {
+        stream::iter(match item {
+            Ok(item) => filter.pass(item).into_iter().map(Ok).collect(),
+            failure => vec![failure],
+        })
+    }))
 }
 
 struct Filter {
     tools: Toolset,
+    opens_in_prompt: Option<bool>,
+    may_answer: MayAnswer,
     /// The reasoning calls whose arguments are still arriving.
     hidden_parts: Vec<Part>,
-    /// Whether the latest result asked for a thought, and that turn is still under way.
-    is_thinking: bool,
+    /// The text that is arriving, and what has been shown of it.
+    text: Option<(TextGate, String)>,
+    /// The text so far, while the model writes a thought that the latest result asked for.
+    thought: Option<String>,
 }
 
 impl Filter {
-    fn hides(&mut self, item: &MultiTurnStreamItem) -> bool {
-        match item {
-            MultiTurnStreamItem::StreamAssistantItem(_) if self.is_thinking => true,
-            MultiTurnStreamItem::ModelTurnRetried { .. } => take(&mut self.is_thinking),
-            MultiTurnStreamItem::StreamAssistantItem(Item::Event(event)) => self.hides_event(event),
-            MultiTurnStreamItem::ToolCall { tool_call }
-            | MultiTurnStreamItem::ToolExecutionCommitted { tool_call } => {
-                self.is_thinking &= !matches!(item, MultiTurnStreamItem::ToolCall { .. });
+    fn pass(&mut self, item: MultiTurnStreamItem) -> Vec<MultiTurnStreamItem> {
+        let is_hidden = match &item {
+            MultiTurnStreamItem::StreamAssistantItem(Item::Event(event)) => {
+                let shown = self.pass_event(event).into_iter().map(Item::Event);
+                return shown.map(MultiTurnStreamItem::StreamAssistantItem).collect();
+            }
+            MultiTurnStreamItem::StreamAssistantItem(_) => self.thought.is_some(),
+            MultiTurnStreamItem::ModelTurnRetried { .. } => {
+                self.may_answer = match self.thought.as_deref().map(str::trim) {
+                    None | Some("") => MayAnswer::Yes,
+                    Some(thought)
+                        if self.tools.names_an_action(
+                            self.tools.before_call_in(thought).unwrap_or(thought),
+                        ) =>
+                    {
+                        MayAnswer::No
+                    }
+                    Some(_) => MayAnswer::WithoutNamingAnAction,
+                };
+                take(&mut self.thought).is_some()
+            }
+            MultiTurnStreamItem::ToolCall { tool_call } => {
+                (self.thought, self.may_answer) = (None, MayAnswer::Yes);
+                self.opens_in_prompt.get_or_insert(false);
+                self.is_reasoning(&tool_call.function.name)
+            }
+            MultiTurnStreamItem::ToolExecutionCommitted { tool_call } => {
                 self.is_reasoning(&tool_call.function.name)
             }
             MultiTurnStreamItem::ToolResult { tool_result } => {
-                self.is_thinking |= ends_with_cue(tool_result, &self.tools);
+                if ends_with_cue(tool_result, &self.tools) {
+                    self.thought = Some(String::new());
+                }
                 self.is_reasoning(&tool_result.name)
             }
             _ => false,
-        }
+        };
+        if is_hidden { Vec::new() } else { vec![item] }
     }
 
-    fn hides_event(&mut self, event: &StreamEvent) -> bool {
-        match event {
+    fn pass_event(&mut self, event: &StreamEvent) -> Vec<StreamEvent> {
+        if let Some(thought) = &mut self.thought {
+            if let StreamEvent::Text { text, .. } = event {
+                *thought += text;
+            }
+            return Vec::new();
+        }
+        let is_hidden = match event {
+            StreamEvent::Start { kind: PartKind::Reasoning, .. }
+            | StreamEvent::Reasoning { .. }
+            | StreamEvent::End { content: AssistantContent::Reasoning(_), .. } => {
+                self.opens_in_prompt = Some(false);
+                true
+            }
             StreamEvent::Start { part, name, .. } => {
                 // Each turn numbers its parts anew.
                 self.hidden_parts.retain(|hidden| hidden != part);
@@ -65,12 +134,40 @@ impl Filter {
                 self.hidden_parts.extend(is_hidden.then_some(*part));
                 is_hidden
             }
+            StreamEvent::Text { part, text } => {
+                return Vec::from_iter(self.show(*part, text, false));
+            }
             StreamEvent::Arguments { part, .. } => self.hidden_parts.contains(part),
+            StreamEvent::End { part, content: AssistantContent::Text(whole) } => {
+                let rest = self.show(*part, "", true);
+                self.opens_in_prompt
+                    .get_or_insert(split_thinking(whole.text(), None).was_opened_in_prompt);
+                let end = match self.text.take().unwrap_or_else(|| self.new_text()).1 {
+                    shown if shown == whole.text() => event.clone(),
+                    shown => {
+                        StreamEvent::End { part: *part, content: AssistantContent::text(shown) }
+                    }
+                };
+                return rest.into_iter().chain([end]).collect();
+            }
             StreamEvent::End { content: AssistantContent::ToolCall(call), .. } => {
                 self.is_reasoning(&call.function.name)
             }
             _ => false,
-        }
+        };
+        if is_hidden { Vec::new() } else { vec![event.clone()] }
+    }
+
+    fn new_text(&self) -> (TextGate, String) {
+        (TextGate::new(&self.tools, self.may_answer, self.opens_in_prompt), String::new())
+    }
+
+    fn show(&mut self, part: Part, piece: &str, is_last: bool) -> Option<StreamEvent> {
+        let so_far = self.text.take().unwrap_or_else(|| self.new_text());
+        let (gate, shown) = self.text.insert(so_far);
+        let text = gate.push(piece, is_last);
+        *shown += &text;
+        (!text.is_empty()).then_some(StreamEvent::Text { part, text })
     }
 
     fn is_reasoning(&self, name: &ToolName) -> bool {

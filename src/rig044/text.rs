@@ -2,7 +2,7 @@
 
 use rig_core::message::{AssistantContent, ToolResult};
 
-use crate::{provider::without_thinking, toolset::Toolset};
+use crate::{input::is_blank, provider::split_thinking, toolset::Toolset};
 
 /// The text of a reply, without what the model marked as commentary or as thinking.
 ///
@@ -17,11 +17,25 @@ pub(super) fn commentary_in(content: &[AssistantContent]) -> String {
 }
 
 pub(super) fn joined<'a>(content: impl IntoIterator<Item = &'a AssistantContent>) -> String {
-    let texts = content.into_iter().filter_map(|part| match part {
-        AssistantContent::Text(text) => Some(text.text()),
-        _ => None,
-    });
-    without_thinking(&texts.collect::<String>()).into()
+    split_thinking(&all_text(content), None).rest.into()
+}
+
+/// Texts stand apart if they are two messages of the Responses API.
+fn all_text<'a>(content: impl IntoIterator<Item = &'a AssistantContent>) -> String {
+    let mut all = String::new();
+    for part in content {
+        let AssistantContent::Text(text) = part else { continue };
+        if !all.is_empty() && part.native_item().is_some_and(|item| item["type"] == "message") {
+            all += "\n\n";
+        }
+        all += text.text();
+    }
+    all
+}
+
+pub(super) fn has_thinking(content: &[AssistantContent]) -> bool {
+    content.iter().any(|part| matches!(part, AssistantContent::Reasoning(_)))
+        || !is_blank(split_thinking(&all_text(content), None).thinking)
 }
 
 fn is_commentary(part: &AssistantContent) -> bool {
@@ -49,14 +63,12 @@ pub fn ends_with_cue(result: &ToolResult, toolset: &Toolset) -> bool {
         .any(|text| toolset.strip_cue(text).is_some())
 }
 
-/// The look-up with which a reply starts, if it goes on to repeat it for want of a tool that is held back.
-#[cfg(feature = "cli")]
-pub fn repeated_lookup(content: &[AssistantContent], run: &crate::Run) -> Option<AssistantContent> {
+/// The tool with whose call a reply starts, if it goes on to repeat that call.
+pub(super) fn repeated_call(content: &[AssistantContent]) -> Option<&str> {
     let mut calls = content.iter().filter_map(|part| match part {
-        AssistantContent::ToolCall(call) => Some(call),
+        AssistantContent::ToolCall(call) => Some(&call.function),
         _ => None,
     });
     let (first, second) = (calls.next()?, calls.next()?);
-    (first.function == second.function && run.forgives_repeats_of(first.function.name.as_str()))
-        .then(|| AssistantContent::ToolCall(first.clone()))
+    (first == second).then(|| first.name.as_str())
 }

@@ -11,7 +11,8 @@ use futures_util::{FutureExt, TryFutureExt, future::join_all};
 use super::{
     Run,
     journal::Journal,
-    refusals::{think_first, too_early, unknown_tool},
+    order::Objection,
+    refusals::{for_objection, unknown_tool},
 };
 use crate::{
     input::nests_too_deeply,
@@ -50,7 +51,8 @@ impl Run {
     ///
     /// First the calls are checked in order, and reasoning calls are recorded on the way. So a
     /// thought passes a checkpoint for the calls after it, but has seen no result of this turn.
-    /// Then the other tools run, and each is recorded as it ends.
+    /// Then the other tools run, and each is recorded as it ends. A call that repeats an earlier
+    /// one of the turn does not run.
     ///
     /// ```
     /// # use reasoning_toolkit::*;
@@ -98,36 +100,40 @@ impl Run {
     }
 
     /// Records that a call to one of the host's tools waits, or else its refusal.
-    pub(crate) async fn start_waiting(&self, call: Call<'_>) -> Result<(), Reply> {
-        let journal = &self.0.journal;
-        self.check(call)?;
-        if let Some(tool) = journal.toolset.defined_host_tool(call.name) {
-            let reply = call_without_panic(tool, call.arguments, &self.context(call)).await;
-            if reply.is_error() {
-                return Err(journal.record_call(call, reply, None));
-            }
-        }
-        journal.record_waiting(call);
+    pub(crate) fn start_waiting(&self, call: Call<'_>) -> Result<(), Reply> {
+        self.check_hosts_call(call)?;
+        self.0.journal.record_waiting(call);
         Ok(())
     }
 
     /// Asks whether the host may run one of its own tools now. If the limits or the
     /// [guards](crate::Guards) say no, this records the refusal, which is the error
-    /// and goes to the model. Ask once for each call: a strict checkpoint counts them.
+    /// and goes to the model. Ask once for each call, as the guards count them.
     pub fn check_tool_call(&self, call: Call<'_>) -> Result<(), Reply> {
-        self.check(call)?;
-        let journal = &self.0.journal;
-        // A resumed run must know that the thought is used up.
-        if journal.toolset.settings().guards.strict_checkpoint
-            && !journal.toolset.is_reasoning(call.name)
-        {
-            journal.record_waiting(call);
+        self.check_hosts_call(call)?;
+        // A resumed run must know that the thought is used up, and that the call was made.
+        let matters_later = self.toolset().order().is_strict || call.response.is_some();
+        if matters_later && !self.toolset().is_reasoning(call.name) {
+            self.0.journal.record_waiting(call);
         }
         Ok(())
     }
 
+    fn check_hosts_call(&self, call: Call<'_>) -> Result<(), Reply> {
+        self.check(call)?;
+        self.misfit_of(call)
+            .map_or(Ok(()), |refusal| Err(self.finish_tool_call(call, refusal, None)))
+    }
+
+    /// The refusal for arguments that do not fit the type of their `host_tool`.
+    pub(crate) fn misfit_of(&self, call: Call<'_>) -> Option<Reply> {
+        let (tool, context) = (self.toolset().defined_host_tool(call.name)?, self.context(call));
+        // It only reads the arguments, so one poll finishes it.
+        call_without_panic(tool, call.arguments, &context).now_or_never().filter(Reply::is_error)
+    }
+
     pub(crate) fn check(&self, call: Call<'_>) -> Result<(), Reply> {
-        self.0.journal.with_guards(|state, _| state.lookups.on_call(call));
+        self.0.journal.with_order(|order| order.on_call(call));
         let is_reasoning = self.0.journal.toolset.tool(call.name).is_some_and(Tool::is_reasoning);
         let for_action = || if is_reasoning { None } else { self.refusal_for_action(call) };
         let refusal = self.refusal_for_size(call).or_else(for_action);
@@ -135,13 +141,8 @@ impl Run {
     }
 
     /// Records a call that the host ran itself, with [`Reply::ok`] or [`Reply::error`] as its
-    /// result. The guards count it, but only [`finish_tool_call`](Self::finish_tool_call) lets them speak.
-    pub fn record_tool_call(&self, call: Call<'_>, reply: Reply, duration: Option<Duration>) {
-        self.finish_tool_call(call, reply, duration);
-    }
-
-    /// Like [`record_tool_call`](Self::record_tool_call), and returns the reply to send to the
-    /// model. If the call keeps failing, that also has a reminder or a [signal](Reply::signal).
+    /// result, and returns the reply to send to the model. If the call keeps failing, that also has
+    /// a reminder or a [signal](Reply::signal).
     pub fn finish_tool_call(&self, call: Call<'_>, reply: Reply, took: Option<Duration>) -> Reply {
         self.0.journal.record_call(call, reply, took)
     }
@@ -151,11 +152,21 @@ impl Run {
         let toolset = &self.0.journal.toolset;
         let (tool, note) = match toolset.tool(call.name) {
             Some(tool) => (tool, None),
-            None => {
-                toolset.meant_by(call.name, &[]).map(|(tool, note)| (tool, Some(note))).ok_or_else(
-                    || self.refuse_unknown(call, toolset.tools().iter().map(|tool| tool.name())),
-                )?
+            None if toolset.settings().host_tools.contains(call.name) => {
+                self.0.journal.with_order(|order| order.on_call(call));
+                let message = format!(
+                    "{NOT_RUN} The host runs this tool, and must use `check_tool_call` or a `Conversation` for it."
+                );
+                return Err(self.finish_tool_call(
+                    call,
+                    Reply::refusal(Reason::HostTool, &message),
+                    None,
+                ));
             }
+            None => match toolset.meant_by(call.name, &[]) {
+                Some((tool, note)) => (tool, Some(note)),
+                None => return Err(self.refuse_unknown(call, toolset.names())),
+            },
         };
         let call = Call { name: tool.name(), ..call };
         self.check(call).map(|()| Admitted { tool, call, note })
@@ -167,28 +178,19 @@ impl Run {
         call: Call<'_>,
         available: impl Iterator<Item = &'a str>,
     ) -> Reply {
-        self.0.journal.with_guards(|state, _| state.lookups.on_call(call));
-        let not_ready = self.tools_not_ready();
-        self.0.journal.record_call(
-            call,
-            unknown_tool(available.filter(|name| !not_ready.contains(name))),
-            None,
-        )
+        self.0.journal.with_order(|order| order.on_call(call));
+        let held = if self.toolset().order().offers_when_ready {
+            self.tools_not_ready()
+        } else {
+            Vec::new()
+        };
+        let available = available.filter(|name| held.iter().all(|(tool, _)| tool != name));
+        self.finish_tool_call(call, unknown_tool(available), None)
     }
 
-    /// The tools that [`offer_when_ready`](crate::Guards::offer_when_ready) leaves out of the next request.
-    pub(crate) fn tools_not_ready(&self) -> Vec<&str> {
-        self.0.journal.with_guards(|state, guards| state.lookups.not_ready(guards))
-    }
-
-    /// Whether a model that repeats this tool's call until it is cut off gets it run once. Only a
-    /// look-up does, while the tool that the model wants is held back.
-    pub(crate) fn forgives_repeats_of(&self, tool: &str) -> bool {
-        let guards = &self.toolset().settings().guards;
-        self.tools_not_ready()
-            .iter()
-            .flat_map(|held| guards.required_by(held))
-            .any(|lookup| lookup.tool == tool)
+    /// Each tool that needs a look-up which has never succeeded, with the first such look-up.
+    pub(super) fn tools_not_ready(&self) -> Vec<(&str, &str)> {
+        self.0.journal.with_order(|order| order.lookups.not_ready(self.toolset().order()))
     }
 
     fn refusal_for_size(&self, call: Call<'_>) -> Option<Reply> {
@@ -204,16 +206,15 @@ impl Run {
         if nests_too_deeply(call.arguments) {
             return Some(Reply::too_deep());
         }
-        self.0.journal.with_guards(|state, guards| {
-            let has_thought = state.admit(guards, call);
-            match &state.lookups.missing(guards, call)[..] {
-                [] if has_thought => None,
-                [] if state.is_budget_spent(guards) => {
-                    Some(Reply::refusal(Reason::Checkpoint, NOT_RUN))
-                }
-                [] => Some(think_first(self.toolset())),
-                missing => Some(too_early(missing)),
+        let admitted = self.0.journal.with_order(|order| {
+            let call = order.place(call);
+            order.admit(self.toolset().order(), call)
+        });
+        Some(match admitted.err()? {
+            Objection::NoThought if self.0.journal.is_budget_spent() => {
+                Reply::refusal(Reason::Checkpoint, NOT_RUN)
             }
+            objection => for_objection(&objection, self.toolset()),
         })
     }
 

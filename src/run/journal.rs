@@ -12,10 +12,10 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use super::{guard_state::GuardState, verdict::Verdict};
+use super::{loop_guards::LoopGuards, order::OrderState, verdict::Verdict};
 use crate::{
     tool::{Call, Reply, ReplyKind, Tool, is_valid_name},
-    toolset::{Guards, Toolset},
+    toolset::Toolset,
     trace::{
         Event, EventKind, Memory, NextAction, Note, Origin, Reason, Refusal, Sink, Step, ToolCall,
         lock,
@@ -38,7 +38,8 @@ pub(super) struct Journal {
 #[derive(Default)]
 struct Ledger {
     last_id: u64,
-    guards: GuardState,
+    order: OrderState,
+    guards: LoopGuards,
     undelivered: VecDeque<Event>,
     /// The thread that is inside a sink.
     deliverer: Option<ThreadId>,
@@ -63,9 +64,13 @@ impl Journal {
         lock(&self.own_sinks).push(sink);
     }
 
-    /// Asks or tells the guards something that is no event.
-    pub fn with_guards<'a, T>(&'a self, ask: impl FnOnce(&mut GuardState, &'a Guards) -> T) -> T {
-        ask(&mut lock(&self.ledger).guards, &self.toolset.settings().guards)
+    /// Asks or tells the rules of order something that is no event.
+    pub fn with_order<T>(&self, ask: impl FnOnce(&mut OrderState) -> T) -> T {
+        ask(&mut lock(&self.ledger).order)
+    }
+
+    pub fn is_budget_spent(&self) -> bool {
+        lock(&self.ledger).guards.is_budget_spent(&self.toolset.settings().guards)
     }
 
     pub fn record_waiting(&self, call: Call<'_>) {
@@ -92,7 +97,7 @@ impl Journal {
             reply = Reply::refusal(Reason::BudgetSpent, "The step was not taken.");
         }
         let kind = event_kind(call, &reply, took);
-        let mut now_offered = ledger.guards.lookups.not_ready(guards);
+        let held = ledger.order.lookups.not_ready(self.toolset.order());
         if let Some(verdict) = self.append(&mut ledger, kind, Some(call), reply.notes.clone()) {
             // The name of a tool that does not exist is the model's text, and is logged once.
             let call = Some(call).filter(|_| reply.kind != ReplyKind::Refused(Reason::UnknownTool));
@@ -104,8 +109,10 @@ impl Journal {
         }
         // A cue asks for no call, and so does a signal.
         if reply.cue.is_none() && reply.signal.is_none() {
-            let still_held = ledger.guards.lookups.not_ready(guards);
-            now_offered.retain(|tool| !still_held.contains(tool));
+            let still_held = ledger.order.lookups.not_ready(self.toolset.order());
+            let is_offered = |tool: &&str| still_held.iter().all(|(held, _)| held != tool);
+            let now_offered: Vec<_> =
+                held.iter().map(|(tool, _)| *tool).filter(is_offered).collect();
             if let Some(pointer) = self.toolset.pointer_to_any(&now_offered) {
                 reply.content.to_mut().push_str(&pointer);
             }
@@ -130,7 +137,8 @@ impl Journal {
     fn observe(&self, ledger: &mut Ledger, event: &Event, position: usize) -> Option<Verdict> {
         let tool = event.tool_name().and_then(|name| self.toolset.tool(name));
         let is_reasoning = tool.is_some_and(Tool::is_reasoning);
-        ledger.guards.observe(&self.toolset.settings().guards, event, is_reasoning, position)
+        ledger.order.observe(self.toolset.order(), event, is_reasoning, position);
+        ledger.guards.observe(&self.toolset.settings().guards, event, is_reasoning)
     }
 
     fn append(
@@ -140,6 +148,7 @@ impl Journal {
         call: Option<Call<'_>>,
         notes: Vec<Note>,
     ) -> Option<Verdict> {
+        let call = call.map(|call| ledger.order.place(call));
         ledger.last_id = ledger.last_id.saturating_add(1);
         let event = new_event(&self.origin, ledger.last_id, kind, call);
         let event = Event { time: Some(SystemTime::now()), notes, ..event };
@@ -206,6 +215,7 @@ pub(crate) fn new_event(
         tool: tool.map(str::to_owned),
         call_id: call.and_then(|call| call.id).map(Box::from),
         parallel: call.is_some_and(|call| call.position > 0),
+        response: call.and_then(|call| call.response).map(Box::from),
         kind,
         notes: Vec::new(),
     }

@@ -1,94 +1,82 @@
 //! Which of the look-ups that other tools require the model has seen.
 
-use std::collections::{HashSet, VecDeque};
-
-use serde_json::Value;
+use std::collections::VecDeque;
 
 use crate::{
+    input::comparable_fields,
     tool::Call,
-    toolset::{Guards, Requirement},
+    toolset::{Arguments, Order, Rule},
 };
 
 const REMEMBERED: usize = 10_000;
 
-/// A tool, and the name and value of each argument that a rule compares.
-type Lookup = (String, Vec<(String, String)>);
+#[derive(Debug, PartialEq)]
+struct Lookup {
+    tool: String,
+    /// Only those that a rule compares.
+    arguments: Arguments,
+}
+
+/// A look-up that must come first, with the arguments in which it must agree.
+pub(super) struct Missing {
+    pub tool: String,
+    pub same: Vec<String>,
+}
 
 #[derive(Debug, Default)]
 pub(super) struct Lookups {
-    /// The tools that have had a successful result.
-    succeeded: HashSet<String>,
-    /// Each look-up whose result the model has seen, or will see in its next request.
-    all: HashSet<Lookup>,
     oldest_first: VecDeque<Lookup>,
-    /// Those of them that came after its latest response.
-    unseen: HashSet<Lookup>,
-    /// How many calls of that response have not been checked, if the host has shown it whole.
-    calls_to_come: usize,
+    /// How many of the newest came after the model's latest response.
+    unseen: usize,
 }
 
 impl Lookups {
-    pub fn on_success(&mut self, guards: &Guards, tool: &str, arguments: &str) {
-        for rule in guards.require.values().flatten().filter(|rule| rule.tool == tool) {
-            self.succeeded.insert(tool.into());
-            if let Some(lookup) = lookup_for(rule, arguments, |(_, theirs)| theirs)
-                && self.all.insert(lookup.clone())
-            {
-                self.unseen.insert(lookup.clone());
-                self.oldest_first.push_back(lookup);
-            }
-            if self.all.len() > REMEMBERED
-                && let Some(oldest) = self.oldest_first.pop_front()
-            {
-                self.all.remove(&oldest);
-                self.unseen.remove(&oldest);
-            }
+    pub fn on_success(&mut self, order: &Order, tool: &str, arguments: &str) {
+        let rules: Vec<_> = order.rules().filter(|rule| rule.lookup == tool).collect();
+        if rules.is_empty() {
+            return;
+        }
+        let mut arguments = comparable_fields(arguments).unwrap_or_default();
+        arguments.retain(|name, _| rules.iter().any(|rule| rule.compares(name)));
+        let lookup = Lookup { tool: tool.into(), arguments };
+        if !self.oldest_first.contains(&lookup) {
+            self.oldest_first.push_back(lookup);
+            self.unseen += 1;
+        }
+        // The last look-up of its tool stays, or a tool that was offered would be held back again.
+        if self.oldest_first.len() > REMEMBERED {
+            let all = &self.oldest_first;
+            let is_spare = |old: &usize| all.range(old + 1..).any(|new| new.tool == all[*old].tool);
+            (0..all.len()).find(is_spare).and_then(|old| self.oldest_first.remove(old));
         }
     }
 
-    pub fn on_response(&mut self, calls: usize) {
-        self.unseen.clear();
-        self.calls_to_come = calls;
+    pub fn on_response(&mut self) {
+        self.unseen = 0;
     }
 
-    /// Where the host shows only calls, a first one tells of a new response.
-    pub fn on_call(&mut self, call: Call<'_>) {
-        match self.calls_to_come.checked_sub(1) {
-            Some(left) => self.calls_to_come = left,
-            None if call.position == 0 => self.unseen.clear(),
-            None => {}
-        }
-    }
-
-    /// The rules that hold this call back.
-    pub fn missing<'a>(&self, guards: &'a Guards, call: Call<'_>) -> Vec<&'a Requirement> {
-        let is_seen = |lookup| self.all.contains(&lookup) && !self.unseen.contains(&lookup);
-        let is_missing = |rule: &&Requirement| {
-            !lookup_for(rule, call.arguments, |(own, _)| own).is_some_and(is_seen)
+    /// What holds this call back.
+    pub fn missing(&self, order: &Order, call: Call<'_>) -> Vec<Missing> {
+        let missing = |rule: &Rule| {
+            let own = comparable_fields(call.arguments).unwrap_or_default();
+            let seen = self.oldest_first.iter().rev().skip(self.unseen);
+            let mut seen = seen.filter(|lookup| lookup.tool == rule.lookup).peekable();
+            let none = Arguments::new();
+            let latest = seen.peek().map_or(&none, |lookup| &lookup.arguments);
+            let same = rule.differences(&own, latest).into_iter().map(str::to_owned).collect();
+            seen.all(|lookup| !rule.differences(&own, &lookup.arguments).is_empty())
+                .then(|| Missing { tool: rule.lookup.clone(), same })
         };
-        guards.required_by(call.name).iter().filter(is_missing).collect()
+        order.required_by(call.name).iter().filter_map(missing).collect()
     }
 
-    /// The tools to leave out of the next request.
-    pub fn not_ready<'a>(&self, guards: &'a Guards) -> Vec<&'a str> {
-        let waiting = guards.require.iter().filter(|(_, rules)| {
-            guards.offer_when_ready && rules.iter().any(|rule| !self.succeeded.contains(&rule.tool))
+    /// Each tool that needs a look-up which has never succeeded, with the first such look-up.
+    pub fn not_ready<'a>(&self, order: &'a Order) -> Vec<(&'a str, &'a str)> {
+        let is_lacking =
+            |rule: &&Rule| self.oldest_first.iter().all(|done| done.tool != rule.lookup);
+        let lacking = order.require.iter().filter_map(|(tool, rules)| {
+            Some((tool.as_str(), rules.iter().find(is_lacking)?.lookup.as_str()))
         });
-        waiting.map(|(tool, _)| tool.as_str()).collect()
+        lacking.collect()
     }
-}
-
-/// `side` picks the guarded tool's name for an argument, or the look-up's. A missing value agrees with none.
-fn lookup_for<'a>(
-    rule: &'a Requirement,
-    arguments: &str,
-    side: fn((&'a String, &'a String)) -> &'a String,
-) -> Option<Lookup> {
-    let arguments: Value =
-        if rule.same.is_empty() { Value::Null } else { serde_json::from_str(arguments).ok()? };
-    let value = |pair: (&'a String, &'a String)| {
-        let value = arguments.get(side(pair)).filter(|value| !value.is_null())?;
-        Some((pair.1.clone(), value.as_str().map_or_else(|| value.to_string(), str::to_owned)))
-    };
-    Some((rule.tool.clone(), rule.same.iter().map(value).collect::<Option<_>>()?))
 }

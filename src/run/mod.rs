@@ -2,16 +2,18 @@
 
 mod calls;
 mod checkpoint;
-mod guard_state;
 mod journal;
 mod lookups;
+mod loop_guards;
+mod offer;
+mod order;
 mod policy;
 mod refusals;
 mod repeats;
 mod replay;
-mod respond;
-mod signal_policy;
+mod response;
 mod start;
+mod text_gate;
 mod verdict;
 
 use std::{
@@ -22,15 +24,13 @@ use std::{
 #[cfg(feature = "rig044")]
 pub(crate) use self::calls::call_without_panic;
 pub(crate) use self::journal::{event_kind, new_event};
-#[cfg(feature = "cli")]
-pub use self::policy::Limit;
-#[cfg(feature = "rig044")]
-pub use self::policy::{Said, Stop};
 use self::{journal::Journal, replay::OpenCalls};
-pub use self::{
-    policy::{Next, TurnPolicy},
-    respond::Turn,
-    signal_policy::SignalPolicy,
+#[cfg(feature = "rig044")]
+pub(crate) use self::{offer::MayAnswer, policy::Stop};
+pub(crate) use self::{
+    offer::Offer,
+    policy::{Next, Said, TurnPolicy},
+    text_gate::TextGate,
 };
 use crate::{
     tool::State,
@@ -103,7 +103,7 @@ impl Run {
         self.0.journal.record_message(EventKind::Answer(text.into()));
     }
 
-    /// Records the tokens of one request. [`respond`](Self::respond) and rig do that themselves.
+    /// Records the tokens of one request. A [`Conversation`](crate::Conversation) and rig do that themselves.
     pub fn record_usage(&self, input_tokens: u64, output_tokens: u64) {
         self.record_reported(Some(Usage::new(input_tokens, output_tokens)));
     }

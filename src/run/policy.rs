@@ -2,13 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::offer::{Limit, MayAnswer, Offer};
 use crate::{
     error::{Error, ErrorKind},
     input::is_blank,
     tool::{
         Reply, ReplyKind,
         wording::{
-            AFTER_ANNOUNCEMENT, AFTER_CALL_AS_TEXT, AFTER_EMPTY_REPLY, AFTER_THOUGHT, BEFORE_CUE,
+            AFTER_ANNOUNCEMENT, AFTER_CALL_AS_TEXT, AFTER_EMPTY_REPLY, AFTER_HELD_TOOL,
+            AFTER_MISSING_CALL, AFTER_THOUGHT, BEFORE_CUE,
         },
     },
     trace::{NextAction, Reason, Signal, Step},
@@ -19,7 +21,7 @@ use crate::{
 /// It is part of a saved conversation, so its fields keep their names.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct TurnPolicy {
+pub(crate) struct TurnPolicy {
     #[serde(skip)]
     max_turns: Option<usize>,
     turns: usize,
@@ -30,6 +32,8 @@ pub struct TurnPolicy {
     /// Whether the latest call was an analysis that chose to answer.
     has_concluded: bool,
     thought: Thought,
+    /// It holds for the whole conversation. Such a model is asked for no thought.
+    thinks_natively: bool,
 }
 
 /// How far the host has come with asking for a thought. Each text is the cue.
@@ -48,24 +52,17 @@ enum Thought {
     Given { names_an_action: bool },
 }
 
-/// Why the next response must be the answer.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Limit {
-    /// A guard finds the model stuck.
-    Guard(Signal),
-    /// It is the last of so many turns.
-    Turns(usize),
-}
-
 /// What a response holds.
 #[derive(Clone, Copy, Debug)]
-pub enum Said<'a> {
+pub(crate) enum Said<'a> {
     /// Calls, with this text beside them.
     Calls(&'a str),
     /// Text alone.
     Text(&'a str),
     /// The same, if it speaks of a tool that acts.
     Plan(&'a str),
+    /// The same, if its stop reason speaks of a call.
+    MissingCall(&'a str),
     /// A call that the server left in the text.
     CallAsText,
     /// Neither text nor a call.
@@ -76,18 +73,18 @@ pub enum Said<'a> {
 
 /// What the host does with a response.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Next {
+pub(crate) enum Next {
     /// Run any calls, and ask again.
     GoOn,
     /// Give the user this answer.
     Answer(String),
     /// Say this in the user's place, and ask again. The same request would get the same reply.
-    Tell(&'static str),
+    Tell(String),
 }
 
 /// Why the host gives up.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Stop {
+pub(crate) enum Stop {
     /// The model had to answer. Some servers ignore `tool_choice`, and Bedrock has no `none`.
     Stuck(Limit),
     /// It gave nothing, and had been asked again already.
@@ -102,19 +99,28 @@ impl TurnPolicy {
         self.max_turns = Some(turns);
     }
 
-    /// Set if the next request must forbid calls.
-    pub fn limit(&self) -> Option<Limit> {
+    /// The policy for the user's next message.
+    pub fn afresh(&self) -> Self {
+        Self { max_turns: self.max_turns, thinks_natively: self.thinks_natively, ..Self::default() }
+    }
+
+    pub(super) fn may_answer(&self) -> MayAnswer {
         let turns = self.max_turns.filter(|&max| self.turns.saturating_add(1) >= max);
-        self.signal.map(Limit::Guard).or(turns.map(Limit::Turns))
+        match (self.signal.map(Limit::Guard).or(turns.map(Limit::Turns)), &self.thought) {
+            (Some(limit), _) => MayAnswer::Must(limit),
+            (None, Thought::Due(_) | Thought::Given { names_an_action: true }) => MayAnswer::No,
+            (None, Thought::Given { .. }) => MayAnswer::WithoutNamingAnAction,
+            (None, _) => MayAnswer::Yes,
+        }
     }
 
     /// Whether the next response is to be a thought. That request forbids calls too.
-    pub(crate) fn is_thought_due(&self) -> bool {
+    pub(super) fn is_thought_due(&self) -> bool {
         matches!(self.thought, Thought::Due(_))
     }
 
     /// What to add to the last result of a turn, once all its replies have been taken.
-    pub(crate) fn take_cue(&mut self) -> Option<String> {
+    pub fn take_cue(&mut self) -> Option<String> {
         let Thought::Wanted(cue) = &self.thought else { return None };
         // The thought and its step must both come before the turn that has to answer.
         let has_room = self.signal.is_none()
@@ -124,30 +130,54 @@ impl TurnPolicy {
         addition
     }
 
-    pub(crate) fn has_begun(&self) -> bool {
+    /// Groq answers with an error to a call that the `offer` rules out, where other servers drop the
+    /// call. This says whether such an error may count as an empty reply.
+    pub fn forgives_refused_call(&self, offer: &Offer) -> bool {
+        let may_ask_again = !self.has_asked_again && offer.limit().is_none();
+        offer.thought_first || may_ask_again && !offer.lookups.is_empty()
+    }
+
+    pub fn has_begun(&self) -> bool {
         self.turns > 0
     }
 
-    /// Takes a response before any of its calls runs. If it fails, nothing has changed.
-    pub fn on_response(&mut self, said: Said<'_>) -> Result<Next, Stop> {
+    pub fn on_native_thinking(&mut self) {
+        self.thinks_natively = true;
+    }
+
+    /// Takes the response to an `offer`, before any of its calls runs. If it fails, nothing has changed.
+    pub fn on_response(&mut self, offer: &Offer, said: Said<'_>) -> Result<Next, Stop> {
         if let Thought::Due(cue) = &self.thought {
             return Ok(self.on_thought(said, cue.clone()));
         }
         // A model that has answered beside its final analysis often has nothing to add.
         let earlier_answer = self.remark.as_ref().filter(|_| self.has_concluded);
-        let next = match (said, earlier_answer, self.limit()) {
-            (.., None) if self.is_only_announced(said) => Next::Tell(AFTER_ANNOUNCEMENT),
+        let next = match (said, earlier_answer, offer.answer) {
+            (Said::Text(_) | Said::Plan(_), _, MayAnswer::No)
+            | (Said::Plan(_), _, MayAnswer::WithoutNamingAnAction) => {
+                Next::Tell(AFTER_ANNOUNCEMENT.into())
+            }
             (Said::Text(text) | Said::Plan(text), ..) => Next::Answer(text.into()),
+            // Some servers give that reason with every answer.
+            (Said::MissingCall(text), ..) if self.has_asked_again => Next::Answer(text.into()),
             (Said::Nothing, Some(answer), _) => Next::Answer(answer.clone()),
-            (.., Some(limit)) => return Err(Stop::Stuck(limit)),
+            (.., MayAnswer::Must(limit)) => return Err(Stop::Stuck(limit)),
             (Said::Calls(_) | Said::Pause, ..) => Next::GoOn,
             (Said::Nothing, ..) if self.has_asked_again => return Err(Stop::Nothing),
             (Said::CallAsText, ..) if self.has_asked_again => return Err(Stop::CallAsText),
-            (Said::Nothing, ..) => Next::Tell(AFTER_EMPTY_REPLY),
-            (Said::CallAsText, ..) => Next::Tell(AFTER_CALL_AS_TEXT),
+            // Ollama drops a call of a tool that is not listed.
+            (Said::Nothing, ..) => Next::Tell(
+                offer
+                    .lookups
+                    .first()
+                    .map_or(AFTER_EMPTY_REPLY.into(), |tool| AFTER_HELD_TOOL.join(tool)),
+            ),
+            (Said::MissingCall(_), ..) => Next::Tell(AFTER_MISSING_CALL.into()),
+            (Said::CallAsText, ..) => Next::Tell(AFTER_CALL_AS_TEXT.into()),
         };
         self.turns = self.turns.saturating_add(1);
-        self.has_asked_again |= matches!(said, Said::Nothing | Said::CallAsText);
+        self.has_asked_again |=
+            matches!(said, Said::Nothing | Said::CallAsText | Said::MissingCall(_));
         if let Thought::Given { .. } = self.thought {
             self.thought = Thought::None;
         }
@@ -162,26 +192,17 @@ impl TurnPolicy {
     fn on_thought(&mut self, said: Said<'_>, cue: String) -> Next {
         self.turns = self.turns.saturating_add(1);
         self.thought = match said {
-            Said::Pause if self.limit().is_none() => Thought::Due(cue),
+            Said::Pause if !matches!(self.may_answer(), MayAnswer::Must(_)) => Thought::Due(cue),
             Said::Calls(text) if !is_blank(text) => Thought::None,
             Said::Text(_) => Thought::Given { names_an_action: false },
-            Said::Plan(_) => Thought::Given { names_an_action: true },
+            Said::Plan(_) | Said::MissingCall(_) => Thought::Given { names_an_action: true },
             _ => Thought::Skipped(cue),
         };
         if matches!(said, Said::Calls(_) | Said::Pause) {
             Next::GoOn
         } else {
-            Next::Tell(AFTER_THOUGHT)
+            Next::Tell(AFTER_THOUGHT.into())
         }
-    }
-
-    /// Told to take its step, a model can say that it does, and make no call.
-    fn is_only_announced(&self, said: Said<'_>) -> bool {
-        matches!(
-            (&self.thought, said),
-            (Thought::Given { .. }, Said::Plan(_))
-                | (Thought::Given { names_an_action: true }, Said::Text(_))
-        )
     }
 
     /// Takes the reply to each of a response's calls.
@@ -190,6 +211,9 @@ impl TurnPolicy {
             reply.step().and_then(Step::next_action) == Some(NextAction::FinalAnswer);
         self.on_signal(reply.signal());
         match (&reply.cue, &self.thought) {
+            (Some(cue), _) if self.thinks_natively => {
+                self.thought = Thought::Skipped(cue.to_string())
+            }
             (Some(cue), _) => self.thought = Thought::Wanted(cue.to_string()),
             (None, Thought::Skipped(cue))
                 if reply.kind == ReplyKind::Refused(Reason::Checkpoint) =>

@@ -1,8 +1,9 @@
 //! What the model is told of a call that may not run.
 
+use super::{lookups::Missing, order::Objection};
 use crate::{
     tool::{MAX_REFUSAL_CHARS, Reply, wording::NOT_RUN},
-    toolset::{Requirement, Toolset},
+    toolset::Toolset,
     trace::Reason,
 };
 
@@ -16,7 +17,24 @@ pub(super) fn unknown_tool<'a>(available: impl Iterator<Item = &'a str>) -> Repl
     Reply::refusal(Reason::UnknownTool, &format!("There is no such tool. {advice}."))
 }
 
-pub(super) fn think_first(toolset: &Toolset) -> Reply {
+pub(super) fn for_objection(objection: &Objection, toolset: &Toolset) -> Reply {
+    match objection {
+        Objection::Repeated => Reply::refusal(
+            Reason::Repeated,
+            &format!(
+                "{NOT_RUN} This repeats an earlier call of the same response, so read that one's result. If you mean it twice, call again."
+            ),
+        ),
+        Objection::DeclinedBefore => Reply::refusal(
+            Reason::DeclinedBefore,
+            &format!("{NOT_RUN} This call was declined before. Tell the user so."),
+        ),
+        Objection::TooEarly(missing) => too_early(missing),
+        Objection::NoThought => think_first(toolset),
+    }
+}
+
+fn think_first(toolset: &Toolset) -> Reply {
     let reasoning = toolset.tools().first().filter(|tool| tool.is_reasoning());
     let message = match (reasoning, toolset.cues().next()) {
         (None, Some((lookup, _))) => {
@@ -30,14 +48,10 @@ pub(super) fn think_first(toolset: &Toolset) -> Reply {
     Reply::refusal(Reason::Checkpoint, &message)
 }
 
-pub(super) fn too_early(missing: &[&Requirement]) -> Reply {
-    let in_words = |rule: &&Requirement| {
-        let same: Vec<_> = rule.same.values().map(String::as_str).collect();
-        if same.is_empty() {
-            rule.tool.clone()
-        } else {
-            format!("{} for the same {}", rule.tool, same.join(" and "))
-        }
+fn too_early(missing: &[Missing]) -> Reply {
+    let in_words = |Missing { tool, same }: &Missing| match &same[..] {
+        [] => tool.clone(),
+        same => format!("{tool} for the same {}", same.join(" and ")),
     };
     let lookups = missing.iter().map(in_words).collect::<Vec<_>>().join(", and ");
     Reply::refusal(

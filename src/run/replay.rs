@@ -65,11 +65,7 @@ impl Run {
     }
 
     pub(crate) fn record_parts(&self, parts: Vec<Part>) -> Vec<Reply> {
-        parts
-            .into_iter()
-            .filter(|part| !part.is_ours())
-            .filter_map(|part| self.record_part(part))
-            .collect()
+        parts.into_iter().filter_map(|part| self.record_part(part)).collect()
     }
 
     pub(super) fn record_part(&self, part: Part) -> Option<Reply> {
@@ -88,7 +84,7 @@ impl Run {
                 }
             }
             Part::Result(result) => return self.record_result(&result),
-            Part::Unread(_) => {}
+            Part::Nudge(_) | Part::NoReply | Part::Unread(_) => {}
         }
         None
     }

@@ -45,6 +45,7 @@ fn visit(schema: &mut Keywords, path: &str, dialect: Dialect) -> Result<(), Stri
         Dialect::AnthropicStrict => {
             finish_strict(schema);
             split_enum_by_type(schema).map_err(here)?;
+            drop_type_beside_alternatives(schema);
         }
         Dialect::Gemini => finish_gemini(schema, is_nullable).map_err(here)?,
     }
@@ -151,6 +152,24 @@ fn split_enum_by_type(schema: &mut Keywords) -> Result<(), String> {
     schema.insert("anyOf".into(), branches.into());
     unwrap_lone_branch(schema, "anyOf");
     Ok(())
+}
+
+/// Anthropic refuses `type` beside `anyOf`. Each alternative has a type of its own by now, so only
+/// those that the outer one rules out must go.
+fn drop_type_beside_alternatives(schema: &mut Keywords) {
+    let outer = schema.get("type").cloned();
+    let Some(Value::Array(branches)) = schema.get_mut("anyOf").filter(|_| outer.is_some()) else {
+        return;
+    };
+    let is_allowed = |kind: &&str| {
+        types(outer.as_ref())
+            .iter()
+            .any(|outer| outer == kind || (*outer, *kind) == ("number", "integer"))
+    };
+    branches.retain(|branch| {
+        branch.get("type").is_none() || types(branch.get("type")).iter().any(is_allowed)
+    });
+    schema.shift_remove("type");
 }
 
 fn has_type(value: &Value, kind: &Value) -> bool {

@@ -3,7 +3,10 @@
 use std::sync::{Arc, Mutex};
 
 use super::State;
-use crate::trace::{Memory, Origin, Step, lock};
+use crate::{
+    input::{comparable, is_blank},
+    trace::{Memory, Origin, Step, lock},
+};
 
 /// One tool call, as a provider delivered it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,12 +16,13 @@ pub struct Call<'a> {
     pub(crate) id: Option<&'a str>,
     /// Its place among the calls of the model's response, from 0.
     pub(crate) position: usize,
+    pub(crate) response: Option<&'a str>,
 }
 
 impl<'a> Call<'a> {
     /// A call to the tool `name`, with the arguments as JSON text.
     pub fn new(name: &'a str, arguments: &'a str) -> Self {
-        Self { name, arguments, id: None, position: 0 }
+        Self { name, arguments, id: None, position: 0, response: None }
     }
 
     /// Adds the provider's id for the call, which its event then carries.
@@ -26,6 +30,22 @@ impl<'a> Call<'a> {
     pub fn id(mut self, id: &'a str) -> Self {
         self.id = Some(id).filter(|id| !id.is_empty());
         self
+    }
+
+    /// Names the model's response in which the call came, for a host that takes calls one by one.
+    ///
+    /// Calls under one name have seen none of each other's results, and none of them runs twice.
+    /// The calls of a [`ModelResponse`](crate::ModelResponse) need no name.
+    #[must_use]
+    pub fn in_response(mut self, name: &'a str) -> Self {
+        self.response = Some(name).filter(|name| !name.is_empty());
+        self
+    }
+
+    /// The same for two calls that differ only in how their JSON is written.
+    pub(crate) fn identity(&self) -> String {
+        let arguments = if is_blank(self.arguments) { "{}" } else { self.arguments };
+        format!("{} {}", self.name, comparable(arguments))
     }
 
     /// Marks the call as the one at `position` in its response, counted from 0.

@@ -171,10 +171,7 @@ fn failure(error: &ToolError) -> Reply {
 
 fn refusal(error: &serde_json::Error, place: &str) -> Reply {
     if error.is_eof() {
-        return Reply::refusal(
-            Reason::CutOff,
-            "The arguments were cut off. Call again with all of them.",
-        );
+        return Reply::cut_off();
     }
     let cause = error.to_string();
     // serde quotes the offending value, which the model has no need to read again.

@@ -15,6 +15,10 @@ pub(crate) enum Part {
     Commentary(String),
     /// What it says when the host asks for a thought.
     Thought(String),
+    /// What we say in the user's place.
+    Nudge(String),
+    /// What stands in the model's place where it has said nothing.
+    NoReply,
     Call(OwnedCall, CallKind),
     Result(CallResult),
     /// Something in no known form, by the name that it has there.
@@ -45,31 +49,19 @@ pub(crate) struct CallResult {
 }
 
 impl CallResult {
-    /// For a format that has no mark for a failure.
+    /// Reads a result in a format that has no mark for a failure, so that our words serve as one.
+    pub fn marked_by_words(self) -> Self {
+        Self { is_error: self.is_error || wording::is_failure(&self.content), ..self }
+    }
+
+    /// The content for such a format.
     pub fn marked_content(&self) -> String {
-        let is_marked =
-            wording::is_failure(&self.content) || wording::refusal_in(&self.content).is_some();
-        let mark = if self.is_error && !is_marked { wording::FAILED } else { "" };
-        [mark, &self.content].concat()
+        let needs_mark = self.is_error && !wording::is_failure(&self.content);
+        [if needs_mark { wording::FAILED } else { "" }, &self.content].concat()
     }
 }
 
 impl Part {
-    /// Whether we wrote this text, in the user's place or the model's.
-    pub fn is_ours(&self) -> bool {
-        match self {
-            Self::UserMessage(text) => [
-                wording::AFTER_EMPTY_REPLY,
-                wording::AFTER_CALL_AS_TEXT,
-                wording::AFTER_THOUGHT,
-                wording::AFTER_ANNOUNCEMENT,
-            ]
-            .contains(&text.as_str()),
-            Self::Answer(text) => text == wording::NO_REPLY,
-            _ => false,
-        }
-    }
-
     /// Joins texts of the model's that follow each other, and drops texts that are blank.
     pub fn join_texts(mut parts: Vec<Self>, separator: &str) -> Vec<Self> {
         parts.dedup_by(|next, kept| match (next, kept) {

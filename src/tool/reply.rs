@@ -68,13 +68,19 @@ impl Reply {
         self
     }
 
-    /// Some formats have no mark for a failure, so our own words count as one.
     pub(crate) fn from_result(CallResult { content, is_error, .. }: &CallResult) -> Self {
-        match wording::refusal_in(content) {
+        // A decline goes to the model as no failure.
+        match wording::refusal_in(content).filter(|why| *is_error || *why == Reason::Declined) {
             Some(reason) => Self::new(content.clone(), ReplyKind::Refused(reason)),
-            None if *is_error || wording::is_failure(content) => Self::error(content),
+            None if *is_error => Self::error(content),
             None => Self::ok(content),
         }
+    }
+
+    /// The content as it goes into a history, from which a replay must learn how the call ended.
+    pub(crate) fn content_for_history(&self) -> String {
+        let misleads = !self.is_error() && wording::is_failure(&self.content);
+        [if misleads { wording::SUCCEEDED } else { "" }, &self.content].concat()
     }
 
     pub(crate) fn declined(reason: &str) -> Self {
@@ -92,6 +98,10 @@ impl Reply {
 
     pub(crate) fn cancelled() -> Self {
         Self::error(wording::CANCELLED)
+    }
+
+    pub(crate) fn cut_off() -> Self {
+        Self::refusal(Reason::CutOff, "The arguments were cut off. Call again with all of them.")
     }
 
     pub(crate) fn not_an_object() -> Self {

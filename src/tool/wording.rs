@@ -1,8 +1,10 @@
-//! Our own words in a conversation, by which a replay tells them from anyone else's.
+//! Our own words in a conversation. With their place, they tell a replay what was ours.
 
 use crate::trace::Reason;
 
 pub(crate) const FAILED: &str = "The tool failed: ";
+/// Goes before a successful result that would otherwise read as a failure.
+pub(crate) const SUCCEEDED: &str = "The tool returned: ";
 pub(crate) const CRASHED: &str = "The tool crashed. Try another way, or tell the user.";
 pub(crate) const CANCELLED: &str = "The call was cancelled.";
 pub(crate) const NOT_RUN: &str = "Not run.";
@@ -11,6 +13,12 @@ pub(crate) const DECLINED: &str = "Not run. The call was declined.";
 /// Stands for the model where a provider needs the roles to take turns.
 pub(crate) const NO_REPLY: &str = "(no reply)";
 pub(crate) const AFTER_EMPTY_REPLY: &str = "You have not answered yet. Please go on.";
+pub(crate) const AFTER_MISSING_CALL: &str = "Your reply was to hold a call, and none came, so nothing is done yet. Make the call, or answer.";
+/// The name of the look-up that a held-back tool needs stands between the two.
+pub(crate) const AFTER_HELD_TOOL: [&str; 2] = [
+    "No reply came through. If you want a tool that is not listed, first call ",
+    ", and read its result.",
+];
 pub(crate) const AFTER_CALL_AS_TEXT: &str =
     "That call was written as text, so it did not run. Make a real tool call, or answer.";
 
@@ -27,7 +35,9 @@ pub(crate) const NOW_OFFERED: [&str; 2] = [
 ];
 
 /// How each refusal starts.
-const REFUSALS: [(&str, Reason); 11] = [
+const REFUSALS: [(&str, Reason); 13] = [
+    ("Not run. This repeats ", Reason::Repeated),
+    ("Not run. This call was declined before", Reason::DeclinedBefore),
     ("Not run. First call ", Reason::TooEarly),
     (DECLINED, Reason::Declined),
     ("Not run. First use ", Reason::Checkpoint),
@@ -45,6 +55,20 @@ pub(crate) fn refusal_in(result: &str) -> Option<Reason> {
     REFUSALS.into_iter().find(|(start, _)| result.starts_with(start)).map(|(_, reason)| reason)
 }
 
+/// Whether a result starts with our mark for a failure, in a format that has none of its own.
 pub(crate) fn is_failure(result: &str) -> bool {
-    [FAILED, CRASHED, CANCELLED].iter().any(|start| result.starts_with(start))
+    result.starts_with(FAILED) || result.starts_with(CRASHED) || refusal_in(result).is_some()
+}
+
+/// Whether `text` is one of those that we say after [`NO_REPLY`].
+pub(crate) fn follows_no_reply(text: &str) -> bool {
+    let [start, end] = AFTER_HELD_TOOL;
+    [AFTER_EMPTY_REPLY, AFTER_MISSING_CALL].contains(&text)
+        || text.starts_with(start) && text.ends_with(end)
+}
+
+/// Whether `text` is any of those that we say in the user's place.
+pub(crate) fn is_nudge(text: &str) -> bool {
+    follows_no_reply(text)
+        || [AFTER_CALL_AS_TEXT, AFTER_THOUGHT, AFTER_ANNOUNCEMENT].contains(&text)
 }

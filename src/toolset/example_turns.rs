@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::Toolset;
+use super::{Origin, Toolset};
 use crate::{
     error::Result,
     provider::{Format, read_message},
@@ -32,7 +32,7 @@ impl Toolset {
         for (number, message) in (1..).zip(messages) {
             parts.extend(Part::join_texts(read_message(format, number, message)?, "\n"));
         }
-        self.mark_thoughts(&mut parts);
+        self.mark_own_words(&mut parts, Origin::Outside);
         Ok(parts.split_off(self.count_example_parts(&parts)))
     }
 

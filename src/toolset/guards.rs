@@ -46,10 +46,10 @@ pub struct Guards {
     pub(crate) max_steps: Option<usize>,
     pub(crate) checkpoint: Vec<String>,
     #[serde(alias = "strictCheckpoint")]
-    pub(crate) strict_checkpoint: bool,
-    pub(crate) require: BTreeMap<String, Vec<Requirement>>,
+    pub(super) strict_checkpoint: bool,
+    pub(super) require: BTreeMap<String, Vec<Requirement>>,
     #[serde(alias = "offerWhenReady")]
-    pub(crate) offer_when_ready: bool,
+    pub(super) offer_when_ready: bool,
 }
 
 impl Default for Guards {
@@ -136,7 +136,7 @@ impl Guards {
 
     /// Lets `tool` run only once the model has seen a successful result of each of the `lookups`.
     ///
-    /// A look-up in the same response does not count, and one before the user's last message does.
+    /// It must have been [for the same arguments](Requirement). A look-up in the same response does not count, and one before the user's last message does.
     /// A look-up can require another. Each name must be a tool of the toolset, or one of its
     /// [`host_tools`](crate::ToolsetBuilder::host_tools).
     ///
@@ -144,8 +144,9 @@ impl Guards {
     /// use reasoning_toolkit::{Guards, Requirement};
     ///
     /// let guards = Guards::default()
-    ///     .require("decline", ["get_order"])
-    ///     .require("refund", [Requirement::new("get_order").same("order_id")]);
+    ///     .require("refund", ["get_order"])
+    ///     .require("decline", [Requirement::new("get_order").same_as("id", "order_id")])
+    ///     .require("escalate", [Requirement::new("get_order").with_any_arguments()]);
     /// ```
     pub fn require(
         mut self,
@@ -158,15 +159,15 @@ impl Guards {
 
     /// Also leaves a tool out of requests until it has what it [requires](Self::require). Off by default.
     ///
-    /// The list of tools then changes, which misses the prompt cache, and which models that bind
-    /// their signed thinking to that list refuse. It works in a [`Conversation`](crate::Conversation)
-    /// and under rig.
+    /// The list of tools then changes, which misses the prompt cache. In Anthropic's and Bedrock's
+    /// formats it stays whole, as Claude binds its signed thinking to it. It works in a
+    /// [`Conversation`](crate::Conversation) and under rig.
     pub fn offer_when_ready(mut self, hold_back: bool) -> Self {
         self.offer_when_ready = hold_back;
         self
     }
 
-    pub(crate) fn required_by(&self, tool: &str) -> &[Requirement] {
+    pub(super) fn required_by(&self, tool: &str) -> &[Requirement] {
         self.require.get(tool).map_or(&[], Vec::as_slice)
     }
 

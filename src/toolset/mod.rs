@@ -1,10 +1,12 @@
 //! Everything that one agent has.
 
 mod builder;
+mod cues;
 mod example_turns;
 mod guards;
 mod names;
 mod order;
+mod own_words;
 mod requirement;
 mod rules;
 mod warnings;
@@ -15,6 +17,10 @@ use serde_json::Value;
 
 use self::builder::Settings;
 pub use self::{builder::ToolsetBuilder, guards::Guards, requirement::Requirement};
+pub(crate) use self::{
+    order::{Arguments, Order, Rule},
+    own_words::Origin,
+};
 use crate::{
     error::Result,
     input::is_blank,
@@ -44,10 +50,12 @@ use crate::{
 #[derive(Clone)]
 pub struct Toolset(Arc<Parts>);
 
+#[derive(Clone)]
 struct Parts {
     tools: Vec<Arc<dyn Tool>>,
     toolkits: Vec<Toolkit>,
     settings: Settings,
+    order: Order,
 }
 
 impl Toolset {
@@ -58,7 +66,12 @@ impl Toolset {
 
     fn new(mut tools: Vec<Arc<dyn Tool>>, toolkits: Vec<Toolkit>, settings: Settings) -> Self {
         tools.sort_by_key(|tool| !tool.is_reasoning());
-        Self(Arc::new(Parts { tools, toolkits, settings }))
+        let order = Order::new(&settings.guards, |name| {
+            let mut all = tools.iter().chain(&settings.defined_host_tools);
+            let tool = all.find(|tool| tool.name() == name)?;
+            Some(provider::parameters(tool.as_ref(), Format::Mcp).ok()?.into())
+        });
+        Self(Arc::new(Parts { tools, toolkits, settings, order }))
     }
 
     /// The tools: first those for reasoning, then the others in the order in which they were added.
@@ -90,10 +103,16 @@ impl Toolset {
         self.definitions_without(&[], format)
     }
 
-    pub(crate) fn definitions_without(&self, names: &[&str], format: Format) -> Result<Vec<Value>> {
+    pub(crate) fn definitions_without(
+        &self,
+        names: &[String],
+        format: Format,
+    ) -> Result<Vec<Value>> {
         let all = self.tools().iter().chain(&self.0.settings.defined_host_tools);
         provider::definitions(
-            &all.filter(|tool| !names.contains(&tool.name())).cloned().collect::<Vec<_>>(),
+            &all.filter(|tool| names.iter().all(|name| name != tool.name()))
+                .cloned()
+                .collect::<Vec<_>>(),
             format,
         )
     }
@@ -108,6 +127,11 @@ impl Toolset {
         self.tools().iter().map(Arc::as_ref).find(|tool| tool.name() == name)
     }
 
+    /// The tool of this name, whoever runs it, unless the host has only named it.
+    pub(crate) fn defined(&self, name: &str) -> Option<&dyn Tool> {
+        self.tool(name).or_else(|| self.defined_host_tool(name))
+    }
+
     /// It has no effect but to refuse arguments that do not fit.
     pub(crate) fn defined_host_tool(&self, name: &str) -> Option<&dyn Tool> {
         self.0.settings.defined_host_tools.iter().map(Arc::as_ref).find(|tool| tool.name() == name)
@@ -118,10 +142,16 @@ impl Toolset {
         Arc::ptr_eq(&self.0, &other.0)
     }
 
+    /// Takes only the loop guards of `guards`. The rules of order stay.
     #[cfg(feature = "mcp")]
-    pub(crate) fn with_guards(&self, guards: Guards) -> Self {
-        let settings = Settings { guards, ..self.0.settings.clone() };
-        Self::new(self.0.tools.clone(), self.0.toolkits.clone(), settings)
+    pub(crate) fn with_loop_guards(&self, guards: Guards) -> Self {
+        let mut parts = (*self.0).clone();
+        parts.settings.guards = guards;
+        Self(Arc::new(parts))
+    }
+
+    pub(crate) fn order(&self) -> &Order {
+        &self.0.order
     }
 
     pub(crate) fn settings(&self) -> &Settings {

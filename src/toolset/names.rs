@@ -17,13 +17,19 @@ impl Toolset {
     ///
     /// A slip such as `Think` or `functions.think` counts, unless it could mean another tool.
     pub fn is_reasoning(&self, name: &str) -> bool {
-        self.tool(name).map_or_else(|| self.meant_by(name, &[]).is_some(), Tool::is_reasoning)
+        self.reasoning_tool(name).is_some()
+    }
+
+    /// The reasoning tool that `name`, or such a slip, stands for.
+    pub fn reasoning_tool(&self, name: &str) -> Option<&dyn Tool> {
+        let tool = self.tool(name).or_else(|| Some(self.meant_by(name, &[])?.0));
+        tool.filter(|tool| tool.is_reasoning())
     }
 
     /// Whether a model's `text` spells out a call to one of these tools, as in
     /// `<tool_call>{"name": "think", …`. The server failed to parse it, and it is no answer.
     ///
-    /// [`Run::respond`](crate::Run::respond) and rig ask this themselves.
+    /// A [`Conversation`](crate::Conversation) and rig ask this themselves.
     pub fn is_call_as_text(&self, text: &str) -> bool {
         self.tool_called_in(text).is_some()
     }
@@ -39,8 +45,7 @@ impl Toolset {
     }
 
     /// The name under which a call goes back to the provider, which can refuse a slip.
-    #[doc(hidden)]
-    pub fn name_for_history(&self, name: &str) -> String {
+    pub(crate) fn name_for_history(&self, name: &str) -> String {
         if self.names().any(|known| known == name) {
             return name.into();
         }

@@ -1,114 +1,113 @@
-//! The options with which the host keeps the order: facts, a thought, and then the action.
+//! The rules of order, fitted to the tools. They are safety, and so stand apart from the loop guards.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::Toolset;
-use crate::{
-    error::{Error, ErrorKind, Result},
-    tool::{
-        Part, Toolkit,
-        wording::{AFTER_THOUGHT, BEFORE_CUE, NOW_OFFERED},
-    },
-};
+use serde_json::Value;
 
-impl Toolset {
-    /// Each tool after which the host asks for a thought, with the words that do.
-    pub(crate) fn cues(&self) -> impl Iterator<Item = &(String, Arc<str>)> {
-        self.0.toolkits.iter().flat_map(Toolkit::cues)
-    }
+use super::{Guards, Requirement, requirement::Pairs};
 
-    pub(crate) fn cue_after(&self, tool: &str) -> Option<Arc<str>> {
-        self.cues().find(|(name, _)| name == tool).map(|(_, cue)| cue.clone())
-    }
+/// A call's arguments, each in a form that can be compared.
+pub(crate) type Arguments = BTreeMap<String, String>;
 
-    /// The result alone, if it ends with a cue.
-    pub(crate) fn strip_cue<'a>(&self, result: &'a str) -> Option<&'a str> {
-        self.cues().find_map(|(_, cue)| result.strip_suffix(&**cue)?.strip_suffix(BEFORE_CUE))
-    }
+#[derive(Clone, Default)]
+pub(crate) struct Order {
+    pub checkpoint: Vec<String>,
+    pub is_strict: bool,
+    pub require: BTreeMap<String, Vec<Rule>>,
+    pub offers_when_ready: bool,
+}
 
-    /// Tells the thoughts that the host asked for from answers, and takes our words off the results.
-    pub(crate) fn mark_thoughts(&self, parts: &mut [Part]) {
-        let mut is_thought = false;
-        for part in parts.iter_mut().rev() {
-            let is_ours = part.is_ours();
-            match part {
-                Part::UserMessage(text) => is_thought = text == AFTER_THOUGHT,
-                Part::Answer(text) | Part::Commentary(text) if is_thought && !is_ours => {
-                    *part = Part::Thought(std::mem::take(text))
-                }
-                Part::Result(result) => {
-                    is_thought = false;
-                    let text = self.strip_cue(&result.content).unwrap_or(&result.content);
-                    let end = self.strip_pointer(text).unwrap_or(text).len();
-                    result.content.truncate(end);
-                }
-                _ => {}
-            }
+/// A look-up that must come first.
+#[derive(Clone)]
+pub(crate) struct Rule {
+    pub lookup: String,
+    same: Same,
+}
+
+#[derive(Clone)]
+enum Same {
+    Pairs(Pairs),
+    /// One of the tools has no schema here, so these are compared where both calls have them.
+    Among(BTreeSet<String>),
+    /// Neither has, so all are.
+    Shared,
+}
+
+impl Order {
+    /// `schema_of` gives a tool's schema, unless the toolset knows only its name.
+    pub fn new(guards: &Guards, schema_of: impl Fn(&str) -> Option<Value>) -> Self {
+        let required = |tool: &str| -> Option<BTreeSet<String>> {
+            Some(serde_json::from_value(schema_of(tool)?["required"].take()).unwrap_or_default())
+        };
+        let rule = |guarded: &str, Requirement { tool, same }: Requirement| {
+            let same = match (same, required(guarded), required(&tool)) {
+                (Some(pairs), ..) => Same::Pairs(pairs),
+                (None, Some(own), Some(theirs)) => Same::Pairs(
+                    own.intersection(&theirs).map(|name| (name.clone(), name.clone())).collect(),
+                ),
+                (None, own, theirs) => own.or(theirs).map_or(Same::Shared, Same::Among),
+            };
+            Rule { lookup: tool, same }
+        };
+        let require = guards.require.iter().map(|(guarded, lookups)| {
+            (guarded.clone(), lookups.iter().map(|lookup| rule(guarded, lookup.clone())).collect())
+        });
+        Self {
+            checkpoint: guards.checkpoint.clone(),
+            is_strict: guards.strict_checkpoint,
+            require: require.collect(),
+            offers_when_ready: guards.offer_when_ready,
         }
     }
 
-    /// Whether `text` speaks of a tool that could be the step after a thought.
-    pub(crate) fn names_an_action(&self, text: &str) -> bool {
-        if self.cues().next().is_none() {
-            return false;
+    pub fn required_by(&self, tool: &str) -> &[Rule] {
+        self.require.get(tool).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
+        self.require.values().flatten()
+    }
+
+    pub fn has_checkpoint(&self, tool: &str) -> bool {
+        self.checkpoint.iter().any(|guarded| guarded == tool)
+    }
+
+    /// Every tool that a rule names.
+    #[cfg(feature = "mcp")]
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        let lookups = self.rules().map(|rule| &rule.lookup);
+        self.checkpoint.iter().chain(self.require.keys()).chain(lookups).map(String::as_str)
+    }
+}
+
+impl Rule {
+    /// Whether this argument of the look-up's can matter.
+    pub fn compares(&self, argument: &str) -> bool {
+        match &self.same {
+            Same::Pairs(pairs) => pairs.values().any(|theirs| theirs == argument),
+            Same::Among(names) => names.contains(argument),
+            Same::Shared => true,
         }
-        let plain =
-            |text: &str| text.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), " ");
-        let text = format!(" {}", plain(text));
-        let mut actions =
-            self.names().filter(|name| !self.is_reasoning(name) && self.cue_after(name).is_none());
-        actions.any(|name| text.contains(&format!(" {}", plain(name))))
     }
 
-    /// The tools whose results make `offer_when_ready` offer others.
-    fn lookups(&self) -> BTreeSet<&str> {
-        let guards = &self.settings().guards;
-        let rules = guards.require.values().flatten().filter(|_| guards.offer_when_ready);
-        rules.map(|rule| rule.tool.as_str()).collect()
-    }
-
-    /// Names the first look-up among tools that have just been offered. Between two look-ups, a
-    /// model would otherwise invent the second result.
-    pub(crate) fn pointer_to_any(&self, now_offered: &[&str]) -> Option<String> {
-        let lookup = now_offered.iter().find(|tool| self.lookups().contains(*tool))?;
-        Some(NOW_OFFERED.join(lookup))
-    }
-
-    fn strip_pointer<'a>(&self, result: &'a str) -> Option<&'a str> {
-        self.lookups().into_iter().find_map(|tool| result.strip_suffix(&NOW_OFFERED.join(tool)))
-    }
-
-    /// A model that misses the tool it wants would otherwise repeat its look-up without end.
-    pub(super) fn note_on_lookups(&self) -> Option<String> {
-        let lookups = self.lookups();
-        let line = |tool| {
-            format!(
-                "Your reply is a single call to {tool}, and nothing else, whenever you need its result."
-            )
-        };
-        (!lookups.is_empty()).then(|| lookups.into_iter().map(line).collect::<Vec<_>>().join("\n"))
-    }
-
-    /// Fails if an option is on that needs a hand in each request, which `host` does not have.
-    #[doc(hidden)]
-    pub fn check_works_without_requests(&self, host: &str) -> Result<()> {
-        let option = if self.cues().next().is_some() {
-            "think_after"
-        } else if self.note_on_lookups().is_some() {
-            "offer_when_ready"
-        } else {
-            return Ok(());
-        };
-        let message = format!(
-            "`{option}` changes the requests, which {host} cannot do; it works in a `Conversation`, under rig, and in `run` and `eval`"
-        );
-        Err(Error::new(ErrorKind::Options, message))
-    }
-
-    /// What the model reads of `think_after`, for a fingerprint.
-    #[cfg(feature = "cli")]
-    #[doc(hidden)]
-    pub fn cue_texts(&self) -> Vec<&str> {
-        self.cues().map(|(_, cue)| &**cue).collect()
+    /// The look-up's arguments that differ from the guarded call's `own`.
+    pub fn differences<'a>(&'a self, own: &Arguments, lookup: &'a Arguments) -> Vec<&'a str> {
+        match &self.same {
+            // A missing value agrees with none.
+            Same::Pairs(pairs) => pairs
+                .iter()
+                .filter(|(name, theirs)| {
+                    own.get(*name).is_none_or(|value| lookup.get(*theirs) != Some(value))
+                })
+                .map(|(_, theirs)| theirs.as_str())
+                .collect(),
+            Same::Among(_) | Same::Shared => lookup
+                .iter()
+                .filter(|(name, value)| {
+                    self.compares(name) && own.get(*name).is_some_and(|own| own != *value)
+                })
+                .map(|(name, _)| name.as_str())
+                .collect(),
+        }
     }
 }

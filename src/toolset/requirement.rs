@@ -7,10 +7,16 @@ use serde::{
     de::{MapAccess, Visitor, value::MapAccessDeserializer},
 };
 
+pub(crate) type Pairs = BTreeMap<String, String>;
+
 /// A look-up that a tool [requires](crate::Guards::require). A tool's name converts into one.
 ///
+/// Where both tools have a required argument of one name, it must agree. So looking up order A1
+/// does not admit a refund of B2.
+///
 /// In a file it is that name, or `{"tool": "get_order", "same": "order_id"}`. `same` also takes a
-/// list, or an object from the guarded tool's arguments to the look-up's.
+/// list, or an object from the guarded tool's arguments to the look-up's. An empty list lets any
+/// look-up do.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(remote = "Self", deny_unknown_fields)]
 #[must_use]
@@ -18,24 +24,28 @@ pub struct Requirement {
     pub(crate) tool: String,
     /// From each argument of the guarded tool to the look-up's argument that must agree with it.
     #[serde(default, deserialize_with = "read_pairs")]
-    pub(crate) same: BTreeMap<String, String>,
+    pub(crate) same: Option<Pairs>,
 }
 
 impl Requirement {
-    /// Any successful result of `tool` will do.
+    /// A successful result of `tool`, for the same arguments.
     pub fn new(tool: impl Into<String>) -> Self {
-        Self { tool: tool.into(), same: BTreeMap::new() }
+        Self { tool: tool.into(), same: None }
     }
 
-    /// The look-up must have had the same value for this argument. So looking up order A1 does not
-    /// admit a refund of B2.
+    /// Lets any successful result do, whatever its arguments.
+    pub fn with_any_arguments(self) -> Self {
+        Self { same: Some(Pairs::new()), ..self }
+    }
+
+    /// Names an argument that must agree. Only those that you name are then compared.
     pub fn same(self, argument: &str) -> Self {
         self.same_as(argument, argument)
     }
 
     /// The same where the look-up has another name for the argument.
     pub fn same_as(mut self, argument: &str, in_lookup: &str) -> Self {
-        self.same.insert(argument.into(), in_lookup.into());
+        self.same.get_or_insert_default().insert(argument.into(), in_lookup.into());
         self
     }
 }
@@ -52,7 +62,7 @@ impl From<String> for Requirement {
     }
 }
 
-fn read_pairs<'de, D: Deserializer<'de>>(same: D) -> Result<BTreeMap<String, String>, D::Error> {
+fn read_pairs<'de, D: Deserializer<'de>>(same: D) -> Result<Option<Pairs>, D::Error> {
     #[derive(Deserialize)]
     #[serde(
         untagged,
@@ -64,16 +74,16 @@ fn read_pairs<'de, D: Deserializer<'de>>(same: D) -> Result<BTreeMap<String, Str
         Renamed(BTreeMap<String, String>),
     }
 
-    Ok(match Same::deserialize(same)? {
+    Ok(Some(match Same::deserialize(same)? {
         Same::One(name) => [(name.clone(), name)].into(),
         Same::Several(names) => names.into_iter().map(|name| (name.clone(), name)).collect(),
         Same::Renamed(pairs) => pairs,
-    })
+    }))
 }
 
 impl Serialize for Requirement {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        if self.same.is_empty() {
+        if self.same.is_none() {
             self.tool.serialize(serializer)
         } else {
             Self::serialize(self, serializer)

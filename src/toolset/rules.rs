@@ -49,6 +49,39 @@ impl Toolset {
         }
     }
 
+    /// Fails if an option is on that needs a hand in each request, such as `think_after`. Ask this
+    /// before you drive a [`Run`](crate::Run) without a [`Conversation`](crate::Conversation).
+    pub fn check_for_bare_run(&self) -> Result<()> {
+        let option = if self.cues().next().is_some() {
+            "think_after"
+        } else if self.note_on_lookups().is_some() {
+            "offer_when_ready"
+        } else {
+            return Ok(());
+        };
+        let message = format!(
+            "`{option}` changes the requests, which cannot be done here; it works in a `Conversation`, under rig, and in `run` and `eval`"
+        );
+        Err(Error::new(ErrorKind::Options, message))
+    }
+
+    /// Whether the tool has a [checkpoint](crate::Guards::checkpoint), or
+    /// [requires](crate::Guards::require) a look-up.
+    pub fn is_guarded(&self, tool: &str) -> bool {
+        self.order().has_checkpoint(tool) || !self.order().required_by(tool).is_empty()
+    }
+
+    /// Fails if a tool's calls must wait, which they cannot `here`.
+    #[cfg(any(feature = "mcp", feature = "rig044"))]
+    pub(crate) fn check_none_must_wait(&self, here: &str) -> Result<()> {
+        let Some(tool) = self.settings().defined_host_tools.first() else { return Ok(()) };
+        let message = format!(
+            "`{}` is a `host_tool`, whose calls cannot wait {here}; that takes a `Conversation`",
+            tool.name()
+        );
+        Err(Error::new(ErrorKind::Options, message))
+    }
+
     fn problem_with(&self, name: &str) -> Option<&'static str> {
         if self.names().all(|known| known != name) {
             return Some("there is no such tool; if the host runs it, name it in `host_tools`");
@@ -62,7 +95,7 @@ impl Toolset {
         lookup: &'a Requirement,
     ) -> Option<(&'a str, &'a str)> {
         let lacks = |(tool, argument): &(&str, &str)| {
-            let tool = self.tool(tool).or_else(|| self.defined_host_tool(tool));
+            let tool = self.defined(tool);
             let schema = tool.and_then(|tool| parameters(tool, Format::Mcp).ok());
             let listed = schema.as_ref().and_then(|schema| schema.get("properties")?.as_object());
             listed.is_some_and(|listed| !listed.is_empty() && !listed.contains_key(*argument))
@@ -70,6 +103,7 @@ impl Toolset {
         lookup
             .same
             .iter()
+            .flatten()
             .flat_map(|(own, theirs)| {
                 [(guarded, own.as_str()), (lookup.tool.as_str(), theirs.as_str())]
             })

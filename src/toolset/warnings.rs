@@ -57,7 +57,7 @@ impl Toolset {
     }
 
     fn call_problem(&self, name: &str, arguments: &Value) -> Option<String> {
-        if let Some(tool) = self.tool(name).or_else(|| self.defined_host_tool(name)) {
+        if let Some(tool) = self.defined(name) {
             let schema = parameters(tool, Format::Mcp).ok()?;
             let problem = misfit(schema.as_value(), arguments, "arguments", Fit::Example)?;
             return Some(format!("does not fit `{name}`: {problem}"));

@@ -21,6 +21,8 @@ pub struct Event {
     pub(crate) tool: Option<String>,
     pub(crate) call_id: Option<Box<str>>,
     pub(crate) parallel: bool,
+    /// The host's name for the response in which the call came.
+    pub(crate) response: Option<Box<str>>,
     pub(crate) kind: EventKind,
     pub(crate) notes: Vec<Note>,
 }
@@ -132,7 +134,9 @@ impl Event {
             | EventKind::Usage(_)
             | EventKind::Unknown => 0,
         };
-        let names = self.tool_name().map_or(0, str::len) + self.call_id().map_or(0, str::len);
+        let names = self.tool_name().map_or(0, str::len)
+            + self.call_id().map_or(0, str::len)
+            + self.response.as_deref().map_or(0, str::len);
         let notes = self.notes.iter().map(|note| size_of::<Note>() + note.message.len());
         size_of::<Self>() + texts + names + notes.sum::<usize>()
     }

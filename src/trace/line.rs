@@ -54,6 +54,7 @@ impl Serialize for Event {
         line.put_some("tool_name", self.tool_name())?;
         line.put_some("call_id", self.call_id())?;
         line.put_some("parallel", self.parallel.then_some(true))?;
+        line.put_some("response", self.response.as_deref())?;
         match &self.kind {
             EventKind::Step(step) => line.put("step", step)?,
             EventKind::ToolCall(call) => {
@@ -146,6 +147,7 @@ impl LineReader {
             tool: self.take("tool_name")?,
             call_id: self.take("call_id")?,
             parallel: self.take("parallel")?.unwrap_or_default(),
+            response: self.take("response")?,
             notes: self.take("notes")?.unwrap_or_default(),
             kind,
         })

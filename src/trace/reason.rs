@@ -17,6 +17,9 @@ pub(crate) enum Reason {
     Declined,
     CallAsText,
     TooEarly,
+    Repeated,
+    DeclinedBefore,
+    HostTool,
     /// One that a later release wrote.
     #[serde(untagged)]
     Other(Box<str>),
@@ -37,6 +40,9 @@ impl Reason {
             Self::Declined => "declined",
             Self::CallAsText => "call_as_text",
             Self::TooEarly => "too_early",
+            Self::Repeated => "repeated",
+            Self::DeclinedBefore => "declined_before",
+            Self::HostTool => "host_tool",
             Self::Other(name) => name,
         }
     }

@@ -121,9 +121,8 @@ fn a_name_is_read_as_a_reasoning_tool_only_if_nothing_else_can_be_meant() {
     let run = tools.start_run();
     let call =
         json!({ "type": "tool_use", "id": "a", "name": "Think", "input": { "thought": "Hm." } });
-    futures::executor::block_on(run.respond(Format::Anthropic, &json!({ "content": [call] })))
-        .unwrap();
-    assert_eq!((run.events()[0].tool_name(), run.steps().len()), (Some("think"), 1));
+    respond(&run, Format::Anthropic, &json!({ "content": [call] })).unwrap();
+    assert_eq!((run.events()[1].tool_name(), run.steps().len()), (Some("think"), 1));
 }
 
 #[test]

@@ -214,7 +214,7 @@ fn an_example_can_end_in_an_action_of_any_name() {
     run.record_user_message("Hi");
     run.record_answer("Shall I hand over?");
     run.record_user_message("Yes.");
-    run.record_tool_call(Call::new("desk.hand_over", "{}"), Reply::ok("done"), None);
+    run.finish_tool_call(Call::new("desk.hand_over", "{}"), Reply::ok("done"), None);
     run.record_user_message("Bye");
     let example = Example::from_events(&run.events()).unwrap();
     assert_eq!(
@@ -227,7 +227,7 @@ fn an_example_can_end_in_an_action_of_any_name() {
     assert_has(prompt(options.clone()), &["You call desk.hand_over, and it returns: done\n</"]);
     let turns =
         toolset(options.few_shot_as_turns(true)).few_shot_turns(Format::OpenAiChat).unwrap();
-    assert_eq!(turns.last().unwrap()["role"], "tool");
+    assert_eq!(turns[turns.len() - 2]["role"], "tool");
 }
 
 #[test]

@@ -45,7 +45,7 @@ fn tool_use_and_user_messages_reset_the_count_but_calls_that_did_not_run_do_not(
     assert_eq!(distinct_thoughts(&run, 3), "..r");
     run.record_user_message("Go on.");
     assert_eq!(distinct_thoughts(&run, 3), "..r");
-    run.record_tool_call(Call::new("hosted", "{}"), Reply::ok("done"), None);
+    run.finish_tool_call(Call::new("hosted", "{}"), Reply::ok("done"), None);
     assert_eq!(distinct_thoughts(&run, 3), "..r");
     call(&run, "missing", "{}");
     call(&run, "lookup", "{}");
@@ -122,7 +122,7 @@ fn a_thought_in_the_same_turn_has_not_seen_that_turns_results() {
     let turn = [
         Call::new("think", r#"{"thought": "b"}"#),
         Call::new("refund", ORDER),
-        Call::new("refund", ORDER),
+        Call::new("refund", r#"{"id": 99}"#),
     ];
     assert!(block_on(run.call_all(turn)).iter().all(|reply| !reply.is_error()));
 }

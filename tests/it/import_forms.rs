@@ -227,3 +227,15 @@ fn a_null_reward_is_a_run_with_no_score_and_a_whole_float_is_an_id() {
     let outcome = imported.event(0, 1);
     assert_eq!((&outcome["task"], outcome.get("score")), (&json!("50"), None));
 }
+
+#[test]
+fn a_response_that_was_cut_off_is_not_imported_as_an_answer() {
+    let mut response = text("Your refund of").body(Format::OpenAiChat);
+    response["choices"][0]["finish_reason"] = "length".into();
+    let record = json!({ "messages": [{ "role": "user", "content": "Hi" }], "response": response })
+        .to_string();
+    let tools = toolset(options());
+    let mut import = tools.import("chat", record.as_bytes()).unwrap();
+    assert_eq!(kinds(&import.next().unwrap().unwrap()), ["user_message"]);
+    assert_has(format!("{:?}", import.warnings()), &["response", "was not read"]);
+}

@@ -26,6 +26,7 @@ mod recorded_responses;
 mod recording;
 mod replies;
 mod respond;
+mod safety;
 mod state;
 mod templates;
 mod warnings;

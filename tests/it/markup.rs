@@ -4,14 +4,15 @@ use serde_json::json;
 
 use crate::support::*;
 
+/// The model gives the same `text` again if it is asked once more.
 fn respond(text: &str) -> Result<Turn> {
-    let run = start(agent());
-    let turn =
-        block_on(run.respond(
-            Format::OpenAiChat,
-            &json!({ "choices": [{ "message": { "content": text } }] }),
-        ));
-    assert!(kinds(&run.events()).iter().all(|kind| kind == "answer"), "nothing may run");
+    let mut chat = talk(&agent().build().unwrap(), Format::OpenAiChat);
+    let body = json!({ "choices": [{ "message": { "content": text } }] });
+    let mut turn = block_on(chat.respond(&body));
+    if turn.as_ref().is_ok_and(|turn| turn.answer().is_none()) {
+        turn = block_on(chat.respond(&body));
+    }
+    assert!(!kinds(&chat.run().events()).contains(&"tool_call".into()), "nothing may run");
     turn
 }
 
@@ -33,6 +34,10 @@ fn a_call_in_any_common_markup_is_no_answer() {
         "I will pay.\n```json\n{\n  \"name\": \"refund\",\n  \"arguments\": {\"id\": 1}\n}\n```",
         r#"  {"name": "refund", "parameters": {"id": 1}}"#,
         "[refund(id=1)]",
+        r#"<｜DSML｜invoke name="refund"><｜DSML｜parameter name="id">1"#,
+        "<||DSML||tool_calls>\n<||DSML||invoke name=\"refund\">",
+        "Now. <|DSML|function_calls><|DSML|invoke name=\"refund\">",
+        r#"<toolcall>{"name": "refund", "arguments": {}}</toolcall>"#,
         r#"<think>Pay.</think>{"name": "refund", "arguments": {}}"#,
     ] {
         assert_eq!(respond(text).unwrap_err().kind(), ErrorKind::MalformedCall, "{text}");
@@ -49,6 +54,8 @@ fn json_and_talk_of_tags_stay_answers() {
         "refund (full) is on its way (today)",
         "Its thoughts stand between <think> and </think>.",
         "It ends at `</think>`.",
+        "The model writes </think> when it is done.",
+        "Its log ends so:\n```\n</think>\n```",
     ] {
         assert_eq!(respond(text).unwrap().answer(), Some(text));
     }
@@ -56,7 +63,13 @@ fn json_and_talk_of_tags_stay_answers() {
 
 #[test]
 fn inline_thinking_is_left_out_of_the_answer_and_stays_in_the_history() {
-    for text in ["\n<think>45? No.</think>\n\n30.", "45? No.</think>30.", "[THINK]45?[/THINK]30."] {
+    for text in [
+        "\n<think>45? No.</think>\n\n30.",
+        "45? No.</think>30.",
+        "[THINK]45?[/THINK]30.",
+        "<|channel>thought\n45? No.<channel|>30.",
+        "45? No. </think> 30.",
+    ] {
         let turn = respond(text).unwrap();
         assert_eq!((turn.answer(), &turn.messages()[0]["content"]), (Some("30."), &json!(text)));
     }

@@ -35,7 +35,7 @@ pub fn request(name: &str, arguments: Value) -> Value {
 }
 
 #[tokio::test]
-async fn guards_need_a_run_id_and_the_table_of_runs_is_bounded() {
+async fn guarded_calls_need_a_run_id_and_the_table_of_runs_is_bounded() {
     let mut client = Client::of(agent().guards(Guards::default().checkpoint(["refund"])));
     let mut think = async |run_id: Value| {
         let result = client
@@ -53,6 +53,7 @@ async fn guards_need_a_run_id_and_the_table_of_runs_is_bounded() {
     }
     assert_eq!(think(json!("a")).await, plain);
     assert_eq!(client.call("refund", json!({ "id": 1, "run_id": "b" })).await["isError"], true);
+    assert_has(client.call("refund", json!({ "id": 1 })).await, &["Not run.", "needs a run_id"]);
 }
 
 #[tokio::test]
@@ -126,4 +127,47 @@ async fn a_name_that_is_off_and_half_a_character_are_read() {
         request("Think", json!({ "thought": "a HALF" })).to_string().replace("HALF", r"\ud83d");
     assert_eq!(Client::of(agent().sink(seen.sink())).send(line).await["result"]["isError"], false);
     assert_eq!(seen.events()[0].step().unwrap().text(), "a \u{fffd}");
+}
+
+#[tokio::test]
+async fn an_option_that_cannot_work_here_is_refused() {
+    let elsewhere = || agent().host_tools(["wire"]);
+    for (tools, words) in [
+        (agent().host_tool::<Order>("wire", "Pays."), "`wire` is a `host_tool`"),
+        (elsewhere().guards(Guards::default().require("wire", ["lookup"])), "cannot name `wire`"),
+        (elsewhere().guards(Guards::default().require("refund", ["wire"])), "cannot name `wire`"),
+        (elsewhere().guards(Guards::default().checkpoint(["wire"])), "cannot name `wire`"),
+    ] {
+        let served = mcp::serve(tools.build().unwrap(), tokio::io::empty(), tokio::io::sink());
+        assert_has(served.await.unwrap_err(), &[words]);
+    }
+}
+
+proptest::proptest! {
+    #![proptest_config(seeded(24))]
+
+    #[test]
+    fn calls_that_overlap_keep_the_order(script in crate::safety::scripts()) {
+        let (seen, runtime) = (Collector::default(), tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap());
+        let slow = |name| create_tool(name, "Takes a while.", |order: Order| async move {
+            tokio::time::sleep(std::time::Duration::from_millis(20)).await;
+            Ok(order.id)
+        });
+        let tools = Toolset::builder().tool(slow("lookup")).tool(slow("refund")).guards(crate::safety::guards());
+        let paid = runtime.block_on(async {
+            let (mut client, mut paid) = (Client::of(tools.sink(seen.sink())), Vec::new());
+            for calls in &script {
+                let line = |(number, (name, id)): (usize, &(&str, u32))| {
+                    let mut request = request(name, json!({ "id": id, "run_id": "a" }));
+                    request["id"] = number.into();
+                    request
+                };
+                let start = seen.events().len();
+                client.send(calls.iter().enumerate().map(line).collect::<Value>()).await;
+                paid.push(crate::safety::refunds_in(&seen.events()[start..]));
+            }
+            paid
+        });
+        assert_eq!(paid, crate::safety::rightly_paid(&script));
+    }
 }

@@ -1,4 +1,3 @@
-use futures::executor::block_on;
 use reasoning_toolkit::*;
 use serde_json::{Value, json};
 
@@ -52,7 +51,7 @@ fn a_reason_is_text_that_a_sink_can_be_denied() {
 
 fn tokens_of(format: Format, response: Value) -> Vec<(u64, u64)> {
     let run = start(agent());
-    let _ = block_on(run.respond(format, &response));
+    let _ = respond(&run, format, &response);
     tokens(&run.events())
 }
 

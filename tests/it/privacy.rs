@@ -34,7 +34,7 @@ fn leak_everywhere(builder: ToolsetBuilder) {
     call(&run, "think", json!({ "title": SECRET }));
     call(&run, "sk_key", "{}");
     let escaped = r#"{"key": "sk-Jos\u00e9-0123456789"}"#;
-    run.record_tool_call(
+    run.finish_tool_call(
         Call::new("hosted", escaped),
         Reply::ok(json!([escaped]).to_string()),
         None,
@@ -195,7 +195,7 @@ proptest! {
             call(&run, name, json!({ "result": text, "analysis": text, "next_action": "continue" }));
         }
         let failure = Reply::error(&text).caused_by(&std::io::Error::other(text.clone()));
-        run.record_tool_call(Call::new("hosted", &text), failure, None);
+        run.finish_tool_call(Call::new("hosted", &text), failure, None);
         run.record_answer(&text);
 
         prop_assert!(has_a_piece(&run.events()[0]));

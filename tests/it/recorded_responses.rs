@@ -1,7 +1,6 @@
 //! Real exchanges, where `PROVIDER_REPLIES` names a file of them. Each line has `format`, `response`,
 //! the `next_request` that the provider accepted, and its `next_response`.
 
-use futures::executor::block_on;
 use reasoning_toolkit::*;
 use serde_json::Value;
 
@@ -59,7 +58,7 @@ fn every_exchange_is_answered_as_its_provider_accepted() {
         let tool = |name| create_tool(name, "Any.", |_: serde_json::Map<_, _>| async { Ok("RAN") });
         let run = start(names.into_iter().map(tool).fold(agent(), ToolsetBuilder::tool));
 
-        let turn = block_on(run.respond(format, response)).unwrap();
+        let turn = respond(&run, format, response).unwrap();
         let sent = Value::from(turn.messages());
         assert!(calls > 0 && turn.answer().is_none(), "{source}");
         assert_eq!(sent.to_string().matches("RAN\"").count(), calls, "{source}");

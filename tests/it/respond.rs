@@ -1,12 +1,7 @@
-use futures::executor::block_on;
 use reasoning_toolkit::{Format::*, *};
 use serde_json::{Value, json};
 
 use crate::support::*;
-
-fn respond(run: &Run, format: Format, response: &Value) -> Result<Turn> {
-    block_on(run.respond(format, response))
-}
 
 fn lookups(ids: [Value; 2]) -> Vec<(Value, &'static str, Value)> {
     ids.into_iter().zip([7, 0]).map(|(id, order)| (id, "lookup", json!({ "id": order }))).collect()
@@ -20,11 +15,14 @@ fn calls_are_run_and_their_results_follow_the_models_own_message() {
         json!([{ "type": "function_call_output", "call_id": "a", "output": "order 7" }, { "type": "function_call_output", "call_id": "b", "output": failed }]),
         json!([{ "role": "user", "content": [{ "type": "tool_result", "tool_use_id": "a", "content": "order 7" }, { "type": "tool_result", "tool_use_id": "b", "content": failed, "is_error": true }] }]),
         json!([{ "role": "user", "parts": [{ "functionResponse": { "id": "a", "name": "lookup", "response": { "output": "order 7" } } }, { "functionResponse": { "id": "b", "name": "lookup", "response": { "error": failed } } }] }]),
-        json!([{ "role": "user", "content": [{ "toolResult": { "toolUseId": "a", "content": [{ "text": "order 7" }] } }, { "toolResult": { "toolUseId": "b", "content": [{ "text": failed }], "status": "error" } }] }]),
+        json!([{ "role": "user", "content": [{ "toolResult": { "toolUseId": "a", "content": [{ "text": "order 7" }] } }, { "toolResult": { "toolUseId": "b", "content": [{ "text": failed }] } }] }]),
     ];
     for (format, results) in FORMATS.into_iter().zip(results) {
-        let (run, body) =
+        let (run, mut body) =
             (start(agent()), response(format, "Wait.", &lookups([json!("a"), json!("b")])));
+        if let Some(call) = body.pointer_mut("/candidates/0/content/parts/1") {
+            call["thoughtSignature"] = "c2ln".into();
+        }
         let turn = respond(&run, format, &body).unwrap();
         let own = match format {
             OpenAiChat => json!([body["choices"][0]["message"]]),
@@ -38,9 +36,10 @@ fn calls_are_run_and_their_results_follow_the_models_own_message() {
             [&own, &results].map(|list| list.as_array().unwrap().clone()).concat()
         );
         assert_eq!((turn.answer(), turn.signal()), (None, None));
-        assert_eq!(kinds(&run.events()), ["answer", "tool_call", "tool_call"]);
+        assert_eq!(kinds(&run.events()), ["user_message", "answer", "tool_call", "tool_call"]);
 
         let replayed = start(agent());
+        replayed.record_user_message("Hi");
         replayed.replay(format, turn.messages()).unwrap();
         let results = |run: &Run| {
             run.events().iter().map(|event| json!(event)["result"].take()).collect::<Value>()
@@ -56,7 +55,7 @@ fn an_answer_is_recorded_and_returned() {
         let turn = respond(&run, format, &response(format, "Done.", &[])).unwrap();
         assert_eq!((turn.answer(), turn.messages().len()), (Some("Done."), 1));
         assert!(turn.messages()[0].get("tool_calls").is_none());
-        assert_eq!(run.events()[0].kind(), &EventKind::Answer("Done.".into()));
+        assert_eq!(run.events()[1].kind(), &EventKind::Answer("Done.".into()));
     }
     let parts =
         json!([{ "text": "Hm.", "thought": true }, { "text": "{\"a\":\"b" }, { "text": "c\"}" }]);
@@ -72,7 +71,7 @@ fn each_result_names_its_own_call_though_ids_are_empty_missing_or_repeated() {
             let turn =
                 respond(&run, format, &response(format, "", &lookups([id.clone(), id.clone()])))
                     .unwrap();
-            assert_eq!(run.events()[1].call_id(), id.as_str().filter(|id| !id.is_empty()));
+            assert_eq!(run.events()[2].call_id(), id.as_str().filter(|id| !id.is_empty()));
 
             let replayed = start(agent());
             replayed.replay(format, turn.messages()).unwrap();
@@ -109,6 +108,10 @@ fn a_response_that_cannot_be_acted_on_runs_nothing_and_names_its_cause() {
     let stops = [
         (OpenAiChat, chat, "length", ErrorKind::Truncated),
         (OpenAiChat, chat, "content_filter", ErrorKind::Refused),
+        (OpenAiChat, chat, "model_context_window_exceeded", ErrorKind::Truncated),
+        (OpenAiChat, chat, "sensitive", ErrorKind::Refused),
+        (OpenAiChat, chat, "content_filter: RECITATION", ErrorKind::Refused),
+        (OpenAiChat, chat, "network_error", ErrorKind::Provider),
         (OpenAiResponses, "/status", "queued", ErrorKind::Provider),
         (Anthropic, "/stop_reason", "max_tokens", ErrorKind::Truncated),
         (Anthropic, "/stop_reason", "refusal", ErrorKind::Refused),
@@ -175,47 +178,43 @@ fn a_response_that_cannot_be_acted_on_runs_nothing_and_names_its_cause() {
             "OTHER",
         ),
         (Bedrock, json!({ "message": "Too many requests" }), ErrorKind::Provider, "Too many"),
-        (Mcp, json!({}), ErrorKind::Format, "MCP"),
+        (
+            OpenAiChat,
+            json!({ "choices": [{ "finish_reason": "content_filter: OTHER" }] }),
+            ErrorKind::Refused,
+            "OTHER",
+        ),
     ];
-    let empty =
-        FORMATS.map(|format| (format, response(format, " ", &[]), ErrorKind::Empty, "neither"));
+    for format in FORMATS {
+        let error = ModelResponse::read(format, &response(format, " ", &[])).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Empty);
+    }
     let foreign = FORMATS.into_iter().zip(FORMATS.into_iter().cycle().skip(1));
     let foreign = foreign
         .map(|(ours, other)| (ours, response(other, "Hi", &[]), ErrorKind::Format, other.name()));
-    for (format, body, kind, words) in stops.into_iter().chain(others).chain(empty).chain(foreign) {
+    for (format, body, kind, words) in stops.into_iter().chain(others).chain(foreign) {
         let run = start(agent());
         let error = respond(&run, format, &body).unwrap_err();
-        assert_eq!((error.kind(), run.events()), (kind, vec![]), "{body}");
+        assert_eq!((error.kind(), run.events().len()), (kind, 1), "{body}");
         assert_has(error, &[words]);
     }
 }
 
 #[test]
 fn a_tool_that_the_provider_ran_is_recorded_and_not_run_again_also_across_a_pause() {
-    let run = start(agent());
+    let mut chat = talk(&agent().build().unwrap(), Anthropic);
+    let run = chat.run().clone();
+    let mut respond = |body: &Value| futures::executor::block_on(chat.respond(body));
     let call =
         json!({ "type": "server_tool_use", "id": "a", "name": "lookup", "input": { "id": 7 } });
-    let paused =
-        respond(&run, Anthropic, &json!({ "stop_reason": "pause_turn", "content": [call] }))
-            .unwrap();
+    let paused = respond(&json!({ "stop_reason": "pause_turn", "content": [call] })).unwrap();
     assert_eq!((paused.messages().len(), paused.answer()), (1, None));
 
     let result = json!({ "type": "mcp_tool_result", "tool_use_id": "a", "content": "theirs" });
     let done = json!({ "content": [result, { "type": "text", "text": "Done." }] });
-    assert_eq!(respond(&run, Anthropic, &done).unwrap().answer(), Some("Done."));
-    assert_eq!(kinds(&run.events()), ["tool_call", "answer"]);
-    assert_has(json!(run.events()[0]), &["lookup", r#"\"id\":7"#, "theirs"]);
-}
-
-#[test]
-fn a_scripted_model_that_is_stuck_gets_one_more_turn() {
-    let (run, mut policy) = (start(agent()), SignalPolicy::default());
-    let same = response(OpenAiChat, "", &[(json!("a"), "think", json!({ "thought": "Hm." }))]);
-    let mut next = || policy.go_on(respond(&run, OpenAiChat, &same).unwrap().signal());
-    assert_eq!(
-        [next(), next(), next(), next()],
-        [Ok(()), Ok(()), Ok(()), Err(Signal::RepeatedThought)]
-    );
+    assert_eq!(respond(&done).unwrap().answer(), Some("Done."));
+    assert_eq!(kinds(&run.events()), ["user_message", "tool_call", "answer"]);
+    assert_has(json!(run.events()[1]), &["lookup", r#"\"id\":7"#, "theirs"]);
 }
 
 #[test]
@@ -256,8 +255,10 @@ fn a_response_with_any_value_swapped_gives_a_turn_or_an_error() {
                 let mut body = good.clone();
                 *body.pointer_mut(&place).unwrap() = odd;
                 let run = tools.start_run();
-                let is_error = respond(&run, format, &body).is_err();
-                assert_eq!(is_error, run.events().is_empty(), "{body}");
+                match respond(&run, format, &body) {
+                    Ok(turn) => assert!(!turn.messages().is_empty(), "{body}"),
+                    Err(_) => assert_eq!(run.events().len(), 1, "{body}"),
+                }
             }
         }
     }

@@ -10,7 +10,9 @@ async fn the_state_of_concurrent_runs_never_mixes() {
         let run = tools.start_run().with_state(Tenant(format!("tenant {number}")));
         tokio::spawn(async move {
             let call = json!({ "type": "tool_use", "id": "a", "name": "tenant", "input": {} });
-            let turn = run.respond(Format::Anthropic, &json!({ "content": [call] })).await.unwrap();
+            let mut chat = run.conversation(Format::Anthropic);
+            chat.say("Hi");
+            let turn = chat.respond(&json!({ "content": [call] })).await.unwrap();
             assert_eq!(turn.messages()[1]["content"][0]["content"], format!("tenant {number}"));
         })
     };

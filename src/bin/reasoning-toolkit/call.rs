@@ -28,6 +28,9 @@ Input:
   {"usage": {"input_tokens": 812, "output_tokens": 40}}               what a request cost
   {"outcome": {"setup": "toolkit", "task": "a", "score": 1}}          how the run did
 
+If the model can make several calls at once, give each line about a call the key "response", with any
+name for the response in which it came.
+
 Example:
   reasoning-toolkit call --log steps.jsonl < calls.jsonl"#
 )]
@@ -44,6 +47,7 @@ struct Line {
     name: Option<String>,
     arguments: Option<Box<RawValue>>,
     id: Option<Box<RawValue>>,
+    response: Option<Box<RawValue>>,
     result: Option<Box<RawValue>>,
     is_error: Option<bool>,
     duration_ms: Option<f64>,
@@ -75,11 +79,11 @@ struct OutcomeLine {
 
 /// A model's call may carry other keys, but a misspelt one in the host's report would falsify the log.
 const REPORT_KEYS: &[&str] =
-    &["name", "arguments", "id", "result", "is_error", "duration_ms", "check"];
+    &["name", "arguments", "id", "response", "result", "is_error", "duration_ms", "check"];
 
 pub async fn main(args: Args, config: Config) -> Result<()> {
     let tools = args.log.toolset(config)?;
-    tools.check_works_without_requests("`call`")?;
+    tools.check_for_bare_run()?;
     let run = start_run(&args, &tools)?;
     let max_bytes = MAX_LINE_MEBIBYTES << 20;
     let mut input = io::stdin().lock();
@@ -181,7 +185,8 @@ fn outcome(line: &Value) -> Result<Outcome> {
 
 async fn tool_call(run: &Run, name: &str, line: &Line, text: &str) -> Result<Reply> {
     let (arguments, id) = (plain(line.arguments.as_deref()), plain(line.id.as_deref()));
-    let call = Call::new(name, &arguments).id(&id);
+    let response = plain(line.response.as_deref());
+    let call = Call::new(name, &arguments).id(&id).in_response(&response);
     let is_check = line.check == Some(true);
     if !is_check && line.result.is_none() {
         return Ok(run.call_all([call]).await.remove(0));

@@ -10,6 +10,11 @@ pub(in crate::provider) trait Assembler: Send + Sync {
 
     fn is_whole(&self) -> bool;
 
+    /// Whether thinking has come apart from the text, where a server might leave it in there.
+    fn has_separate_thinking(&self) -> bool {
+        false
+    }
+
     fn finish(self: Box<Self>) -> Value;
 }
 

@@ -3,10 +3,9 @@
 use serde_json::{Value, json};
 
 use super::assembler::{Assembler, Object, append, fields, update};
-use crate::provider::fields::{blocks, kind, list, plain};
+use crate::provider::fields::{THINKING_KEYS, blocks, kind, list, plain};
 
 const REASON: &str = "finish_reason";
-const TEXTS: [&str; 4] = ["refusal", "reasoning", "reasoning_content", "reasoning_text"];
 
 #[derive(Default)]
 pub(in crate::provider) struct Chat {
@@ -60,9 +59,11 @@ impl Assembler for Chat {
                         fields(value).for_each(|(key, piece)| append(call, key, piece));
                     }
                 }
-                _ if TEXTS.contains(&key) || value.is_array() => {
+                _ if key == "refusal" || THINKING_KEYS.contains(&key) || value.is_array() => {
                     append(&mut self.message, key, value)
                 }
+                // Groq marks each piece of gpt-oss with it, and refuses it in a history.
+                "channel" => {}
                 _ => drop(self.message.insert(key.into(), value.clone())),
             }
         }
@@ -71,6 +72,11 @@ impl Assembler for Chat {
 
     fn is_whole(&self) -> bool {
         self.is_whole
+    }
+
+    fn has_separate_thinking(&self) -> bool {
+        let is_filled = |key: &&str| self.message.get(*key).is_some_and(|text| text != "");
+        THINKING_KEYS.iter().any(is_filled) || !self.thinking.is_empty() || !self.details.is_empty()
     }
 
     fn finish(self: Box<Self>) -> Value {
@@ -107,7 +113,7 @@ impl Chat {
         }
     }
 
-    /// Some servers give every call one index, or none, so a new id also starts a new call.
+    /// Some servers give every call one index, or none, so a name under a new id also starts a new call.
     fn add_to_call(&mut self, piece: &Value) {
         let (index, id, name) =
             (piece["index"].as_u64(), plain(&piece["id"]), plain(&piece["function"]["name"]));
@@ -115,10 +121,13 @@ impl Chat {
         let goes_on = |position: &usize| {
             let call = &self.calls[*position];
             let has_other_id = !id.is_empty() && !call.id.is_empty() && id != call.id;
-            let follows_whole_call = !name.is_empty() && id.is_empty() && index.is_none();
-            !has_other_id && !follows_whole_call
+            let follows_whole_call = id.is_empty() && index.is_none();
+            name.is_empty() || !has_other_id && !follows_whole_call
         };
-        let position = latest.filter(goes_on).unwrap_or_else(|| {
+        let by_id = self.calls.iter().rposition(|call| {
+            name.is_empty() && !id.is_empty() && call.index == index && call.id == id
+        });
+        let position = by_id.or(latest.filter(goes_on)).unwrap_or_else(|| {
             self.calls.push(StreamedCall { index, ..StreamedCall::default() });
             self.calls.len() - 1
         });

@@ -10,12 +10,21 @@ pub(in crate::provider) struct Responses {
     /// The finished items, each with its place in the output.
     items: Vec<(Option<u64>, Value)>,
     body: Option<Object>,
+    /// The place of the message whose text came last.
+    speaking: Option<u64>,
 }
 
 impl Assembler for Responses {
     fn push(&mut self, event: &Value) -> Result<String, String> {
         match kind(event) {
-            "response.output_text.delta" => return Ok(plain(&event["delta"])),
+            "response.output_text.delta" => {
+                let place = event["output_index"].as_u64().unwrap_or_default();
+                let is_next_message =
+                    self.speaking.replace(place).is_some_and(|last| last != place);
+                return Ok(
+                    [if is_next_message { "\n\n" } else { "" }, &plain(&event["delta"])].concat()
+                );
+            }
             "response.output_item.done" => {
                 self.items.push((event["output_index"].as_u64(), event["item"].clone()))
             }

@@ -1,4 +1,4 @@
-//! What `eval` measures under rig is what a `Conversation` ships.
+//! A table of cases in which rig and a `Conversation` agree.
 
 use futures::StreamExt;
 use reasoning_toolkit::{rig044::*, *};
@@ -9,7 +9,7 @@ use super::{
     rig::{answer, builder},
     scripted::*,
 };
-use crate::support::*;
+use crate::{safety::*, support::*};
 
 /// What the model reads in a request, without the provider's optional fields and the calls' ids.
 fn reading(request: &Value) -> Value {
@@ -195,20 +195,32 @@ async fn under_rig_a_result_points_to_the_next_look_up() {
 }
 
 #[tokio::test]
-async fn rigs_stream_for_the_user_holds_no_thought_that_was_asked_for() {
-    let model =
-        Model::playing([calls("lookup", json!({ "id": 7 })), says("Secret."), says("It is new.")]);
-    let tools = thinks_after_lookup(Guards::default());
-    let stream = builder("llamacpp", &model).toolset(&tools).build().prompt("Hi").stream();
-    let items: Vec<_> = without_reasoning(stream, &tools).map(Result::unwrap).collect().await;
-    let shown = items.iter().filter(|item| {
-        !matches!(
-            item,
-            MultiTurnStreamItem::CompletionCall(_) | MultiTurnStreamItem::FinalResponse(_)
-        )
-    });
-    let shown = format!("{:?}", shown.collect::<Vec<_>>());
-    assert!(shown.contains("It is new.") && !shown.contains("Secret"), "{shown}");
+async fn rigs_stream_for_the_user_holds_only_the_answer() {
+    let lookup = || calls("lookup", json!({ "id": 7 }));
+    let native = json!({ "choices": [{ "finish_reason": "stop", "message": { "reasoning_content": "Secret.", "content": "It is new." } }] });
+    for script in [
+        vec![lookup(), says("Secret."), says("It is new.")],
+        vec![lookup(), says("Secret."), says("Secret: I refund it."), says("It is new.")],
+        vec![says("<think>Secret.</think>It is new.")],
+        vec![says("Secret.\n</think>\nIt is new.")],
+        vec![Move::Chunk(native)],
+        vec![
+            says(r#"<tool_call>{"name":"refund","arguments":{"id":"Secret"}}"#),
+            says("It is new."),
+        ],
+    ] {
+        let (model, tools) = (Model::playing(script), thinks_after_lookup(Guards::default()));
+        let stream = builder("llamacpp", &model).toolset(&tools).build().prompt("Hi").stream();
+        let items: Vec<_> = without_reasoning(stream, &tools).map(Result::unwrap).collect().await;
+        let shown = items.iter().filter(|item| {
+            !matches!(
+                item,
+                MultiTurnStreamItem::CompletionCall(_) | MultiTurnStreamItem::FinalResponse(_)
+            )
+        });
+        let shown = format!("{:?}", shown.collect::<Vec<_>>());
+        assert!(shown.contains("It is new.") && !shown.contains("Secret"), "{shown}");
+    }
 }
 
 #[tokio::test]
@@ -221,5 +233,74 @@ async fn under_rig_a_look_up_that_is_repeated_until_the_cut_does_not_end_the_pro
     let run = tools.start_run();
     let agent = builder("llamacpp", &model).toolset(&tools).build();
     assert_eq!(agent.prompt("Hi").in_run(&run).await.unwrap().output(), "Done.");
-    assert_eq!(kinds(&run.events())[3..], ["tool_call", "refusal", "answer"]);
+    assert_eq!(kinds(&run.events()).iter().filter(|kind| *kind == "tool_call").count(), 1);
+}
+
+/// A whole response of Chat Completions, or the same as a stream of one chunk.
+fn ending(line: &Line, reason: &str, stream: bool) -> Move {
+    let mut body = line.body(Format::OpenAiChat);
+    body["choices"][0]["finish_reason"] = reason.into();
+    if stream { Move::Chunk(body) } else { Move::Raw(200, vec![], body) }
+}
+
+#[tokio::test]
+async fn under_rig_a_response_that_was_cut_off_runs_nothing_and_is_no_answer() {
+    let half = Line("", vec![("refund", json!({ "id": 7 })), ("refund", json!("{"))]);
+    for stream in [false, true] {
+        for (line, reason) in [
+            (&orders(&[("refund", 7)]), "length"),
+            (&half, "length"),
+            (&text("Your refund of"), "length"),
+            (&text("Your refund of"), "content_filter"),
+            (&text("Your refund of"), "model_context_window_exceeded"),
+            (&text("Your refund of"), "sensitive"),
+        ] {
+            let (model, tools) = (
+                Model::playing([ending(line, reason, stream), says("Done.")]),
+                agent().build().unwrap(),
+            );
+            let (agent, run) =
+                (builder("llamacpp", &model).toolset(&tools).build(), tools.start_run());
+            let output = answer(agent.prompt("Hi").in_run(&run), stream).await;
+            assert!(output.is_err(), "{line:?}, {reason}, {stream}: {output:?}");
+            assert_eq!(kinds(&run.events()), ["user_message"]);
+        }
+    }
+}
+
+#[tokio::test]
+async fn under_rig_a_missing_or_refused_call_is_asked_for_once_more() {
+    let groq = json!({ "error": { "code": "tool_use_failed", "message": "Not listed" } });
+    let tools = agent().guards(guards().offer_when_ready(true)).build().unwrap();
+    for (first, words) in [
+        (ending(&text("I will refund it now."), "tool_calls", false), "none came"),
+        (Move::Raw(400, vec![], groq), "first call lookup"),
+    ] {
+        let model = Model::playing([first, says("No.")]);
+        let agent = builder("llamacpp", &model).toolset(&tools).build();
+        assert_eq!(agent.prompt("Hi").await.unwrap().output(), "No.");
+        assert_has(&model.requests()[1], &[words]);
+    }
+}
+
+#[tokio::test]
+async fn under_rig_a_host_tool_is_an_error() {
+    let (model, tools) =
+        (Model::playing([says("No.")]), agent().host_tool::<Order>("wire", "Pays."));
+    let agent = builder("llamacpp", &model).toolset(tools.build().unwrap()).build();
+    assert_has(agent.prompt("Hi").await.unwrap_err(), &["`wire` is a `host_tool`"]);
+}
+
+proptest::proptest! {
+    #![proptest_config(seeded(12))]
+
+    #[test]
+    fn under_rig_an_action_runs_once_and_only_for_what_was_looked_up(script in scripts()) {
+        let lines: Vec<_> = script.iter().map(|calls| orders(calls)).chain([text("Done.")]).collect();
+        let tools = agent().guards(guards()).build().unwrap();
+        let events = tokio::runtime::Runtime::new().unwrap().block_on(through_both(&tools, &lines)).1;
+        let mut paid = rightly_paid(&script).concat();
+        paid.sort();
+        assert_eq!(refunds_in(&events), paid);
+    }
 }

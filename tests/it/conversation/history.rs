@@ -127,7 +127,7 @@ fn dropping_thoughts_leaves_the_history_of_a_model_that_had_none() {
             chat.drop_old_thoughts().unwrap();
             chat.request().unwrap()
         };
-        let dropped = after(&[vec![think("a")], vec![think("a"), lookup("b")], vec![lookup("a")]]);
+        let dropped = after(&[vec![think("c")], vec![think("d"), lookup("b")], vec![lookup("a")]]);
         assert_eq!(dropped, after(&[vec![lookup("b")], vec![lookup("a")]]));
         assert_eq!(
             (
@@ -155,7 +155,7 @@ fn a_strict_checkpoint_holds_after_a_resume_and_in_any_order_of_the_hosts() {
         let mut line = orders(&[("wire", 1)]);
         line.1.insert(usize::from(!is_thought_first), thought("Yes.").1.remove(0));
         let response = ModelResponse::read(OpenAiChat, &line.body(OpenAiChat)).unwrap();
-        run.record_response(&response);
+        run.record_response(&response).unwrap();
         let (own, hosts): (Vec<_>, Vec<_>) =
             response.calls().partition(|call| call.name() == "think");
         block_on(run.call_all(own));

@@ -1,6 +1,6 @@
 mod history;
 mod recorded_streams;
 mod saving;
-mod streams;
+pub mod streams;
 mod turns;
 mod waiting;

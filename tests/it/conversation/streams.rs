@@ -6,16 +6,16 @@ use crate::support::*;
 
 /// The text that shows, and the whole body.
 pub fn read(format: Format, events: &[Value]) -> (String, Result<Value>) {
-    let mut stream = start(agent()).conversation(format).stream();
+    let mut stream = start(agent()).conversation(format).with_think_tag_in_prompt(false).stream();
     let shown = events.iter().filter_map(|event| stream.push(event).ok().flatten()).collect();
     (shown, stream.finish())
 }
 
-fn chunk(delta: Value, reason: Option<&str>) -> Value {
+pub fn chunk(delta: Value, reason: Option<&str>) -> Value {
     json!({ "choices": [{ "index": 0, "delta": delta, "finish_reason": reason }] })
 }
 
-fn in_pieces(text: &str, size: usize) -> Vec<Value> {
+pub fn in_pieces(text: &str, size: usize) -> Vec<Value> {
     let letters: Vec<_> = text.chars().collect();
     let pieces = letters
         .chunks(size)

@@ -145,10 +145,10 @@ fn a_null_stop_reason_is_unfinished_and_a_missing_one_is_not() {
         let (run, mut body) =
             (start(agent()), Line("Your refund i", orders(&[("refund", 7)]).1).body(format));
         body.pointer_mut(place).unwrap()[key] = Value::Null;
-        assert_has(block_on(run.respond(format, &body)).unwrap_err(), &["not finished", "null"]);
-        assert_eq!(run.events(), []);
+        assert_has(respond(&run, format, &body).unwrap_err(), &["not finished", "null"]);
+        assert_eq!(kinds(&run.events()), ["user_message"]);
         body.pointer_mut(place).unwrap().as_object_mut().unwrap().remove(key);
-        assert!(block_on(run.respond(format, &body)).is_ok());
+        assert!(respond(&run, format, &body).is_ok());
     }
 }
 
@@ -159,7 +159,7 @@ fn a_slipped_name_and_a_copied_id_are_mended_in_the_history() {
             (json!("shot00001"), "functions.think", json!({ "thought": "Hm." })),
             (json!("b"), "git.hub", json!({})),
         ];
-        let turn = block_on(start(agent()).respond(format, &response(format, "", &calls))).unwrap();
+        let turn = respond(&start(agent()), format, &response(format, "", &calls)).unwrap();
         let sent = json!(turn.messages()).to_string();
         assert_has(&sent, &[r#""name":"think""#, r#""name":"git_hub""#, "no such tool"]);
         assert!(

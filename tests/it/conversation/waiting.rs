@@ -50,8 +50,8 @@ fn a_hosts_call_waits_and_its_result_keeps_its_place() {
 fn a_decline_is_an_event_and_no_failure() {
     let mut chat = talk(&shop(), Anthropic);
     let mut ids = std::collections::HashSet::new();
-    for _ in 0..6 {
-        play(&mut chat, Anthropic, &[orders(&[("refund", 7)])]);
+    for order in 1..=6 {
+        play(&mut chat, Anthropic, &[orders(&[("refund", order)])]);
         let call = chat.waiting_calls().remove(0);
         assert!(ids.insert(call.id().to_owned()));
         chat.decline_call(call.id(), "It is too old.").unwrap();

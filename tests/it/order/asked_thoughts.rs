@@ -6,7 +6,7 @@ use crate::support::*;
 
 fn script() -> [Line; 4] {
     [
-        Line("One moment.", orders(&[("lookup", 7), ("lookup", 7)]).1),
+        Line("One moment.", orders(&[("lookup", 7), ("lookup", 8)]).1),
         text("It is 3 days old."),
         Line("Paying.", orders(&[("refund", 7)]).1),
         text("Paid."),
@@ -76,13 +76,13 @@ fn the_first_request_is_that_of_an_agent_with_no_toolkit() {
 fn a_thought_survives_saving_never_streams_and_is_known_again_in_a_history() {
     let tools = thinks_after_lookup(Guards::default());
     for format in FORMATS {
-        let mut chat = talk(&tools, format);
+        let mut chat = talk(&tools, format).with_think_tag_in_prompt(false);
         for (number, line) in script().into_iter().enumerate() {
             chat = tools.resume_conversation(&chat.save()).unwrap();
             if format == OpenAiChat {
                 let shown = chat
                     .stream()
-                    .push(&json!({ "choices": [{ "delta": { "content": "So." } }] }))
+                    .push(&json!({ "choices": [{ "delta": { "content": "So." }, "finish_reason": "stop" }] }))
                     .unwrap();
                 assert_eq!(shown.is_none(), number == 1);
             }
@@ -103,7 +103,7 @@ fn a_thought_survives_saving_never_streams_and_is_known_again_in_a_history() {
         chat.drop_old_thoughts().unwrap();
         let history = json!(chat.messages()).to_string();
         assert!(["days", "that step"].iter().all(|text| !history.contains(text)), "{history}");
-        assert_eq!(history.matches("order 7").count(), 3);
+        assert_eq!(history.matches("order 7").count(), 2);
     }
 }
 
@@ -165,7 +165,10 @@ fn the_cue_can_be_replaced_and_a_bare_run_says_that_it_cannot_ask() {
         [(tools.start_run(), "think_after"), (start(held_back), "offer_when_ready")]
     {
         assert_has(
-            block_on(run.respond(OpenAiChat, &text("Hi").body(OpenAiChat))).unwrap_err(),
+            run.record_response(
+                &ModelResponse::read(OpenAiChat, &text("Hi").body(OpenAiChat)).unwrap(),
+            )
+            .unwrap_err(),
             &[option, "Conversation"],
         );
     }

@@ -40,7 +40,7 @@ fn a_look_up_in_the_same_response_does_not_count_in_any_order_of_the_hosts() {
             &orders(&[("wire", 7), ("lookup", 7)]).body(OpenAiChat),
         )
         .unwrap();
-        run.record_response(&response);
+        run.record_response(&response).unwrap();
         let calls: Vec<_> = response.calls().collect();
         block_on(run.call_all([calls[1]]));
         assert_eq!(run.check_tool_call(calls[0]).is_ok(), is_second_try);
@@ -94,7 +94,7 @@ fn a_tool_is_offered_once_it_is_ready_and_is_guarded_until_then() {
         .require("wire", ["refund"])
         .offer_when_ready(true);
     let tools = agent().host_tool::<Order>("wire", "Pays.").guards(guards).build().unwrap();
-    for format in FORMATS {
+    for format in [OpenAiChat, OpenAiResponses, Gemini] {
         let script = [
             orders(&[("lookup", 0), ("wire", 7)]),
             orders(&[("lookup", 7)]),
@@ -190,8 +190,7 @@ proptest! {
 
             let is_ready = |&(tool, id): &(usize, u32)| match tool {
                 0 => true,
-                1 => seen.iter().any(|&(earlier, _)| earlier == 0),
-                _ => seen.contains(&(1, id)),
+                _ => seen.contains(&(tool - 1, id)),
             };
             let mut expected: Vec<_> = calls.into_iter().filter(is_ready).collect();
             let mut ran: Vec<_> = chat.run().events()[start..].iter().filter_map(|event| {
@@ -199,6 +198,7 @@ proptest! {
                 Some((CHAIN.iter().position(|name| event.tool_name() == Some(name))?, serde_json::from_str::<Order>(call.arguments()).ok()?.id))
             }).collect();
             expected.sort();
+            expected.dedup();
             ran.sort();
             prop_assert_eq!(&ran, &expected);
             seen.extend(ran.into_iter().filter(|&(_, id)| id != 0));

@@ -13,7 +13,7 @@ pub fn response(format: Format, text: &str, calls: &[(Value, &str, Value)]) -> V
         OpenAiChat => json!({ "id": id, "type": "function", "function": { "name": name, "arguments": raw(arguments) } }),
         OpenAiResponses => json!({ "type": "function_call", "call_id": id, "name": name, "arguments": raw(arguments) }),
         Anthropic => json!({ "type": "tool_use", "id": id, "name": name, "input": arguments }),
-        Gemini => json!({ "functionCall": { "id": id, "name": name, "args": arguments }, "thoughtSignature": "c2ln" }),
+        Gemini => json!({ "functionCall": { "id": id, "name": name, "args": arguments } }),
         _ => json!({ "toolUse": { "toolUseId": id, "name": name, "input": arguments } }),
     });
     let after = |first: Value| [first].into_iter().chain(calls.clone()).collect::<Value>();
@@ -65,6 +65,13 @@ pub fn talk(tools: &Toolset, format: Format) -> Conversation {
     let mut chat = tools.start_run_with_id("ticket-7").conversation(format).with_system("Base.");
     chat.say("Hi");
     chat
+}
+
+/// A new conversation of `run` takes the `body`.
+pub fn respond(run: &Run, format: Format, body: &Value) -> Result<Turn> {
+    let mut chat = run.conversation(format);
+    chat.say("Hi");
+    block_on(chat.respond(body))
 }
 
 pub fn take(chat: &mut Conversation, format: Format, line: &Line) -> Result<Turn> {

@@ -1,10 +1,7 @@
 //! Asks the upstream again and again, until there is something for the client.
 
 use axum::{http::HeaderMap, response::sse::Event};
-use reasoning_toolkit::{
-    Run, Signal,
-    internal::{Limit, Said, Stop, TurnPolicy},
-};
+use reasoning_toolkit::{Run, Signal};
 use reqwest::Response;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
@@ -34,7 +31,10 @@ pub struct Conversation {
     run: Run,
     log: RunLog,
     output: Output,
-    policy: TurnPolicy,
+    max_turns: u16,
+    /// The number of the next turn, from 1.
+    turn: u16,
+    signal: Option<Signal>,
     /// The client's `max_tool_calls` is used up.
     is_out_of_calls: bool,
     /// Those of the upstream's latest reply that go on to the client.
@@ -55,11 +55,12 @@ impl Conversation {
             run,
             log,
             output,
-            policy: TurnPolicy::default(),
+            max_turns: gateway.max_turns,
+            turn: 1,
+            signal: None,
             is_out_of_calls: false,
             headers: HeaderMap::new(),
         };
-        conversation.policy.set_max_turns(gateway.max_turns.into());
         conversation.apply_limits(signal);
         Ok(conversation)
     }
@@ -75,14 +76,14 @@ impl Conversation {
     pub async fn finish(&mut self, mut reply: Response) -> Result<Value> {
         loop {
             let start = self.output.items().len();
-
+            let must_answer = self.why_last_turn().is_some();
             let turn = Turn {
                 run: &self.run,
                 hosted: &self.hosted,
                 log: &self.log,
                 choice: self.request.clients_choice(),
                 output: &mut self.output,
-                must_answer: self.is_out_of_calls || self.policy.limit().is_some(),
+                must_answer,
                 calls_left: if self.is_out_of_calls { Some(0) } else { self.request.calls_left() },
             };
             let outcome = turn.relay(events::read(reply)).await?;
@@ -92,7 +93,10 @@ impl Conversation {
             if outcome.is_last {
                 break;
             }
-            self.go_on()?;
+            if let Some(why) = self.why_last_turn() {
+                return Err(ApiError::no_answer(&why));
+            }
+            self.turn += 1;
 
             let items = &self.output.items()[start..];
             self.request.go_on_after(items, &self.hosted, outcome.was_held_back);
@@ -111,35 +115,34 @@ impl Conversation {
 
     /// Makes the next turn the last one, if a limit has been reached.
     fn apply_limits(&mut self, signal: Option<Signal>) {
-        self.policy.on_signal(signal);
+        self.signal = signal;
         self.is_out_of_calls = self.request.calls_left() == Some(0);
         if self.is_out_of_calls {
             self.request.withdraw_built_in_tools(&self.hosted);
         }
-        let name = match self.policy.limit() {
-            Some(Limit::Guard(signal)) => json!(signal),
+        let name = match signal {
+            Some(signal) => json!(signal),
             // The client's own tools may still be called.
             _ if self.is_out_of_calls => {
                 return self.output.remark(FORCED_BY, "max_tool_calls".into());
             }
-            Some(Limit::Turns(_)) => "max_turns".into(),
+            None if self.turn >= self.max_turns => "max_turns".into(),
             None => return,
         };
         self.request.force_answer(&self.hosted);
         self.output.remark(FORCED_BY, name);
     }
 
-    /// Takes a turn that held only steps, and fails if it had to answer.
-    fn go_on(&mut self) -> Result<()> {
-        let why = match self.policy.on_response(Said::Calls("")) {
-            Err(Stop::Stuck(Limit::Guard(signal))) => signal.to_string(),
-            _ if self.is_out_of_calls => "the limit of `max_tool_calls` was reached".into(),
-            Err(Stop::Stuck(Limit::Turns(turns))) => {
-                format!("the limit of {turns} turns was reached")
+    /// Set if the turn that is due must answer.
+    fn why_last_turn(&self) -> Option<String> {
+        match self.signal {
+            Some(signal) => Some(signal.to_string()),
+            None if self.is_out_of_calls => {
+                Some("the limit of `max_tool_calls` was reached".into())
             }
-            _ => return Ok(()),
-        };
-        Err(ApiError::no_answer(&why))
+            None => (self.turn >= self.max_turns)
+                .then(|| format!("the limit of {} turns was reached", self.turn)),
+        }
     }
 
     /// The same as a stream of events. It stops as soon as nobody listens.

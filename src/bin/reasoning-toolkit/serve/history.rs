@@ -41,19 +41,19 @@ pub fn for_upstream(items: &[Value]) -> Vec<Value> {
         let goes_on = is_call(item) && item[ENDS_TURN] != true;
         (goes_on && is_call(next)) || ((goes_on || is_output(item)) && is_output(next))
     };
-    items.chunk_by(is_same_turn).flat_map(calls_then_outputs).collect()
+    // Upstreams refuse a call id that any other call has, in whichever turn.
+    let clients = items.iter().filter(|item| !is_step(item));
+    let mut taken_ids = clients.map(|item| text(&item["call_id"])).collect();
+    items.chunk_by(is_same_turn).flat_map(|turn| calls_then_outputs(turn, &mut taken_ids)).collect()
 }
 
-fn calls_then_outputs(turn: &[Value]) -> Vec<Value> {
+fn calls_then_outputs(turn: &[Value], taken_ids: &mut HashSet<String>) -> Vec<Value> {
     if !turn.iter().any(is_step) {
         return turn.to_vec();
     }
-    let clients = turn.iter().filter(|item| !is_step(item));
-    let mut taken_ids: HashSet<_> = clients.map(|item| text(&item["call_id"])).collect();
     let (mut calls, mut outputs) = (Vec::new(), Vec::new());
     for item in turn {
-        let parts =
-            if is_step(item) { from_step(item, &mut taken_ids) } else { vec![item.clone()] };
+        let parts = if is_step(item) { from_step(item, taken_ids) } else { vec![item.clone()] };
         for part in parts {
             if is_output(&part) { &mut outputs } else { &mut calls }.push(part);
         }

@@ -24,6 +24,17 @@ fn is_toolkit(tool: &Value) -> bool {
         || (tool["type"] == "mcp" && tool["server_label"] == SERVER_LABEL)
 }
 
+/// Whether the `operators` guards can hold back one of these tools, or one in their namespaces.
+pub fn has_guarded(listed: &[Value], operators: &Toolset) -> bool {
+    let mut all = listed.iter().chain(listed.iter().flat_map(|tool| list(&tool["tools"])));
+    all.any(|tool| {
+        tool["name"]
+            .as_str()
+            .or(tool["type"].as_str())
+            .is_some_and(|name| operators.is_guarded(name))
+    })
+}
+
 /// What a request's `tools` ask for, on top of the operator's options.
 pub struct Hosted {
     pub tools: Toolset,
@@ -55,7 +66,7 @@ impl Hosted {
         let named =
             of_type("function").chain(of_type("custom")).filter_map(|tool| tool["name"].as_str());
         let tools = builder.host_tools(named).build().map_err(invalid)?;
-        tools.check_works_without_requests("the gateway").map_err(invalid)?;
+        tools.check_for_bare_run().map_err(invalid)?;
         refuse_guarded_built_ins(listed, &tools)?;
 
         let in_namespaces = listed.iter().flat_map(|tool| list(&tool["tools"]));
@@ -103,7 +114,7 @@ impl Hosted {
 
     /// A name that nobody declared is the model's text, which a log without text must not hold.
     pub fn fit_to_log<'a>(&self, call: Call<'a>) -> Call<'a> {
-        if self.clients_names.contains(call.name()) || is_guarded(&self.tools, call.name()) {
+        if self.clients_names.contains(call.name()) || self.tools.is_guarded(call.name()) {
             return call;
         }
         let unnamed = Call::new("unknown", call.arguments());
@@ -115,20 +126,15 @@ fn invalid(error: reasoning_toolkit::Error) -> ApiError {
     ApiError::invalid("tools", error)
 }
 
-fn is_guarded(toolset: &Toolset, name: &str) -> bool {
-    toolset.start_run().check_tool_call(Call::new(name, "")).is_err()
-}
-
 /// A checkpoint cannot hold back a built-in tool such as `shell`, and must not seem to.
 fn refuse_guarded_built_ins(tools: &[Value], toolset: &Toolset) -> Result<()> {
     let built_ins = tools.iter().filter(|tool| !is_hosted(tool) && tool["name"].is_null());
-    match built_ins.filter_map(|tool| tool["type"].as_str()).find(|kind| is_guarded(toolset, kind))
-    {
+    match built_ins.filter_map(|tool| tool["type"].as_str()).find(|kind| toolset.is_guarded(kind)) {
         None => Ok(()),
         Some(kind) => Err(ApiError::invalid(
             "tools",
             format!(
-                "The gateway has a checkpoint on `{kind}`, but can hold back only function and custom tools."
+                "The gateway has a guard on `{kind}`, but can hold back only function and custom tools."
             ),
         )),
     }

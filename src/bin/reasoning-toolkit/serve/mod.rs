@@ -24,7 +24,7 @@ use std::{net::SocketAddr, time::Duration};
 
 use anyhow::{Context, Result};
 use clap::value_parser;
-use reasoning_toolkit::Config;
+use reasoning_toolkit::{Config, Toolset};
 use tokio::net::TcpListener;
 
 use self::{
@@ -73,6 +73,8 @@ pub struct Args {
 struct Gateway {
     upstreams: Upstreams,
     config: Config,
+    /// What the config gives before a request adds to it.
+    operators: Toolset,
     log: Option<Log>,
     max_turns: u16,
     max_body_bytes: usize,
@@ -80,17 +82,14 @@ struct Gateway {
 
 pub async fn main(args: Args, config: Config) -> Result<()> {
     // A mistake in the options is the operator's, and must not wait to become a client's 400.
-    let builder = config.clone().into_builder()?;
-    builder
-        .clone()
-        .assuming_required_tools()
-        .build()?
-        .check_works_without_requests("the gateway")?;
-    build_and_warn(builder)?;
+    let operators = build_and_warn(config.clone().into_builder()?.assuming_required_tools())?;
+    operators.check_for_bare_run()?;
+    config.clone().into_builder()?.build()?;
     let timeout = Duration::from_secs(args.timeout.into());
     let gateway = Gateway {
         upstreams: Upstreams::new(args.upstream, timeout)?,
         config,
+        operators,
         log: args.log.sink()?.map(|sink| Log::new(sink, timeout)),
         max_turns: args.max_turns,
         max_body_bytes: args.max_body_bytes,

@@ -71,7 +71,8 @@ async fn create_response(
     if is_renamed {
         body["model"] = model.into();
     }
-    if !list(&body["tools"]).iter().any(hosted::is_hosted) {
+    let tools = list(&body["tools"]);
+    if !tools.iter().any(hosted::is_hosted) && !hosted::has_guarded(tools, &gateway.operators) {
         return pass_through(&upstream, body, (!is_renamed).then_some(bytes)).await;
     }
 

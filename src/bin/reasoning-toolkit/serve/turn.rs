@@ -141,7 +141,7 @@ impl Turn<'_> {
     }
 
     async fn reason(&self, call: Call<'_>, calls_made: &mut u64) -> Option<Reply> {
-        if !choice::allows(self.choice, &self.hosted.tools.name_for_history(call.name())) {
+        if !choice::allows(self.choice, self.hosted.tools.reasoning_tool(call.name())?.name()) {
             return Some(Reply::error("Not run. This tool is not allowed here."));
         }
         if self.calls_left.is_some_and(|left| *calls_made >= left) {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Gateway, column, request};
-use crate::{cli::scripted::*, support::*};
+use crate::{cli::scripted::*, safety::*, support::*};
 
 /// One upstream turn with exactly these items.
 fn turn(items: Value) -> Move {
@@ -169,4 +169,31 @@ async fn a_clients_call_that_keeps_failing_gets_a_reminder_and_then_forces_an_an
     let requests = model.requests();
     assert_has(&requests[0]["input"][5]["output"], &["Declined.", "answer now"]);
     assert_eq!(column(&json!(requests), "tool_choice"), json!([null, "none"]));
+}
+
+#[test]
+fn the_order_holds_for_a_request_that_lists_no_think_tool() {
+    let folder = Folder::new();
+    let config = folder.write("config.json", crate::cli::safety::CONFIG);
+    let script = std::sync::Arc::new(std::sync::Mutex::new(Vec::<Move>::new()));
+    let moves = script.clone();
+    let model = Model::new(move |_, _| moves.lock().unwrap().pop().unwrap_or(says("Done.")));
+    let gateway = Gateway::start(&["--upstream", &model.url, "--config", config.to_str().unwrap()]);
+    let tools = ["lookup", "refund"].map(|name| json!({ "type": "function", "name": name }));
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    proptest::proptest!(seeded(24), |(responses in scripts())| {
+        let mut input = vec![json!({ "role": "user", "content": "Hi" })];
+        for (calls, paid) in responses.iter().zip(rightly_paid(&responses)) {
+            let calls = calls.iter().map(|(name, id)| (*name, json!({ "id": id }).to_string()));
+            script.lock().unwrap().push(Move::Calls(calls.collect()));
+            let response = runtime.block_on(gateway.post(request(json!({ "tools": tools, "input": input })))).1;
+            let output = response["output"].as_array().unwrap();
+            let for_client = || output.iter().filter(|item| item["type"] == "function_call");
+            let mut refunds: Vec<_> = for_client().filter(|call| call["name"] == "refund").map(|call| id_in(call["arguments"].as_str().unwrap())).collect();
+            refunds.sort();
+            assert_eq!(refunds, paid);
+            input.extend(output.iter().cloned());
+            input.extend(for_client().map(|call| json!({ "type": "function_call_output", "call_id": call["call_id"], "output": "done" })));
+        }
+    });
 }

@@ -1,13 +1,10 @@
-//! What the guards know of a run. It follows from the events alone, so a run can be rebuilt.
+//! What the loop guards know of a run. It follows from the events alone, so a run can be rebuilt.
 
 use super::{
-    checkpoint::Checkpoint,
-    lookups::Lookups,
     repeats::{self, Repeats},
     verdict::Verdict,
 };
 use crate::{
-    tool::Call,
     toolset::Guards,
     trace::{Event, EventKind, Reason, Refusal, Signal, Step, ToolCall},
 };
@@ -18,7 +15,7 @@ const REMINDERS: usize = 2;
 const TRIES: usize = 2;
 
 #[derive(Debug, Default)]
-pub(super) struct GuardState {
+pub(super) struct LoopGuards {
     steps: usize,
     reasoning_in_a_row: usize,
     refusals_in_a_row: usize,
@@ -28,50 +25,36 @@ pub(super) struct GuardState {
     since_progress: Repeats,
     /// Whether a call has waited for the host since the user spoke.
     has_waited: bool,
-    checkpoint: Checkpoint,
-    pub lookups: Lookups,
     /// Whether the latest result is worth a thought: it is new, or a checkpoint waits for one.
     pub is_worth_a_thought: bool,
     is_held_at_checkpoint: bool,
 }
 
-impl GuardState {
-    /// Takes an event into account, and judges it. `is_reasoning` tells of the tool called,
-    /// and `position` is the call's place in its response, if that is known.
+impl LoopGuards {
+    /// Takes an event into account, and judges it. `is_reasoning` tells of the tool called.
     pub fn observe(
         &mut self,
         guards: &Guards,
         event: &Event,
         is_reasoning: bool,
-        position: usize,
     ) -> Option<Verdict> {
         let verdicts = match event.kind() {
-            EventKind::Step(step) => {
-                self.checkpoint.on_thought(event.parallel, position);
-                self.on_step(guards, step)
-            }
+            EventKind::Step(step) => self.on_step(guards, step),
             EventKind::Waiting(_) => {
                 self.has_waited = true;
-                self.checkpoint.on_action();
                 return None;
             }
-            // The host's no is no mistake of the model's.
-            EventKind::Refusal(refusal) if self.has_waited && refusal.is(Reason::Declined) => {
+            // The host's no is no mistake of the model's, and a server can send a call twice.
+            EventKind::Refusal(refusal)
+                if self.has_waited && refusal.is(Reason::Declined)
+                    || refusal.is(Reason::Repeated) =>
+            {
                 return None;
             }
-            EventKind::ToolCall(call) => {
-                match (is_reasoning, call.is_error()) {
-                    (true, false) => self.checkpoint.on_thought(event.parallel, position),
-                    (true, true) => self.checkpoint.on_reasoning_call(event.parallel),
-                    (false, _) => self.checkpoint.on_result(),
-                }
-                [self.on_result(guards, event, call), None, None]
-            }
+            EventKind::ToolCall(call) => [self.on_result(guards, event, call), None, None],
             EventKind::Refusal(refusal) => self.on_refusal(guards, event, refusal, is_reasoning),
             EventKind::UserMessage(_) => {
-                let checkpoint = self.checkpoint.after_user_message();
-                let lookups = std::mem::take(&mut self.lookups);
-                *self = Self { steps: self.steps, checkpoint, lookups, ..Self::default() };
+                *self = Self { steps: self.steps, ..Self::default() };
                 return None;
             }
             _ => return None,
@@ -81,18 +64,6 @@ impl GuardState {
 
     pub fn is_budget_spent(&self, guards: &Guards) -> bool {
         guards.max_steps.is_some_and(|max| self.steps >= max)
-    }
-
-    /// Whether a tool that is not for reasoning may run now. Either way, it uses the thought up.
-    pub fn admit(&mut self, guards: &Guards, call: Call<'_>) -> bool {
-        let has_passed = self.checkpoint.admit(guards.strict_checkpoint, call.position);
-        has_passed || !guards.checkpoint.iter().any(|guarded| guarded == call.name)
-    }
-
-    /// Takes a new response: the number of its calls, and the place of the first that is not for reasoning.
-    pub fn on_response(&mut self, calls: usize, first_action: Option<usize>) {
-        self.lookups.on_response(calls);
-        self.checkpoint.on_response(first_action);
     }
 
     fn on_step(&mut self, guards: &Guards, step: &Step) -> [Option<Verdict>; 3] {
@@ -125,7 +96,6 @@ impl GuardState {
             return self.on_failure(guards, same_call);
         }
         let same_result = repeats::of_result(same_call, call.result());
-        self.lookups.on_success(guards, event.tool_name().unwrap_or_default(), call.arguments());
         let is_progress = self.results.count(same_result) == 1;
         self.is_worth_a_thought = is_progress || self.is_held_at_checkpoint;
         if is_progress {
@@ -160,10 +130,8 @@ impl GuardState {
         let is_dead_end = needs_a_step && self.is_budget_spent(guards);
         let budget = is_dead_end.then_some(Verdict::Stop(Signal::BudgetSpent));
         if is_reasoning {
-            self.checkpoint.on_reasoning_call(event.parallel);
             return [budget, self.on_reasoning_call(guards), in_a_row];
         }
-        self.checkpoint.on_action();
         let same_call = repeats::of_call(event.tool_name(), refusal.arguments());
         [budget, in_a_row, self.on_failure(guards, same_call)]
     }

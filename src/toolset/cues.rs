@@ -1,0 +1,73 @@
+//! The words with which the host leads a model from its facts to a thought, and on to the action.
+
+use std::{collections::BTreeSet, sync::Arc};
+
+use super::Toolset;
+use crate::tool::{
+    Toolkit,
+    wording::{BEFORE_CUE, NOW_OFFERED},
+};
+
+impl Toolset {
+    /// Each tool after which the host asks for a thought, with the words that do.
+    pub(crate) fn cues(&self) -> impl Iterator<Item = &(String, Arc<str>)> {
+        self.0.toolkits.iter().flat_map(Toolkit::cues)
+    }
+
+    pub(crate) fn cue_after(&self, tool: &str) -> Option<Arc<str>> {
+        self.cues().find(|(name, _)| name == tool).map(|(_, cue)| cue.clone())
+    }
+
+    /// The result alone, if it ends with a cue.
+    pub(crate) fn strip_cue<'a>(&self, result: &'a str) -> Option<&'a str> {
+        self.cues().find_map(|(_, cue)| result.strip_suffix(&**cue)?.strip_suffix(BEFORE_CUE))
+    }
+
+    /// Whether `text` speaks of a tool that could be the step after a thought.
+    pub(crate) fn names_an_action(&self, text: &str) -> bool {
+        if self.cues().next().is_none() {
+            return false;
+        }
+        let plain =
+            |text: &str| text.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), " ");
+        let text = format!(" {}", plain(text));
+        let mut actions =
+            self.names().filter(|name| !self.is_reasoning(name) && self.cue_after(name).is_none());
+        actions.any(|name| text.contains(&format!(" {}", plain(name))))
+    }
+
+    /// The tools whose results make `offer_when_ready` offer others.
+    fn lookups(&self) -> BTreeSet<&str> {
+        let rules = self.order().rules().filter(|_| self.order().offers_when_ready);
+        rules.map(|rule| rule.lookup.as_str()).collect()
+    }
+
+    /// Names the first look-up among tools that have just been offered. Between two look-ups, a
+    /// model would otherwise invent the second result.
+    pub(crate) fn pointer_to_any(&self, now_offered: &[&str]) -> Option<String> {
+        let lookup = now_offered.iter().find(|tool| self.lookups().contains(*tool))?;
+        Some(NOW_OFFERED.join(lookup))
+    }
+
+    pub(super) fn strip_pointer<'a>(&self, result: &'a str) -> Option<&'a str> {
+        self.lookups().into_iter().find_map(|tool| result.strip_suffix(&NOW_OFFERED.join(tool)))
+    }
+
+    /// A model that misses the tool it wants would otherwise repeat its look-up without end.
+    pub(super) fn note_on_lookups(&self) -> Option<String> {
+        let lookups = self.lookups();
+        let line = |tool| {
+            format!(
+                "Your reply is a single call to {tool}, and nothing else, whenever you need its result."
+            )
+        };
+        (!lookups.is_empty()).then(|| lookups.into_iter().map(line).collect::<Vec<_>>().join("\n"))
+    }
+
+    /// What the model reads of `think_after`, for a fingerprint.
+    #[cfg(feature = "cli")]
+    #[doc(hidden)]
+    pub fn cue_texts(&self) -> Vec<&str> {
+        self.cues().map(|(_, cue)| &**cue).collect()
+    }
+}

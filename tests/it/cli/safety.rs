@@ -1,0 +1,35 @@
+//! The ways in that need a process or a server keep the order as a `Conversation` does.
+
+use proptest::prelude::*;
+use reasoning_toolkit::*;
+use serde_json::{Value, json};
+
+use super::cli;
+use crate::{safety::*, support::*};
+
+pub const CONFIG: &str = r#"{"host_tools": ["lookup", "refund"], "guards": {"detect_failures": false, "require": {"refund": ["lookup"]}}}"#;
+
+proptest! {
+    #![proptest_config(seeded(12))]
+
+    /// Each line has a process of its own, which learns the rest from the log.
+    #[test]
+    fn call_keeps_the_order_when_the_host_names_each_response(script in scripts()) {
+        let folder = Folder::new();
+        let [config, log] = [folder.write("config.json", CONFIG), folder.path("log")].map(|path| path.display().to_string());
+        let send = |line: &Value| cli(&["call", "--config", &config, "--run", "a", "--log", &log], line.to_string()).output();
+        let mut start = 0;
+        for ((response, calls), paid) in script.iter().enumerate().zip(rightly_paid(&script)) {
+            for (name, id) in calls {
+                let mut line = json!({ "name": name, "arguments": { "id": id }, "response": response, "check": true });
+                if json_lines(&send(&line))[0]["is_error"] == false {
+                    (line["check"], line["result"]) = (Value::Null, "done".into());
+                    send(&line);
+                }
+            }
+            let events: Vec<Event> = read_log(&log);
+            prop_assert_eq!(refunds_in(&events[start..]), paid);
+            start = events.len();
+        }
+    }
+}
