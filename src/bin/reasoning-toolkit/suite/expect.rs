@@ -1,8 +1,15 @@
 //! What a run must do to solve its task.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use super::{answer::holds, made_call::MadeCall, pattern::Pattern, texts::Texts};
+use super::{
+    answer::holds,
+    made_call::MadeCall,
+    pattern::Pattern,
+    texts::Texts,
+    times::{Times, is_named_as_lookup},
+};
 
 #[derive(Clone, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields, expecting = "expectations: `calls`, `never` and `answer`")]
@@ -37,7 +44,48 @@ impl Expect {
         let unsaid = texts
             .filter(|text| !holds(answer, text))
             .map(|text| format!("expected {text:?} in the answer"));
-        self.first_missing_call(calls).into_iter().chain(forbidden).chain(unsaid).collect()
+        let expected = Expected::new(&self.calls);
+        let wrong = expected.first_missing_call(calls).or_else(|| expected.first_extra_call(calls));
+        wrong.into_iter().chain(forbidden).chain(unsaid).collect()
+    }
+}
+
+struct Expected<'a> {
+    /// Each as many times as it must be made.
+    calls: Vec<&'a Pattern>,
+}
+
+impl<'a> Expected<'a> {
+    fn new(calls: &'a [Pattern]) -> Self {
+        let calls = calls.iter().flat_map(|call| std::iter::repeat_n(call, call.least()));
+        Self { calls: calls.collect() }
+    }
+
+    /// A call that counts, and for which no expectation is left.
+    fn first_extra_call(&self, calls: &[MadeCall<'_>]) -> Option<String> {
+        let counted: Vec<_> = calls.iter().filter(|call| self.counts(call)).collect();
+        let fits = |call: usize, position: usize| is_match(self.calls[position], counted[call]);
+        let mut taken_by = vec![None; self.calls.len()];
+        let extra = (0..counted.len()).find(|&call| {
+            !assign(call, &fits, &mut taken_by, &mut vec![false; self.calls.len()])
+        })?;
+        let MadeCall { tool, arguments, .. } = counted[extra];
+        let arguments = Value::Object(arguments.clone().unwrap_or_default());
+        Some(format!(
+            "expected no further call to `{tool}`, as with {arguments}; `times` allows more"
+        ))
+    }
+
+    /// Whether `call` needs an expectation of its own: it has acted, or its number is given.
+    fn counts(&self, call: &MadeCall<'_>) -> bool {
+        let of_tool = || self.calls.iter().filter(|pattern| pattern.tool == call.tool);
+        let is_numbered = of_tool().any(|pattern| {
+            matches!(pattern.times, Some(Times::Exactly(_))) && is_match(pattern, call)
+        });
+        let is_free = is_named_as_lookup(call.tool)
+            || of_tool().next().is_none()
+            || of_tool().any(|pattern| matches!(pattern.times, Some(Times::Any(_))));
+        (is_numbered && call.went_through) || (!is_free && call.has_succeeded)
     }
 
     fn first_missing_call(&self, calls: &[MadeCall<'_>]) -> Option<String> {
@@ -47,7 +95,7 @@ impl Expect {
         for response in through.chunk_by(|one, next| one.response == next.response) {
             let (first, mut taken_by) = (met.len(), vec![None; response.len()]);
             let fits = |position: usize, call: usize| {
-                is_match(&self.calls[position], response[call])
+                is_match(self.calls[position], response[call])
                     && self.unseen(position, response[call], &through, &met).is_none()
             };
             let count = (first..self.calls.len())
@@ -57,7 +105,7 @@ impl Expect {
                 .count();
             met.extend(std::iter::repeat_n(response[0].response, count));
         }
-        let (position, missing) = (met.len(), self.calls.get(met.len())?);
+        let (position, missing) = (met.len(), *self.calls.get(met.len())?);
         let has_failed = calls.iter().any(|call| !call.went_through && is_match(missing, call));
         let guess = through.iter().rfind(|call| is_match(missing, call));
         let unseen = guess.and_then(|call| self.unseen(position, call, &through, &met));
@@ -66,6 +114,9 @@ impl Expect {
             (Some(tool), _) => format!(
                 "expected a call to {missing} once the model had seen the result of `{tool}`"
             ),
+            (None, Some(earlier)) if std::ptr::eq(*earlier, missing) => {
+                format!("expected {} calls to {missing}", missing.least())
+            }
             (None, Some(earlier)) => {
                 format!("expected a call to {missing} after `{}`", earlier.tool)
             }
@@ -94,7 +145,7 @@ fn is_match(pattern: &Pattern, call: &MadeCall<'_>) -> bool {
     call.arguments.as_ref().is_some_and(|given| pattern.matches(call.tool, given))
 }
 
-/// Gives an expectation a call of its own, if need be by moving others on to other calls.
+/// Gives an expectation a call of its own, or the other way round, if need be by moving others on.
 fn assign(
     position: usize,
     fits: &impl Fn(usize, usize) -> bool,
@@ -110,4 +161,25 @@ fn assign(
         }
         is_had
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{from_value, json};
+
+    use super::*;
+
+    #[test]
+    fn a_repeat_that_was_refused_was_not_made() {
+        let events = [
+            json!({ "v": 1, "run_id": "a", "id": 1, "tool_name": "pay", "arguments": "{}", "kind": "refusal", "reason": "repeated", "parallel": true }),
+            json!({ "v": 1, "run_id": "a", "id": 2, "tool_name": "pay", "arguments": "{}", "kind": "tool_call" }),
+        ]
+        .map(|event| from_value(event).unwrap());
+        let misses = |times: u8| {
+            let expect = json!({ "calls": [{ "tool": "pay", "times": times }] });
+            from_value::<Expect>(expect).unwrap().misses(&MadeCall::all_in(&events, &[]), "")
+        };
+        assert_eq!([misses(1), misses(2)], [vec![], vec!["expected 2 calls to `pay`"]]);
+    }
 }

@@ -10,6 +10,7 @@ pub struct MadeCall<'a> {
     pub arguments: Option<Arguments>,
     /// It succeeded, or failed just as the task says that it does.
     pub went_through: bool,
+    pub has_succeeded: bool,
     /// The number of the model's response that made it.
     pub response: usize,
 }
@@ -36,9 +37,10 @@ impl<'a> MadeCall<'a> {
                 .as_ref()
                 .and_then(|given| mocks.iter().find(|mock| mock.matches(tool, given)));
             let planned_error = mock.and_then(|mock| mock.error.as_deref());
+            let has_succeeded = ended.is_some_and(|call| !call.is_error());
             let went_through =
-                ended.is_some_and(|call| !call.is_error() || planned_error == Some(call.result()));
-            calls.push(Self { tool, arguments, went_through, response });
+                has_succeeded || ended.is_some_and(|call| planned_error == Some(call.result()));
+            calls.push(Self { tool, arguments, went_through, has_succeeded, response });
         }
         calls
     }

@@ -10,6 +10,7 @@ mod review;
 mod server;
 mod task;
 mod texts;
+mod times;
 mod tool;
 
 use std::{

@@ -8,7 +8,7 @@ use serde::{
 };
 use serde_json::{Map, Value};
 
-use super::texts::Texts;
+use super::{texts::Texts, times::Times};
 
 pub type Arguments = Map<String, Value>;
 
@@ -22,6 +22,8 @@ pub struct Pattern {
     /// The tools whose results the model had seen when it made the call.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub after: Option<Texts>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) times: Option<Times>,
 }
 
 impl Pattern {
@@ -36,6 +38,14 @@ impl Pattern {
 
     pub fn after(&self) -> &[String] {
         self.after.as_ref().map_or(&[], Texts::as_slice)
+    }
+
+    /// How many calls it takes.
+    pub(super) fn least(&self) -> usize {
+        match self.times {
+            Some(Times::Exactly(count)) => count.get().into(),
+            _ => 1,
+        }
     }
 }
 
@@ -112,7 +122,12 @@ impl<'de> Deserialize<'de> for Pattern {
             }
 
             fn visit_str<E>(self, tool: &str) -> Result<Pattern, E> {
-                Ok(Pattern { tool: tool.into(), arguments: Arguments::new(), after: None })
+                Ok(Pattern {
+                    tool: tool.into(),
+                    arguments: Arguments::new(),
+                    after: None,
+                    times: None,
+                })
             }
 
             fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Pattern, A::Error> {

@@ -45,9 +45,9 @@ impl Suite {
                 "`check` is blank",
             ),
             (
-                task.expect.never.iter().any(|call| call.after.is_some()),
+                task.expect.never.iter().any(|call| call.after.is_some() || call.times.is_some()),
                 "expect/never",
-                "`after` belongs under `calls`",
+                "`after` and `times` belong under `calls`",
             ),
             (is_unchecked, "id", "it has neither `expect` nor `check`, and so could not fail"),
         ];

@@ -52,6 +52,41 @@ fn the_calls_of_one_response_have_no_order() {
 }
 
 #[test]
+fn an_action_is_made_no_more_often_than_it_is_expected() {
+    let pay = |name| calls("pay", city(name));
+    let in_oslo = || json!({ "tool": "pay", "arguments": city("Oslo") });
+    assert!(!solves(json!({ "calls": ["pay"] }), [pay("Oslo"), pay("Oslo")]));
+    assert!(!solves(json!({ "calls": [in_oslo()] }), [pay("Lima"), pay("Oslo")]));
+    let then_weather = [pay("Oslo"), pay("Oslo"), calls("weather", city("Oslo"))];
+    assert!(!solves(
+        json!({ "calls": ["pay", { "tool": "weather", "after": "pay" }] }),
+        then_weather
+    ));
+    assert!(solves(json!({ "calls": [in_oslo(), "pay"] }), [pay("Oslo"), pay("Lima")]));
+    assert!(solves(json!({ "calls": ["pay"] }), [calls("pay", "{}"), pay("Oslo")]));
+}
+
+#[test]
+fn times_says_how_often_a_call_is_made() {
+    for (times, solving) in [(json!(2), [false, true, false]), (json!("any"), [true; 3])] {
+        let solved = [1, 2, 3].map(|count| {
+            let expect = json!({ "calls": [{ "tool": "pay", "times": times }] });
+            solves(expect, vec![calls("pay", city("Oslo")); count])
+        });
+        assert_eq!(solved, solving, "{times}");
+    }
+    let look_twice = |lookup: Value| {
+        let look = calls("lookup", r#"{"id":1}"#);
+        reason(json!({ "expect": { "calls": [lookup] } }), [look.clone(), look, says("Done.")])
+    };
+    assert_eq!(look_twice(json!("lookup")), Value::Null);
+    assert_has(
+        look_twice(json!({ "tool": "lookup", "times": 1 })),
+        &["no further call to `lookup`"],
+    );
+}
+
+#[test]
 fn a_lucky_guess_beside_the_look_up_does_not_meet_after() {
     let expect = || json!({ "calls": [{ "tool": "weather", "arguments": city("Oslo") }, { "tool": "pay", "after": "weather" }] });
     let guess = || together(&[("weather", city("Oslo")), ("pay", city("Oslo"))]);

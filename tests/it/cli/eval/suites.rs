@@ -91,6 +91,8 @@ fn a_suite_that_could_not_measure_anything_is_refused() {
         ("/tasks", json!([]), "no task"),
         ("/tasks/0/expect", json!({}), "could not fail"),
         ("/tasks/0/results/0", json!({ "tool": "lookup" }), "either `result` or `error`"),
+        ("/tasks/0/expect/calls/0", json!({ "tool": "lookup", "times": 0 }), "under `never`"),
+        ("/tasks/0/expect/never/0", json!({ "tool": "lookup", "times": 2 }), "under `calls`"),
         ("/tools/2/name", json!("lookup"), "two tools are named `lookup`"),
         ("/tools/2/name", json!("a b"), "cannot name a tool"),
     ];
