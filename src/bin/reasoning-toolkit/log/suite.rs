@@ -55,7 +55,7 @@ pub fn main(args: &Args) -> Result<()> {
     );
     terminal::report(
         "to do",
-        "add `system`, paste your own definitions over `tools`, and keep only the calls that each task needs",
+        "add `system`, paste your own definitions over `tools`, and drop the look-ups that a task does not need",
     );
     Ok(terminal::print(&text)?)
 }
@@ -66,6 +66,10 @@ impl Draft {
         let was_stuck = events.iter().any(|event| matches!(event.kind(), EventKind::Signal(_)));
         if outcome.map_or(was_stuck, |outcome| !outcome.is_solved()) {
             return Err("failed");
+        }
+        // A solved run may end in a call. Without a score, that call may not have been its last.
+        if outcome.is_none() && is_cut_off(events) {
+            return Err("were cut off before an answer");
         }
         let user = user_messages(events);
         if user.is_empty() || user.iter().any(|text| text.trim().is_empty()) {
@@ -124,6 +128,24 @@ impl Draft {
         });
         format!("{:#}", json!({ "tools": tools.collect::<Value>(), "tasks": self.tasks }))
     }
+}
+
+/// Whether the model was still at work when the run ended, or when the user spoke again.
+fn is_cut_off(events: &[Event]) -> bool {
+    let (mut is_at_work, mut is_asked) = (false, false);
+    for event in events {
+        match event.kind() {
+            EventKind::UserMessage(_) if is_at_work => return true,
+            EventKind::UserMessage(_) => is_asked = true,
+            EventKind::Answer(_) => (is_at_work, is_asked) = (false, false),
+            EventKind::Step(_)
+            | EventKind::ToolCall(_)
+            | EventKind::Refusal(_)
+            | EventKind::Waiting(_) => is_at_work = true,
+            _ => {}
+        }
+    }
+    is_at_work || is_asked
 }
 
 /// Those that the model went on from. Messages in a row make one, as a suite expects a reply to each.
