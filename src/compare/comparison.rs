@@ -24,7 +24,14 @@ impl Comparison {
             comparisons
                 .extend(setups[position + 1..].iter().map(|setup| Pair::new(setup, baseline)));
         }
+        Self::of(setups, comparisons, runs_without_outcome)
+    }
 
+    pub(super) fn of(
+        setups: Vec<Summary>,
+        comparisons: Vec<Pair>,
+        runs_without_outcome: usize,
+    ) -> Self {
         let (mut warnings, mut notes) = (Vec::new(), Vec::new());
         for setup in &setups {
             let mut own = setup.notes.iter().map(|note| format!("{}: {note}", setup.name()));

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::{
     comparison::Comparison,
+    pair::Pair,
     summary::{Ended, Summary, split_by_score},
     tally::Tally,
 };
@@ -82,17 +83,22 @@ impl Scoreboard {
     /// It fails if no outcome names one of them.
     pub fn compare_with(&self, baselines: &[&str]) -> Result<Comparison> {
         let mut setups = self.setups();
-        if let Some(missing) =
-            baselines.iter().find(|name| setups.iter().all(|setup| setup.name() != **name))
-        {
-            let known: Vec<_> = setups.iter().map(Summary::name).collect();
-            let message = format!("there is no setup {missing:?}; the setups are {known:?}");
-            return Err(Error::new(ErrorKind::Options, message));
-        }
+        baselines.iter().try_for_each(|name| find(&setups, name).map(drop))?;
         let rank = |setup: &Summary| baselines.iter().position(|name| *name == setup.name());
         setups.sort_by_key(|setup| rank(setup).unwrap_or(usize::MAX));
         let baselines = setups.iter().filter_map(rank).count();
         Ok(Comparison::new(setups, baselines, self.runs_without_outcome()))
+    }
+
+    /// Compares the first setup of each pair with the second, and no others. It fails if no
+    /// outcome names one of them.
+    pub fn compare_pairs(&self, pairs: &[(&str, &str)]) -> Result<Comparison> {
+        let setups = self.setups();
+        let pairs = pairs.iter().map(|(setup, baseline)| {
+            Ok(Pair::new(find(&setups, setup)?, find(&setups, baseline)?))
+        });
+        let pairs = pairs.collect::<Result<_>>()?;
+        Ok(Comparison::of(setups, pairs, self.runs_without_outcome()))
     }
 
     fn setups(&self) -> Vec<Summary> {
@@ -115,6 +121,14 @@ impl Scoreboard {
     fn runs_without_outcome(&self) -> usize {
         self.runs.iter().filter(|run| run.outcome.is_none()).count()
     }
+}
+
+fn find<'a>(setups: &'a [Summary], name: &str) -> Result<&'a Summary> {
+    setups.iter().find(|setup| setup.name() == name).ok_or_else(|| {
+        let known: Vec<_> = setups.iter().map(Summary::name).collect();
+        let message = format!("there is no setup {name:?}; the setups are {known:?}");
+        Error::new(ErrorKind::Options, message)
+    })
 }
 
 impl<'a> Extend<&'a Event> for Scoreboard {

@@ -189,5 +189,8 @@ fn baselines_can_be_chosen() {
         comparison.pairs().iter().map(|pair| (pair.setup(), pair.baseline())).collect();
     assert_eq!(names, [("control", "none"), ("toolkit", "none"), ("toolkit", "control")]);
     assert_has(scoreboard.compare_with(&["nnoe"]).unwrap_err(), &["nnoe", "\"none\""]);
+    let chosen = scoreboard.compare_pairs(&[("toolkit", "none")]).unwrap();
+    assert_eq!(json!(chosen.pairs()), json!(comparison.pairs()[1..2]));
+    assert_has(scoreboard.compare_pairs(&[("none", "nnoe")]).unwrap_err(), &["nnoe"]);
     assert_eq!(json!(Scoreboard::default().compare())["setups"], Value::Array(Vec::new()));
 }

@@ -27,15 +27,41 @@ fn parse_rate(text: &str) -> Result<f64> {
         .context("expected a number from 0 to 1")
 }
 
+/// What the gates judge.
+pub struct Cases<'a> {
+    /// The setups that need a pass rate.
+    pub rated: Vec<&'a str>,
+    /// Each setup that must be no worse, with its baseline.
+    pub pairs: Vec<(&'a str, &'a str)>,
+}
+
+impl<'a> Cases<'a> {
+    fn among(setups: &[&'a str], exempt: &[&str]) -> Self {
+        let others = setups.iter().skip(1).filter(|name| **name != CONTROL);
+        Self {
+            rated: setups.iter().copied().filter(|name| is_rated(name, exempt)).collect(),
+            pairs: others.map(|name| (*name, setups[0])).collect(),
+        }
+    }
+}
+
 impl Gates {
+    pub fn is_set(&self) -> bool {
+        self.fail_on_worse || self.fail_under.is_some()
+    }
+
     /// Fails if a gate would have nothing to judge among these `setups`.
     pub fn check(&self, setups: &[&str], exempt: &[&str]) -> Result<()> {
+        self.check_cases(&Cases::among(setups, exempt))
+    }
+
+    fn check_cases(&self, cases: &Cases<'_>) -> Result<()> {
         ensure!(
-            self.fail_under.is_none() || setups.iter().any(|name| is_rated(name, exempt)),
+            self.fail_under.is_none() || !cases.rated.is_empty(),
             "--fail-under has nothing to judge: it passes over `none`, `control` and baselines"
         );
         ensure!(
-            !self.fail_on_worse || setups.iter().skip(1).any(|name| *name != CONTROL),
+            !self.fail_on_worse || !cases.pairs.is_empty(),
             "--fail-on-worse needs two setups, of which the second is not the control"
         );
         Ok(())
@@ -50,9 +76,20 @@ impl Gates {
         unfinished: usize,
     ) -> Result<()> {
         let names: Vec<_> = shown.setups().iter().map(Summary::name).collect();
-        self.check(&names, exempt)?;
-        let is_set = self.fail_on_worse || self.fail_under.is_some();
-        let Some(&first) = names.first().filter(|_| is_set) else { return Ok(()) };
+        self.judge_cases(scoreboard, shown, &Cases::among(&names, exempt), unfinished)
+    }
+
+    pub fn judge_cases(
+        &self,
+        scoreboard: &Scoreboard,
+        shown: &Comparison,
+        cases: &Cases<'_>,
+        unfinished: usize,
+    ) -> Result<()> {
+        self.check_cases(cases)?;
+        if !self.is_set() {
+            return Ok(());
+        }
         let allowed = self.allow_unscored.checked_sub(unfinished).with_context(|| {
             format!("runs with no outcome could have failed: {unfinished}; see --allow-unscored")
         })?;
@@ -61,7 +98,7 @@ impl Gates {
         };
         let settled = |is_solved: &dyn Fn(&str) -> bool| {
             let settle = |name: &str| (unscored(name) > allowed).then(|| is_solved(name));
-            scoreboard.settle_unscored(settle).compare_with(&[first])
+            scoreboard.settle_unscored(settle).compare_pairs(&cases.pairs)
         };
         let because = |count| match count {
             _ if count <= allowed => String::new(),
@@ -74,7 +111,7 @@ impl Gates {
                 let rate = setup.pass().first().copied().unwrap_or(0.0);
                 // A mean can fall a rounding error short of the rate that it equals.
                 ensure!(
-                    rate + 1e-9 >= least || !is_rated(name, exempt),
+                    rate + 1e-9 >= least || !cases.rated.contains(&name),
                     "`{name}` has a pass rate of {rate:.3}, under {least}{}",
                     because(unscored(name))
                 );
@@ -82,9 +119,11 @@ impl Gates {
         }
         if self.fail_on_worse {
             // A baseline whose missing runs counted as failed would be easier to match.
-            let comparison = settled(&|name| name == first)?;
-            for pair in comparison.pairs().iter().filter(|pair| pair.setup() != CONTROL) {
-                let (name, tasks) = (pair.setup(), comparison.setups()[0].tasks());
+            let comparison = settled(&|name| cases.pairs.iter().any(|(_, first)| *first == name))?;
+            for pair in comparison.pairs() {
+                let (name, first) = (pair.setup(), pair.baseline());
+                let baseline = comparison.setups().iter().find(|setup| setup.name() == first);
+                let tasks = baseline.map_or(pair.tasks(), Summary::tasks);
                 ensure!(
                     pair.tasks() > 0 && tasks - pair.tasks() <= allowed,
                     "`{name}` has a score on {} of the {tasks} tasks of `{first}`; see --allow-unscored",
@@ -101,6 +140,6 @@ impl Gates {
     }
 }
 
-fn is_rated(setup: &str, exempt: &[&str]) -> bool {
+pub fn is_rated(setup: &str, exempt: &[&str]) -> bool {
     ![NONE, CONTROL].contains(&setup) && !exempt.contains(&setup)
 }

@@ -5,7 +5,7 @@ use std::{
 
 use serde_json::{Value, json};
 
-use super::{cli, command};
+use super::{Finished, cli, command, finish};
 use crate::{log_format::VERSION_1, support::*};
 
 const CONVERSATIONS: &str = include_str!("../../../examples/data/conversations.jsonl");
@@ -171,4 +171,96 @@ fn an_unknown_form_gets_one_error() {
         cli(&["log", "import", "-"], "{\"dialog\": [], \"ok\": 1}\n".repeat(200)).failure();
     assert_eq!(failure.lines().count(), 1, "{failure}");
     assert_has(failure, &["200 of 200", r#"["dialog", "ok"]"#, "Gemini", "`traj`"]);
+}
+
+/// Eight tasks' outcomes under `setup`, each with the `fields`.
+fn outcomes(setup: &str, fields: Value) -> String {
+    let line = |task: u8| {
+        let mut line = json!({ "v": 1, "run_id": format!("{setup}/{task}"), "id": 1,
+            "kind": "outcome", "setup": setup, "task": task.to_string() });
+        line.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+        format!("{line}\n")
+    };
+    (1..=8).map(line).collect()
+}
+
+fn compare(before: &str, after: &str, flags: &[&str]) -> Finished {
+    let folder = Folder::new();
+    folder.write("before", before);
+    folder.write("after", after);
+    let mut command = command(&["log", "compare", "before", "after"]);
+    finish(command.args(flags).current_dir(folder.path("")), "")
+}
+
+#[test]
+fn logs_that_hold_the_same_runs_are_judged_against_each_other() {
+    let none = outcomes("none", json!({ "score": 0 }));
+    let log = |fields| none.clone() + &outcomes("toolkit", fields);
+    let (good, bad) = (log(json!({ "score": 1 })), log(json!({ "score": 0 })));
+    let finished = compare(&good, &bad, &["--fail-on-worse"]);
+    assert_eq!(finished.stdout.matches(" against ").count(), 2);
+    assert_has(&finished.stdout, &["none (after) against none (before): unclear"]);
+    assert_has(finished.failure(), &["`toolkit (after)` is worse than `toolkit (before)`"]);
+    assert_has(compare(&good, &bad, &["--fail-under", "0.5"]).failure(), &["rate of 0.000"]);
+    compare(&bad, &good, &["--fail-on-worse", "--fail-under", "1"]).output();
+    assert_has(compare(&good, &bad, &["--baseline", "none"]).failure(), &["the same runs"]);
+    assert_has(cli(&["log", "compare", "-", "-"], good).failure(), &["given twice"]);
+}
+
+#[test]
+fn no_old_run_carries_a_new_one_through_a_gate() {
+    let none = outcomes("none", json!({ "score": 0, "trial": 1 }));
+    let toolkit = |fields| outcomes("toolkit", fields);
+    let before = none.clone() + &toolkit(json!({ "score": 1, "trial": 1 }));
+    let changed = toolkit(json!({ "score": 0, "trial": 2, "fingerprint": "new" }));
+    let hung = r#"{"v":1,"run_id":"toolkit/8","id":1,"kind":"user_message"}"#;
+    let cases = [
+        (toolkit(json!({ "trial": 1 })), "8 runs that have no score"),
+        (changed.clone(), "is worse"),
+        (none, "only before has `toolkit`"),
+        (before[..before.trim_end().rfind('\n').unwrap() + 1].to_owned() + hung, "no outcome"),
+    ];
+    for (after, words) in cases {
+        assert_has(compare(&before, &after, &["--fail-on-worse"]).failure(), &[words]);
+    }
+    for after in [changed, toolkit(json!({ "score": 0, "trial": 1 }))] {
+        let joined = cli(&["log", "compare", "-", "--fail-on-worse"], before.clone() + &after);
+        assert_has(joined.failure(), &["two versions", "`toolkit`"]);
+    }
+}
+
+#[test]
+fn further_trials_in_another_log_are_pooled() {
+    let [first, second] = [1, 2].map(|trial| outcomes("a", json!({ "score": 1, "trial": trial })));
+    let report: Value =
+        serde_json::from_str(&compare(&first, &second, &["--json"]).output()).unwrap();
+    assert_eq!((&report["setups"][0]["runs"], &report["comparisons"]), (&json!(16), &json!([])));
+}
+
+#[test]
+fn a_run_that_was_cut_off_becomes_no_task() {
+    let runs = [
+        ("whole", "user_message user_message tool_call answer usage"),
+        ("solved", "user_message tool_call outcome"),
+        ("after a look-up", "user_message tool_call"),
+        ("after a remark", "user_message answer tool_call usage"),
+        ("waiting", "user_message tool_call answer waiting"),
+        ("refused", "user_message answer refusal"),
+        ("unanswered", "user_message tool_call answer user_message"),
+        ("halfway", "user_message tool_call user_message answer"),
+    ];
+    let mut log = String::new();
+    for (run, kinds) in runs {
+        for (id, kind) in (1..).zip(kinds.split(' ')) {
+            let line = json!({ "v": 1, "run_id": run, "id": id, "kind": kind, "text": "Hi",
+                "tool_name": "lookup", "arguments": "{}", "reason": "cut_off",
+                "input_tokens": 1, "output_tokens": 1, "setup": "a", "task": run, "score": 1 });
+            log += &format!("{line}\n");
+        }
+    }
+    let made = cli(&["log", "suite", "-"], log);
+    assert_has(&made.stderr, &["cut off before an answer: 6"]);
+    let suite: Value = serde_json::from_str(&made.output()).unwrap();
+    let ids: Vec<_> = suite["tasks"].as_array().unwrap().iter().map(|task| &task["id"]).collect();
+    assert_eq!(ids, ["solved", "whole"]);
 }

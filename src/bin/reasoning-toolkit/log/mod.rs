@@ -11,6 +11,7 @@ mod source;
 mod stats;
 mod suite;
 mod tool_stats;
+mod versions;
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -49,7 +50,7 @@ enum Command {
     Import(import::Args),
     /// Print a run as a few-shot example, for --examples
     Example(example::Args),
-    /// Print a suite made from the runs that did not fail, for eval
+    /// Print a suite made from the runs that ended and did not fail, for eval
     Suite(suite::Args),
 }
 
