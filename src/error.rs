@@ -45,7 +45,7 @@ pub enum ErrorKind {
     Example,
     /// A provider's format cannot express what was asked for, or a response is not in it.
     Format,
-    /// The provider sent an error, or could not finish its response.
+    /// The provider sent an error that has no kind of its own, or could not finish its response.
     Provider,
     /// The response was cut off, as at the limit of tokens.
     Truncated,
@@ -60,6 +60,12 @@ pub enum ErrorKind {
     Stuck,
     /// A [`Conversation`](crate::Conversation) cannot do that now, as while a call waits for you.
     OutOfOrder,
+    /// The provider refused the request as too long for the model's context.
+    ContextFull,
+    /// The provider wants fewer requests. The same one may pass after a short wait.
+    RateLimited,
+    /// The account has reached a spend limit or a daily quota, which no short wait lifts.
+    OutOfQuota,
 }
 
 #[derive(Default)]

@@ -2,7 +2,11 @@
 
 use serde_json::Value;
 
-use super::{fields::plain, format::Format, wire::Ending};
+use super::{
+    fields::{list, plain},
+    format::Format,
+    wire::Ending,
+};
 use crate::{
     error::{Error, ErrorKind, Result},
     input::shorten,
@@ -20,6 +24,29 @@ const PARSER_PHRASES: [&str; 7] = [
     "failed to parse input at pos",
     "output that does not match the expected",
 ];
+/// OpenAI and Groq, llama.cpp, vLLM, Anthropic, Gemini and Bedrock.
+const CONTEXT_PHRASES: [&str; 7] = [
+    "context length exceeded",
+    "exceed context size",
+    "maximum context length",
+    "prompt is too long",
+    "exceed context limit",
+    "exceeds the maximum number of tokens",
+    "input is too long",
+];
+/// Not "exceeded your current quota", which Gemini also says of its limit for one minute.
+const SPEND_PHRASES: [&str; 7] = [
+    "insufficient quota",
+    "insufficient credits",
+    "insufficient balance",
+    "credit balance",
+    "spend limit",
+    "spending cap",
+    "api usage limit",
+];
+const RATE_PHRASES: [&str; 4] =
+    ["rate limit", "too many requests", "resource exhausted", "throttl"];
+const DAY_PHRASES: [&str; 3] = ["per day", "perday", "daily"];
 
 /// What is wrong with a response in any form, if anything.
 #[cfg(feature = "cli")]
@@ -49,18 +76,15 @@ pub(super) fn open(format: Format, response: &Value) -> Result<(Vec<Value>, bool
 
 /// The error for a `body` in which the provider `said` that something went wrong.
 pub(super) fn reported(body: &Value, said: &str) -> Error {
-    let (kind, what) = if is_about_the_call(body, said) {
-        (ErrorKind::MalformedCall, MALFORMED)
-    } else {
-        (ErrorKind::Provider, "the provider sent an error")
-    };
+    let (kind, what) =
+        cause_of(body, said).unwrap_or((ErrorKind::Provider, "the provider sent an error"));
     Error::new(kind, format!("{what}: {}", quoted(said)))
 }
 
 /// Proxies pass on errors in any provider's shape, so all are read under every format.
 fn error_in(response: &Value, is_in_form: bool) -> Option<String> {
     let body = response.get(0).unwrap_or(response);
-    let error = &body["error"];
+    let error = error_of(body);
     let said = match error["message"].as_str() {
         Some(message) => message.to_owned(),
         None if is_in_form => return None,
@@ -72,10 +96,38 @@ fn error_in(response: &Value, is_in_form: bool) -> Option<String> {
     Some(said).filter(|said| !said.is_empty())
 }
 
-fn is_about_the_call(response: &Value, said: &str) -> bool {
-    let said = said.to_lowercase();
-    response["error"]["code"] == "tool_use_failed"
-        || PARSER_PHRASES.iter().any(|phrase| said.contains(phrase))
+/// OpenRouter puts one that comes during generation into the choice.
+fn error_of(body: &Value) -> &Value {
+    body.get("error").filter(|error| !error.is_null()).unwrap_or(&body["choices"][0]["error"])
+}
+
+fn cause_of(body: &Value, said: &str) -> Option<(ErrorKind, &'static str)> {
+    let body = body.get(0).unwrap_or(body);
+    let error = Some(error_of(body)).filter(|error| error.is_object()).unwrap_or(body);
+    let words = words_of(error, said);
+    let says = |phrases: &[&str]| phrases.iter().any(|phrase| words.contains(phrase));
+    let is_limited = error["code"] == 429 || says(&RATE_PHRASES);
+    Some(if error["code"] == "tool_use_failed" || says(&PARSER_PHRASES) {
+        (ErrorKind::MalformedCall, MALFORMED)
+    } else if says(&CONTEXT_PHRASES) {
+        (ErrorKind::ContextFull, "the conversation does not fit the model's context")
+    } else if error["code"] == 402 || says(&SPEND_PHRASES) || (is_limited && says(&DAY_PHRASES)) {
+        (ErrorKind::OutOfQuota, "a spend limit or a daily quota was reached")
+    } else if is_limited {
+        (ErrorKind::RateLimited, "the provider's rate limit was reached")
+    } else {
+        return None;
+    })
+}
+
+/// An error's message and codes, spelt alike. Its other fields can quote the user or the model.
+fn words_of(error: &Value, said: &str) -> String {
+    // Gemini tells a day's quota from a minute's only by its id.
+    let quotas = list(&error["details"]).iter().flat_map(|detail| list(&detail["violations"]));
+    let codes = ["code", "type", "status"].map(|key| &error[key]);
+    let codes = codes.into_iter().chain(quotas.map(|quota| &quota["quotaId"]));
+    let words: Vec<_> = codes.filter_map(Value::as_str).chain([said]).collect();
+    words.join("\n").to_lowercase().replace(['_', '-'], " ")
 }
 
 fn in_another_form(format: Format, response: &Value) -> Error {
