@@ -1,14 +1,14 @@
-//! `run`: a real agent, through rig's providers.
+//! `run`: a real agent, asked one question.
 
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use indicatif::ProgressBar;
 use reasoning_toolkit::{Config, Event, EventKind};
 use serde_json::json;
 
 use crate::{
-    client::{Answer, ModelFlags, Question, ask, warnings},
+    client::{Agent, ModelFlags},
     flags::LogFlags,
     terminal, timeline,
 };
@@ -21,6 +21,7 @@ Keys and base URLs come from environment variables:
   gemini     GEMINI_API_KEY, GOOGLE_GEMINI_BASE_URL
   ollama     OLLAMA_API_KEY, OLLAMA_API_BASE_URL
   llamacpp   LLAMACPP_API_KEY, LLAMACPP_API_BASE_URL
+Others, such as groq and openrouter, are in docs/agents.md.
 
 Examples:
   OPENAI_API_KEY=… reasoning-toolkit run --model openai:gpt-4o 'What is 17% of 240?'
@@ -47,24 +48,18 @@ pub async fn main(args: Args, config: Config) -> Result<()> {
     let (run, spinner) =
         (tools.start_run(), ProgressBar::new_spinner().with_message("waiting for the model"));
     run.add_sink(args.log.privacy.filter(live_display(spinner.clone())));
-    let question = Question {
-        tools: &tools,
-        run: &run,
-        base: args.base.as_deref(),
-        history: Vec::new(),
-        text: &args.question,
-        is_over: Default::default(),
-    };
+    let mut agent = Agent::new(&model, &run, args.base.as_deref(), &spinner);
     spinner.enable_steady_tick(Duration::from_millis(100));
-    let outcome = ask(&model, question, warnings(spinner.clone())).await;
+    let outcome = agent.ask(&args.question, || false).await;
     spinner.finish_and_clear();
 
-    let Answer { text, usage, .. } = outcome?;
+    let text = outcome?.context("the run ended without an answer")?;
     if args.json {
+        let tokens = agent.tokens();
         let usage = json!({
-            "input_tokens": usage.input_tokens,
-            "output_tokens": usage.output_tokens,
-            "total_tokens": usage.total_tokens,
+            "input_tokens": tokens.map(|(input, _)| input),
+            "output_tokens": tokens.map(|(_, output)| output),
+            "total_tokens": tokens.map(|(input, output)| input.saturating_add(output)),
         });
         Ok(terminal::print_json(&json!({ "answer": text, "steps": run.steps(), "usage": usage }))?)
     } else {

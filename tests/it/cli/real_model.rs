@@ -1,46 +1,21 @@
-use reasoning_toolkit::{rig044::*, *};
-use rig_agent::AgentBuilder;
-use rig_core::providers::registry::ProviderRef;
+use serde_json::Value;
+
+use super::{command, finish};
 
 /// It shows that the wire and the loop work, and says nothing about the quality of answers.
-#[tokio::test]
+#[test]
 #[ignore = "needs a model server; see docs/agents.md"]
-async fn a_real_model_thinks_and_answers() {
+fn a_real_model_thinks_and_answers() {
     let model = std::env::var("REASONING_TOOLKIT_TEST_MODEL")
         .expect("set REASONING_TOOLKIT_TEST_MODEL to PROVIDER:MODEL");
-    let mut model = ProviderRef::parse(&model).unwrap();
-    // rig does not read this variable, and would use the default address.
-    if model.config("").vendor() == "ollama"
-        && let Ok(url) = std::env::var("OLLAMA_API_BASE_URL")
-    {
-        let url = format!("{}/v1", url.trim_end_matches('/').trim_end_matches("/v1"));
-        model =
-            ProviderRef::configured(model.config("").with_base_url(url), model.model()).unwrap();
-    }
-    let model = model.completion_model().unwrap();
-
     // A one-line prompt and examples as turns are what even a tiny model can follow.
-    let options = ReasoningOptions::default().analyze(false).few_shot_as_turns(true);
-    let tools = Toolset::from(
-        create_reasoning_tools(
-            options.instructions_template("Call {{think_name}} before you answer."),
-        )
-        .unwrap(),
-    );
-    let agent =
-        AgentBuilder::new(model).preamble("You are a helpful assistant.").toolset(&tools).build();
+    let config = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/data/small_model.toml");
+    let mut run = command(&["run", "What is 7 times 6?", "--json", "--model", &model]);
+    run.args(["--config", config, "--base", "You are a helpful assistant."]);
+    run.args(["--temperature", "0", "--max-tokens", "150"]).envs(std::env::vars_os());
 
-    let run = tools.start_run();
-    let response = agent
-        .prompt("What is 7 times 6?")
-        .temperature(0.0)
-        .max_tokens(150)
-        .in_run(&run)
-        .await
-        .unwrap();
-    for event in run.events() {
-        println!("{}", serde_json::json!(event));
-    }
-    assert_eq!(run.steps().first().map(Step::kind), Some(StepKind::Think));
-    assert!(!response.output().trim().is_empty());
+    let report: Value = finish(&mut run, "").output().parse().unwrap();
+    println!("{report:#}");
+    assert_eq!(report["steps"][0]["kind"], "think");
+    assert!(!report["answer"].as_str().unwrap().trim().is_empty());
 }

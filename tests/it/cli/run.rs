@@ -60,7 +60,7 @@ fn rate_limits_and_server_errors_are_retried_after_the_delay_that_they_ask_for()
         let finished = ask(provider, &model.url, &[]);
         assert_has(
             &finished.stderr,
-            &["Slow down.; trying again in 30.0ms", "in 20.0ms", "in 0.0ns"],
+            &[r#""Slow down." (HTTP 429); trying again in 30.0ms"#, "in 20.0ms", "in 0.0ns"],
         );
         assert_eq!(finished.output(), "Done.\n");
         assert_eq!(model.requests()[1], model.requests()[4]);
@@ -91,12 +91,7 @@ fn each_failure_names_its_cause_after_a_bounded_number_of_requests() {
         ("llamacpp", failing(429, &[("retry-after", "3600")], "Later."), 1, "wait 3600 seconds"),
         ("llamacpp", failing(429, &[], "insufficient_quota"), 1, "quota"),
         ("llamacpp", failing(401, &[], "Who?"), 1, "API key"),
-        (
-            "llamacpp",
-            failing(403, &[], "model_not_found"),
-            1,
-            "denied access (HTTP 403): model_not",
-        ),
+        ("llamacpp", failing(403, &[], "model_not_found"), 1, r#""model_not_found" (HTTP 403)"#),
         (
             "anthropic",
             failing(400, &[], "prompt is too long"),
@@ -107,18 +102,18 @@ fn each_failure_names_its_cause_after_a_bounded_number_of_requests() {
             "llamacpp",
             chat(json!({ "role": "assistant", "content": "It is" }), "length"),
             1,
-            "truncated",
+            "cut off",
         ),
         (
             "llamacpp",
             chat(json!({ "role": "assistant", "refusal": "No." }), "stop"),
             1,
-            "refused: No.",
+            r#"refused: "No.""#,
         ),
-        ("llamacpp", says(""), 2, "without an answer"),
+        ("llamacpp", says(""), 2, "neither text nor a call"),
         ("llamacpp", thinks("Same."), 4, "repeating a thought"),
         ("llamacpp", calls("missing", "{}"), 6, "calls that are refused"),
-        ("anthropic", refusal("cyber"), 1, "refused: Not this."),
+        ("anthropic", refusal("cyber"), 1, r#"refused: "cyber": Not this."#),
         (
             "anthropic",
             refusal("reasoning_extraction"),
@@ -137,7 +132,34 @@ fn each_failure_names_its_cause_after_a_bounded_number_of_requests() {
 fn running_out_of_turns_names_the_flag() {
     let model = Model::playing([calls("missing", "{}")]);
     assert_has(ask("llamacpp", &model.url, &["--max-turns", "2"]).failure(), &["--max-turns"]);
-    assert_eq!(model.requests().len(), 2);
+    assert_eq!(model.requests().iter().map(forbids_calls).collect::<Vec<_>>(), [false, true]);
+}
+
+#[test]
+fn without_an_asked_delay_the_waits_grow_and_differ() {
+    let model = Model::playing([failing(500, &[], "Down.")]);
+    let stderr = ask("llamacpp", &model.url, &["--max-retries", "2"]).failure();
+    let seconds = |line: &str| {
+        let wait = line.split_once("trying again in ")?.1.strip_suffix('s')?;
+        wait.strip_suffix('m').map_or(wait.parse(), |ms| ms.parse().map(|ms: f64| ms / 1e3)).ok()
+    };
+    let waits: Vec<f64> = stderr.lines().filter_map(seconds).collect();
+    assert!(matches!(waits[..], [0.5..=1.0, 1.0..=2.0]) && waits != [0.5, 1.0], "{stderr}");
+}
+
+#[test]
+fn the_limit_and_the_temperature_go_where_each_format_has_them() {
+    for (provider, limit, temperature) in [
+        ("llamacpp", "/max_tokens", "/temperature"),
+        ("anthropic", "/max_tokens", "/temperature"),
+        ("openai", "/max_output_tokens", "/temperature"),
+        ("gemini", "/generationConfig/maxOutputTokens", "/generationConfig/temperature"),
+    ] {
+        let model = Model::playing([failing(400, &[], "No.")]);
+        ask(provider, &model.url, &["--max-tokens", "50", "--temperature", "0.5"]).failure();
+        let sent = [limit, temperature].map(|place| model.requests()[0].pointer(place).cloned());
+        assert_eq!(sent, [Some(json!(50)), Some(json!(0.5))], "{provider}");
+    }
 }
 
 #[test]

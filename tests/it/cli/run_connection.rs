@@ -25,6 +25,7 @@ fn each_documented_key_and_base_url_is_used() {
     let cases = [
         ("openai", "OPENAI_BASE_URL", "/v1", "/v1/responses"),
         ("anthropic", "ANTHROPIC_BASE_URL", "", "/v1/messages"),
+        ("anthropic", "ANTHROPIC_BASE_URL", "/v1/", "/v1/messages"),
         ("gemini", "GOOGLE_GEMINI_BASE_URL", "/", "/v1beta/models/m:generateContent"),
         ("ollama", "OLLAMA_API_BASE_URL", "", "/v1/chat/completions"),
         ("ollama", "OLLAMA_API_BASE_URL", "/v1/", "/v1/chat/completions"),
@@ -52,6 +53,46 @@ fn each_documented_key_and_base_url_is_used() {
             assert_eq!(sent, (provider == "openai").then_some(value));
         }
     }
+}
+
+#[test]
+fn other_providers_take_their_own_variables() {
+    let chat = ("/chat/completions", "authorization");
+    let azure = "/openai/deployments/m/chat/completions?api-version=1";
+    let cases = [
+        ("zai", "ZAI_API_BASE", "ZAI_API_KEY", chat),
+        ("zai/openai", "ZAI_API_BASE", "ZAI_API_KEY", chat),
+        ("zai/anthropic", "ZAI_ANTHROPIC_API_BASE", "ZAI_API_KEY", ("/v1/messages", "x-api-key")),
+        ("xiaomimimo", "XIAOMI_MIMO_API_BASE", "XIAOMI_MIMO_API_KEY", chat),
+        ("azure.openai", "AZURE_ENDPOINT", "AZURE_API_KEY", (azure, "api-key")),
+        ("azure.openai", "AZURE_ENDPOINT", "AZURE_TOKEN", (azure, "authorization")),
+    ];
+    let proxy = Model::playing([says("Astray.")]);
+    for (provider, url, key, (path, header)) in cases {
+        let model = Model::playing([says("Done.")]);
+        let variables = [(url, &*model.url), (key, "secret-key"), ("AZURE_API_VERSION", "1")];
+        assert_eq!(ask_with(provider, &proxy, &variables).output(), "Done.\n", "{provider}");
+        assert_eq!(model.paths(), [path]);
+        assert_has(model.headers()[0][header].to_str().unwrap(), &["secret-key"]);
+    }
+    for (provider, words) in [
+        ("groq", "GROQ_API_KEY is not set"),
+        ("azure.openai", "AZURE_ENDPOINT is not set"),
+        ("copilot", "a sign-in of its own"),
+        ("gorq", "there are openai, anthropic"),
+    ] {
+        assert_has(ask_with(provider, &proxy, &[]).failure(), &[words]);
+    }
+}
+
+#[test]
+fn a_key_follows_no_redirect_to_another_server() {
+    let other = Model::playing([says("Astray.")]);
+    let to = |place: &str| Move::Raw(307, vec![("location", place.into())], json!({}));
+    let model = Model::playing([to("/moved/messages"), says("Done."), to(&other.url)]);
+    assert_eq!(ask("anthropic", &model.url, &[]).output(), "Done.\n");
+    assert_has(ask("anthropic", &model.url, &[]).failure(), &["HTTP 307"]);
+    assert!(other.requests().is_empty());
 }
 
 #[test]
@@ -108,5 +149,18 @@ fn an_endless_reply_is_refused_and_not_asked_for_again() {
     for reply in [endless::<200>, endless::<500>] {
         let message = ask("llamacpp", &raw_server(vec![reply]), &[]).failure();
         assert_eq!(message, "error: the server's reply is over 32 MiB\n");
+    }
+}
+
+#[test]
+fn a_reply_that_is_no_json_is_named_and_shown_as_text() {
+    let url = raw_server(vec![
+        |client| client.write_all(b"HTTP/1.1 404 Gone\r\n\r\n<h1>\x1b[31mNo page</h1>").unwrap(),
+        |client| client.write_all(b"HTTP/1.1 404 Gone\r\n\r\n").unwrap(),
+        |client| client.write_all(b"HTTP/1.1 200 OK\r\n\r\n<h1>Sign in</h1>").unwrap(),
+    ]);
+    for words in ["[31mNo page", "404 Not Found", "not JSON"] {
+        let message = ask("llamacpp", &url, &[]).failure();
+        assert!(message.contains(words) && !message.contains('\u{1b}'), "{message}");
     }
 }

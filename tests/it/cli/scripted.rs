@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use axum::{
     Json, Router,
+    body::Bytes,
     http::{HeaderMap, StatusCode, Uri},
     response::{IntoResponse, Response},
 };
@@ -34,7 +35,7 @@ pub fn says(text: impl ToString) -> Move {
 
 pub struct Model {
     pub url: String,
-    seen: Arc<Mutex<Vec<(HeaderMap, Value)>>>,
+    seen: Arc<Mutex<Vec<(HeaderMap, Bytes)>>>,
     paths: Arc<Mutex<Vec<String>>>,
     runtime: Option<Runtime>,
 }
@@ -51,16 +52,16 @@ impl Model {
         let seen = Arc::<Mutex<Vec<_>>>::default();
         let paths = Arc::<Mutex<Vec<_>>>::default();
         let (requests, asked_paths) = (seen.clone(), paths.clone());
-        let router = Router::new().fallback(
-            move |uri: Uri, headers: HeaderMap, Json(request): Json<Value>| async move {
+        let router =
+            Router::new().fallback(move |uri: Uri, headers: HeaderMap, body: Bytes| async move {
+                let request: Value = serde_json::from_slice(&body).unwrap();
                 let mut requests = requests.lock().unwrap();
                 let (next, wants_stream) =
                     (script(&request, requests.len()), request["stream"] == true);
-                requests.push((headers, request));
+                requests.push((headers, body));
                 asked_paths.lock().unwrap().push(uri.to_string());
                 respond(uri.path(), next, wants_stream)
-            },
-        );
+            });
         let runtime = Runtime::new().unwrap();
         let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
         listener.set_nonblocking(true).unwrap();
@@ -71,7 +72,11 @@ impl Model {
     }
 
     pub fn requests(&self) -> Vec<Value> {
-        self.seen.lock().unwrap().iter().map(|(_, request)| request.clone()).collect()
+        self.bodies().iter().map(|body| serde_json::from_slice(body).unwrap()).collect()
+    }
+
+    pub fn bodies(&self) -> Vec<Bytes> {
+        self.seen.lock().unwrap().iter().map(|(_, body)| body.clone()).collect()
     }
 
     pub fn paths(&self) -> Vec<String> {

@@ -1,6 +1,7 @@
-//! The model client that `run`, `eval` and `tune` share, on rig's providers.
+//! The model client that `run`, `eval` and `tune` share: a conversation, and a POST.
 
-mod ask;
+mod agent;
+mod endpoint;
 mod failure;
 mod http;
 mod meter;
@@ -8,15 +9,9 @@ mod model;
 mod provider;
 mod retry;
 
-use indicatif::ProgressBar;
-
 pub use self::{
-    ask::{Answer, Question, ask},
+    agent::Agent,
     failure::Failure,
-    model::{Model, ModelFlags},
+    model::{DEFAULT_MAX_TURNS, Model, ModelFlags},
+    provider::key_variables,
 };
-use crate::terminal;
-
-pub fn warnings(spinner: ProgressBar) -> impl Fn(&str) + Send + Sync {
-    move |warning| spinner.suspend(|| terminal::report("warning", warning))
-}

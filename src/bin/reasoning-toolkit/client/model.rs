@@ -4,28 +4,23 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::value_parser;
-use rig_core::{
-    DynModel,
-    operation::Completion,
-    providers::{
-        gemini,
-        registry::{Format, ProviderRef, RefError},
-    },
-};
-use serde_json::{Value, json};
+use reasoning_toolkit::{Conversation, Format, Run};
+use serde_json::Value;
 
-use super::provider;
+use super::{endpoint, http::Http, provider::Provider};
 
+/// That of a `Conversation`.
+pub const DEFAULT_MAX_TURNS: u16 = 32;
 /// Anthropic's API takes no request without a limit.
 const ANTHROPIC_MAX_TOKENS: u64 = 8192;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct ModelFlags {
     /// The provider and the model, as in anthropic:claude-sonnet-4-5 or llamacpp:smol
     #[arg(long, value_name = "PROVIDER:MODEL", value_parser = parse_model)]
-    pub model: ProviderRef,
-    /// The most turns that the model gets for one message
-    #[arg(long, default_value_t = 16, value_name = "N", value_parser = value_parser!(u16).range(1..))]
+    model: (&'static Provider, String),
+    /// The most turns that the model gets for one message; in the last it must answer
+    #[arg(long, default_value_t = DEFAULT_MAX_TURNS, value_name = "N", value_parser = value_parser!(u16).range(1..))]
     max_turns: u16,
     /// The most tokens in each of the model's replies
     #[arg(long, value_name = "N")]
@@ -41,51 +36,73 @@ pub struct ModelFlags {
     request_timeout: Option<u32>,
     /// How often to repeat a request after a rate limit, a server error or a lost connection
     #[arg(long, default_value_t = 3, value_name = "N")]
-    max_retries: u8,
+    pub(super) max_retries: u8,
 }
 
-/// A model and its limits. Clones share their connections.
-#[derive(Clone)]
 pub struct Model {
-    pub(super) client: DynModel<Completion>,
-    pub(super) max_turns: usize,
-    pub(super) max_tokens: Option<u64>,
-    pub(super) temperature: Option<f64>,
+    pub(super) flags: ModelFlags,
+    pub(super) http: Http,
     pub timeout: Duration,
-    pub(super) max_retries: u8,
-    /// Only Anthropic has to be asked.
-    pub(super) caches_prompt: bool,
 }
 
 impl ModelFlags {
     /// Those of the flags that can change what the model does.
-    pub fn identity(&self) -> Value {
-        json!([self.model.to_string(), self.max_turns, self.max_tokens, self.temperature])
+    pub fn identity(&self) -> (String, u16, Option<u64>, Option<f64>) {
+        let (provider, name) = &self.model;
+        (format!("{provider}:{name}"), self.max_turns, self.max_tokens, self.temperature)
     }
 
     /// Reads the provider's environment variables. It sends nothing yet.
     pub fn connect(&self) -> Result<Model> {
-        let is_anthropic = self.model.id().and_then(|id| id.format()) == Some(Format::Anthropic);
-        Ok(Model {
-            client: provider::connect(
-                &self.model,
-                self.request_timeout.map(|seconds| Duration::from_secs(seconds.into())),
-            )
-            .with_context(|| format!("cannot use {}", self.model))?,
-            max_turns: self.max_turns.into(),
-            max_tokens: self.max_tokens.or(is_anthropic.then_some(ANTHROPIC_MAX_TOKENS)),
-            temperature: self.temperature,
-            timeout: Duration::from_secs(self.timeout.into()),
-            max_retries: self.max_retries,
-            caches_prompt: self.model.config("").vendor() == "anthropic",
-        })
+        let ((provider, name), seconds) = (&self.model, |n: u32| Duration::from_secs(n.into()));
+        let http = || {
+            let (url, headers) = (endpoint::url(provider, name)?, endpoint::headers(provider)?);
+            Http::new(url, headers, self.request_timeout.map(seconds))
+        };
+        let http = http().with_context(|| format!("cannot use {}:{name}", provider.name))?;
+        Ok(Model { flags: self.clone(), http, timeout: seconds(self.timeout) })
+    }
+
+    pub fn conversation(&self, run: &Run, system: Option<&str>) -> Conversation {
+        let (provider, _) = self.model;
+        run.conversation(provider.format)
+            .with_system(system.unwrap_or_default())
+            .with_max_turns(self.max_turns.into())
+            .with_prompt_cache(provider.name == "anthropic")
+    }
+
+    pub(super) fn max_tokens(&self) -> Option<u64> {
+        let (provider, _) = self.model;
+        self.max_tokens.or((provider.format == Format::Anthropic).then_some(ANTHROPIC_MAX_TOKENS))
+    }
+
+    /// Adds what a conversation leaves to its host: the model, and its settings.
+    pub(super) fn complete(&self, mut request: Value) -> Value {
+        let (provider, name) = &self.model;
+        let (section, limit) = match provider.format {
+            Format::Gemini => (Some("generationConfig"), "maxOutputTokens"),
+            Format::OpenAiResponses => (None, "max_output_tokens"),
+            _ => (None, "max_tokens"),
+        };
+        let settings = [
+            // Gemini has the model in its URL.
+            ("model", section.is_none().then(|| name.as_str().into())),
+            (limit, self.max_tokens().map(Value::from)),
+            ("temperature", self.temperature.map(Value::from)),
+        ];
+        for (key, value) in settings {
+            match (section, value) {
+                (Some(section), Some(value)) => request[section][key] = value,
+                (None, Some(value)) => request[key] = value,
+                (_, None) => {}
+            }
+        }
+        request
     }
 }
 
-/// Also takes `gemini`, which rig calls `gcp.gemini`.
-fn parse_model(text: &str) -> Result<ProviderRef, RefError> {
-    match text.strip_prefix("gemini:") {
-        Some(model) => ProviderRef::parse(&format!("{}:{model}", gemini::PROVIDER_NAME)),
-        None => ProviderRef::parse(text),
-    }
+fn parse_model(text: &str) -> Result<(&'static Provider, String)> {
+    let parts = text.split_once(':').filter(|(_, name)| !name.is_empty());
+    let (provider, name) = parts.context("expected a provider and a model, as in ollama:qwen3")?;
+    Ok((Provider::named(provider)?, name.into()))
 }

@@ -1,91 +1,106 @@
-//! Sets a provider up from its environment variables, some of which rig does not read.
+//! The providers that `--model` can name.
 
-use std::time::Duration;
+use std::fmt;
 
-use anyhow::{Context, Result, ensure};
-use reqwest::{Url, header::HeaderMap};
-use rig_core::{
-    DynModel,
-    client::env,
-    operation::Completion,
-    providers::{
-        anthropic::wire::AnthropicConfig,
-        gemini::{self, GeminiConfig},
-        openai::wire::{Auth, OpenAIConfig},
-        registry::{ProviderConfig, ProviderRef},
-    },
-};
+use anyhow::{Context, Result, bail};
+use reasoning_toolkit::Format::{self, Anthropic, DeepSeek, Gemini, OpenAiChat, OpenAiResponses};
 
-use super::http::LimitedClient;
+pub const AZURE: &str = "azure.openai";
+/// Azure also takes this in place of its key.
+pub const AZURE_TOKEN: &str = "AZURE_TOKEN";
+/// These two take a sign-in and a protocol of their own, and so have no row.
+const SUBSCRIPTIONS: [(&str, &str); 2] =
+    [("chatgpt", "CHATGPT_ACCESS_TOKEN"), ("copilot", "GITHUB_COPILOT_API_KEY")];
 
-const OPENAI_HEADERS: [(&str, &str); 2] =
-    [("OPENAI_ORG_ID", "openai-organization"), ("OPENAI_PROJECT_ID", "openai-project")];
+pub struct Provider {
+    pub name: &'static str,
+    pub format: Format,
+    pub key_variable: &'static str,
+    pub base_url: &'static str,
+    /// Replaces the base URL.
+    pub url_variable: Option<&'static str>,
+}
 
-pub fn connect(model: &ProviderRef, timeout: Option<Duration>) -> Result<DynModel<Completion>> {
-    let mut config = config_from_env(model.config(""))?;
-    if let Some(url) = base_url_from_env(config.vendor())? {
-        config = config.with_base_url(url);
+const fn row(
+    name: &'static str,
+    format: Format,
+    key_variable: &'static str,
+    base_url: &'static str,
+    url_variable: Option<&'static str>,
+) -> Provider {
+    Provider { name, format, key_variable, base_url, url_variable }
+}
+
+/// Of two rows with one name, the second is chosen as `NAME/anthropic`.
+#[rustfmt::skip]
+static PROVIDERS: [Provider; 27] = [
+    row("openai", OpenAiResponses, "OPENAI_API_KEY", "https://api.openai.com/v1", Some("OPENAI_BASE_URL")),
+    row("anthropic", Anthropic, "ANTHROPIC_API_KEY", "https://api.anthropic.com", Some("ANTHROPIC_BASE_URL")),
+    row("gcp.gemini", Gemini, "GEMINI_API_KEY", "https://generativelanguage.googleapis.com", Some("GOOGLE_GEMINI_BASE_URL")),
+    row("ollama", OpenAiChat, "OLLAMA_API_KEY", "http://localhost:11434", Some("OLLAMA_API_BASE_URL")),
+    row("llamacpp", OpenAiChat, "LLAMACPP_API_KEY", "http://localhost:8080/v1", Some("LLAMACPP_API_BASE_URL")),
+    row(AZURE, OpenAiChat, "AZURE_API_KEY", "", Some("AZURE_ENDPOINT")),
+    row("cohere", OpenAiChat, "COHERE_API_KEY", "https://api.cohere.ai/compatibility/v1", None),
+    row("deepseek", DeepSeek, "DEEPSEEK_API_KEY", "https://api.deepseek.com", None),
+    row("doubleword", OpenAiChat, "DOUBLEWORD_API_KEY", "https://api.doubleword.ai/v1", Some("DOUBLEWORD_BASE_URL")),
+    row("groq", OpenAiChat, "GROQ_API_KEY", "https://api.groq.com/openai/v1", None),
+    row("huggingface", OpenAiChat, "HUGGINGFACE_API_KEY", "https://router.huggingface.co/v1", None),
+    row("hyperbolic", OpenAiChat, "HYPERBOLIC_API_KEY", "https://api.hyperbolic.xyz/v1", None),
+    row("minimax", OpenAiChat, "MINIMAX_API_KEY", "https://api.minimax.io/v1", Some("MINIMAX_API_BASE")),
+    row("minimax", Anthropic, "MINIMAX_API_KEY", "https://api.minimax.io/anthropic", Some("MINIMAX_ANTHROPIC_API_BASE")),
+    row("mira", OpenAiChat, "MIRA_API_KEY", "https://api.mira.network/v1", None),
+    row("mistral", OpenAiChat, "MISTRAL_API_KEY", "https://api.mistral.ai/v1", None),
+    row("moonshot", OpenAiChat, "MOONSHOT_API_KEY", "https://api.moonshot.ai/v1", Some("MOONSHOT_API_BASE")),
+    row("moonshot", Anthropic, "MOONSHOT_API_KEY", "https://api.moonshot.ai/anthropic", Some("MOONSHOT_ANTHROPIC_API_BASE")),
+    row("openrouter", OpenAiChat, "OPENROUTER_API_KEY", "https://openrouter.ai/api/v1", None),
+    row("perplexity", OpenAiChat, "PERPLEXITY_API_KEY", "https://api.perplexity.ai", None),
+    row("together", OpenAiChat, "TOGETHER_API_KEY", "https://api.together.xyz/v1", None),
+    row("venice", OpenAiChat, "VENICE_API_KEY", "https://api.venice.ai/api/v1", Some("VENICE_BASE_URL")),
+    row("xai", OpenAiChat, "XAI_API_KEY", "https://api.x.ai/v1", None),
+    row("xiaomimimo", DeepSeek, "XIAOMI_MIMO_API_KEY", "https://api.xiaomimimo.com/v1", Some("XIAOMI_MIMO_API_BASE")),
+    row("xiaomimimo", Anthropic, "XIAOMI_MIMO_API_KEY", "https://api.xiaomimimo.com/anthropic", Some("XIAOMI_MIMO_ANTHROPIC_API_BASE")),
+    row("zai", OpenAiChat, "ZAI_API_KEY", "https://api.z.ai/api/paas/v4", Some("ZAI_API_BASE")),
+    row("zai", Anthropic, "ZAI_API_KEY", "https://api.z.ai/api/anthropic", Some("ZAI_ANTHROPIC_API_BASE")),
+];
+
+/// Every variable that can hold a provider's key.
+pub fn key_variables() -> impl Iterator<Item = &'static str> {
+    let keys = PROVIDERS.iter().map(|provider| provider.key_variable);
+    keys.chain(SUBSCRIPTIONS.map(|(_, key)| key)).chain([AZURE_TOKEN])
+}
+
+impl Provider {
+    /// Takes `NAME` or `NAME/FAMILY`.
+    pub fn named(text: &str) -> Result<&'static Self> {
+        let text = if text == "gemini" { "gcp.gemini" } else { text };
+        if SUBSCRIPTIONS.iter().any(|(name, _)| text.split('/').next() == Some(name)) {
+            bail!(
+                "`{text}` takes a sign-in of its own; use `openai` with an API key, or point \
+                 `openai` or `llamacpp` at a proxy that signs in"
+            );
+        }
+        PROVIDERS.iter().find(|row| row.name == text || row.to_string() == text).with_context(
+            || {
+                let mut names: Vec<_> = PROVIDERS.iter().map(|row| row.name).collect();
+                names.dedup();
+                format!("there is no provider {text:?}; there are {}", names.join(", "))
+            },
+        )
     }
-    ensure!(
-        Url::parse(config.base_url()).is_ok_and(|url| matches!(url.scheme(), "http" | "https")),
-        "its base URL must be a whole URL that starts with http:// or https://"
-    );
-    let (http, name) =
-        (LimitedClient::new(headers_from_env(config.vendor())?, timeout)?, model.model());
-    let is_anthropic = config.vendor() == "anthropic";
-    Ok(match config {
-        ProviderConfig::OpenAi(config) => config.connect(http).completion(name).erase(),
-        // The prompt and tools get marks of their own, since every task shares them.
-        ProviderConfig::Anthropic(config) if is_anthropic => {
-            let mut model = config.connect(http).completion(name);
-            model.wire = model.wire.with_prompt_caching();
-            model.erase()
-        }
-        ProviderConfig::Anthropic(config) => config.connect(http).completion(name).erase(),
-        ProviderConfig::Gemini(config) => config.connect(http).completion(name).erase(),
-    })
-}
 
-/// What `ProviderRef::completion_model` reads, which takes no HTTP client of ours.
-fn config_from_env(preset: ProviderConfig) -> Result<ProviderConfig> {
-    Ok(match preset {
-        ProviderConfig::OpenAi(mut local) if local.auth == Auth::OptionalBearer => {
-            local.api_key = env::optional(local.dialect.api_key_env)?.unwrap_or_default().into();
-            if let Some(url) = local.dialect.base_url_env.map(env::optional).transpose()?.flatten()
-            {
-                local.base_url = url;
-            }
-            ProviderConfig::OpenAi(local)
-        }
-        ProviderConfig::OpenAi(preset) => {
-            ProviderConfig::OpenAi(OpenAIConfig::from_env_with(&preset.dialect)?)
-        }
-        ProviderConfig::Anthropic(preset) => {
-            ProviderConfig::Anthropic(AnthropicConfig::from_env_with(&preset.dialect)?)
-        }
-        ProviderConfig::Gemini(_) => ProviderConfig::Gemini(GeminiConfig::from_env()?),
-    })
-}
-
-fn base_url_from_env(vendor: &str) -> Result<Option<String>> {
-    let read =
-        |name| anyhow::Ok(env::optional(name)?.map(|url| url.trim_end_matches('/').to_owned()));
-    Ok(match vendor {
-        // It names the daemon, whose Chat Completions API is under /v1.
-        "ollama" => read("OLLAMA_API_BASE_URL")?
-            .map(|url| if url.ends_with("/v1") { url } else { url + "/v1" }),
-        gemini::PROVIDER_NAME => read("GOOGLE_GEMINI_BASE_URL")?,
-        _ => None,
-    })
-}
-
-fn headers_from_env(vendor: &str) -> Result<HeaderMap> {
-    let mut headers = HeaderMap::new();
-    for (variable, header) in OPENAI_HEADERS.into_iter().filter(|_| vendor == "openai") {
-        if let Some(value) = env::optional(variable)?.filter(|value| !value.is_empty()) {
-            let value = value.parse().with_context(|| format!("cannot send {variable}"))?;
-            headers.insert(header, value);
-        }
+    pub fn needs_key(&self) -> bool {
+        !self.base_url.starts_with("http://localhost")
     }
-    Ok(headers)
+}
+
+// Stored fingerprints hold this form.
+impl fmt::Display for Provider {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let family = match self.format {
+            Anthropic => "anthropic",
+            Gemini => "gemini",
+            _ => "openai",
+        };
+        write!(f, "{}/{family}", self.name)
+    }
 }

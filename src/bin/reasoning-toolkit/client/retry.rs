@@ -1,91 +1,95 @@
-//! Waits out rate limits, server errors and lost connections.
+//! Which failures may pass, and how long to wait for that.
 
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
-use rig_core::{
-    ProviderError, ProviderResponseError,
-    completion::{CompletionRequest, CompletionResponse},
+use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
+use reasoning_toolkit::ErrorKind;
+
+use super::{
+    failure::Failure,
+    http::{HttpFailure, Response},
 };
-use serde_json::Value;
-
-use super::{failure::Failure, http::HttpFailure, model::Model};
 
 const FIRST_DELAY: Duration = Duration::from_millis(500);
-const MAX_DELAY: Duration = Duration::from_secs(120);
+const MAX_OWN_DELAY: Duration = Duration::from_secs(30);
+const MAX_ASKED_DELAY: Duration = Duration::from_secs(120);
 
-/// The reply, and how long its own request took.
-pub async fn complete(
-    model: &Model,
-    request: CompletionRequest,
-    warn: impl Fn(&str),
-) -> Result<(CompletionResponse, Duration), Failure> {
-    let mut retries = 0;
-    loop {
-        let started = Instant::now();
-        let error = match model.client.call(request.clone()).await {
-            Ok(response) => return Ok((response, started.elapsed())),
-            Err(error) => error,
+/// The retries of one request.
+pub struct Retries {
+    delays: ExponentialBackoff,
+    allowed: u8,
+}
+
+impl Retries {
+    pub fn new(allowed: u8) -> Self {
+        let delays = ExponentialBuilder::new().with_jitter().with_max_times(allowed.into());
+        let delays = delays.with_min_delay(FIRST_DELAY).with_max_delay(MAX_OWN_DELAY);
+        Self { delays: delays.build(), allowed }
+    }
+
+    /// How long to wait after a `failure` that may pass, unless it is time to give up.
+    pub fn delay(
+        &mut self,
+        failure: &Failure,
+        response: Option<&Response>,
+    ) -> Result<Duration, Failure> {
+        let why = match (self.delays.next(), response.and_then(Response::asked_delay)) {
+            (None, _) => format!("after {} retries", self.allowed),
+            (_, Some(asked)) if asked > MAX_ASKED_DELAY => {
+                format!("it asks to wait {} seconds", asked.as_secs())
+            }
+            (Some(own), asked) => return Ok(asked.unwrap_or(own)),
         };
-        let cause = match Failure::of_request(&error) {
-            Failure::Provider(cause) if may_pass(&error) => cause,
-            lasting => return Err(lasting),
+        Err(Failure::Provider(format!("{failure} ({why})")))
+    }
+}
+
+impl HttpFailure {
+    pub fn may_pass(&self) -> bool {
+        !matches!(self, Self::TooLarge | Self::NotJson(_))
+    }
+}
+
+impl Response {
+    /// Whether the same request may succeed, after `respond` failed with this `kind`.
+    pub fn may_pass(&self, kind: ErrorKind) -> bool {
+        let by_default = match kind {
+            ErrorKind::RateLimited => true,
+            ErrorKind::Provider => matches!(self.real_status(), 408 | 409 | 429 | 500..),
+            _ => return false,
         };
-        let delay = error.provider_response().and_then(asked_delay);
-        let delay = delay.unwrap_or(FIRST_DELAY * (1 << retries.min(6)));
-        if retries == model.max_retries {
-            return Err(Failure::Provider(format!("{cause} (after {retries} retries)")));
-        } else if delay > MAX_DELAY {
-            let seconds = delay.as_secs();
-            return Err(Failure::Provider(format!("{cause} (it asks to wait {seconds} seconds)")));
+        self.header("x-should-retry").and_then(|said| said.parse().ok()).unwrap_or(by_default)
+    }
+
+    /// OpenRouter sends an error that comes during generation under 200, with its status in the body.
+    fn real_status(&self) -> u64 {
+        if !self.status.is_success() {
+            return self.status.as_u16().into();
         }
-        warn(&format!("{cause}; trying again in {delay:.1?}"));
-        tokio::time::sleep(delay).await;
-        retries += 1;
+        let errors = [&self.body["error"], &self.body["choices"][0]["error"]];
+        errors
+            .iter()
+            .find_map(|error| error["code"].as_u64().filter(|&code| code >= 400))
+            .unwrap_or(502)
     }
-}
 
-fn may_pass(error: &ProviderError) -> bool {
-    match (error.provider_response(), HttpFailure::behind(error)) {
-        (Some(response), _) => is_transient(response),
-        (None, Some(HttpFailure::TooLarge)) => false,
-        (None, _) => error.is_retryable(),
+    fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
     }
-}
 
-fn header<'a>(response: &'a ProviderResponseError, name: &str) -> Option<&'a str> {
-    response.headers.as_ref()?.get(name)?.to_str().ok()
-}
-
-fn is_transient(response: &ProviderResponseError) -> bool {
-    let by_status = || {
-        matches!(response.status.map(u16::from), Some(408 | 409 | 429 | 500..))
-            && !response.body.contains("insufficient_quota")
-    };
-    header(response, "x-should-retry")
-        .and_then(|verdict| verdict.parse().ok())
-        .unwrap_or_else(by_status)
-}
-
-fn asked_delay(response: &ProviderResponseError) -> Option<Duration> {
-    let seconds = |text: &str| Duration::try_from_secs_f64(text.trim().parse().ok()?).ok();
-    let until = |text| {
-        Some(
-            httpdate::parse_http_date(text)
-                .ok()?
-                .duration_since(SystemTime::now())
-                .unwrap_or_default(),
-        )
-    };
-    // Gemini puts it in the body.
-    let in_body = || {
-        let body: Value = serde_json::from_str(&response.body).ok()?;
-        let mut details = body["error"]["details"].as_array()?.iter();
-        seconds(details.find_map(|detail| detail["retryDelay"].as_str())?.strip_suffix('s')?)
-    };
-    let in_millis = header(response, "retry-after-ms").and_then(seconds).map(|delay| delay / 1000);
-    in_millis
-        .or_else(|| {
-            header(response, "retry-after").and_then(|text| seconds(text).or_else(|| until(text)))
-        })
-        .or_else(in_body)
+    fn asked_delay(&self) -> Option<Duration> {
+        let seconds = |text: &str| Duration::try_from_secs_f64(text.trim().parse().ok()?).ok();
+        let until = |text| {
+            let date = httpdate::parse_http_date(text).ok()?;
+            Some(date.duration_since(SystemTime::now()).unwrap_or_default())
+        };
+        // Gemini puts it in the body.
+        let in_body = || {
+            let mut details = self.body["error"]["details"].as_array()?.iter();
+            seconds(details.find_map(|detail| detail["retryDelay"].as_str())?.strip_suffix('s')?)
+        };
+        let in_millis = self.header("retry-after-ms").and_then(seconds).map(|delay| delay / 1000);
+        let in_seconds = self.header("retry-after").and_then(|text| seconds(text).or(until(text)));
+        in_millis.or(in_seconds).or_else(in_body)
+    }
 }

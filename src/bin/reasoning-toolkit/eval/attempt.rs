@@ -1,6 +1,6 @@
 //! One run of one task, from its first message to its outcome.
 
-use std::sync::{Arc, PoisonError, atomic::Ordering, mpsc};
+use std::sync::{PoisonError, atomic::Ordering, mpsc};
 
 use anyhow::{Context, Result, bail};
 use indicatif::ProgressBar;
@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::{check::Checks, server::Server, setup::Setup, tools::Workbench};
 use crate::{
-    client::{Failure, Model, Question, ask, warnings},
+    client::{Agent, Failure, Model},
     suite::{MadeCall, Suite, Task},
     terminal,
 };
@@ -20,7 +20,6 @@ pub struct Attempt<'a> {
     pub setup: &'a Setup,
     pub task: &'a Task,
     pub trial: u64,
-    pub fingerprint: String,
 }
 
 impl Attempt<'_> {
@@ -37,7 +36,8 @@ impl Attempt<'_> {
             }
             Err(error) => Outcome::unscored(setup, task).with_reason(format!("{error:#}")),
         };
-        let outcome = outcome.with_trial(self.trial).with_fingerprint(self.fingerprint);
+        let outcome =
+            outcome.with_trial(self.trial).with_fingerprint(self.setup.fingerprints.of(self.task));
         run.record_outcome(outcome.clone());
         outcome
     }
@@ -74,7 +74,7 @@ impl Attempt<'_> {
         let events: Vec<_> = events.try_iter().collect();
         let (answer, model_failure) = match ending {
             Ok(answer) => (answer.unwrap_or_else(|| last_remark(&events)), None),
-            Err(Failure::Model(failure)) => (last_remark(&events), Some(failure.to_string())),
+            Err(Failure::Model(failure)) => (last_remark(&events), Some(failure)),
             Err(provider) => return Err(provider.into()),
         };
 
@@ -115,18 +115,13 @@ impl Attempt<'_> {
         model: &Model,
         progress: &ProgressBar,
     ) -> Result<Option<String>, Failure> {
-        let (mut history, mut last) = (Vec::new(), None);
+        let mut agent = Agent::new(model, run, self.suite.agent.system.as_deref(), progress);
+        let mut last = None;
         for text in self.task.user.as_slice() {
-            let (tools, base) =
-                (self.setup.tools_for(self.task), self.suite.agent.system.as_deref());
-            let question =
-                Question { tools, run, base, history, text, is_over: Arc::clone(&bench.is_over) };
-            let answer = ask(model, question, warnings(progress.clone())).await;
-            if bench.is_over.load(Ordering::Relaxed) {
-                return Ok(None);
+            last = agent.ask(text, || bench.is_over.load(Ordering::Relaxed)).await?;
+            if last.is_none() {
+                break;
             }
-            let answer = answer?;
-            (history, last) = (answer.history, Some(answer.text));
         }
         Ok(last)
     }

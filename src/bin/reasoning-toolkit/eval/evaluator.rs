@@ -53,6 +53,13 @@ pub struct SuiteFlags {
     pub log: LogFlags,
 }
 
+pub struct Count {
+    /// The runs that have no score yet.
+    pub left: usize,
+    /// Those that have one, but were sent other requests than a new run would be.
+    pub outdated: usize,
+}
+
 pub struct Evaluator<'a> {
     pub suite: Suite,
     flags: &'a SuiteFlags,
@@ -74,23 +81,25 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn setup(&self, name: &str, config: Config) -> Result<Setup> {
-        Setup::new(name, config, &self.suite, &self.tools, &self.flags.model.identity())
+        Setup::new(name, config, &self.suite, &self.tools, &self.flags.model)
             .with_context(|| format!("setup {name}"))
     }
 
-    /// Fails if the log does not fit.
-    pub fn count_left(&self, setups: &[&Setup], tasks: &[&Task]) -> Result<usize> {
-        let mut left = usize::from(self.flags.trials) * setups.len() * tasks.len();
-        for (setup, task) in
-            setups.iter().flat_map(|setup| tasks.iter().map(move |task| (setup, task)))
-        {
-            let scored = self.history.trials(setup, task)?.scored;
-            left -= scored
-                .iter()
-                .filter(|trial| (1..=self.flags.trials.into()).contains(*trial))
-                .count();
+    /// What the log has of the runs of these `setups` on these `tasks`. Fails if it does not fit.
+    pub fn count(&self, setups: &[&Setup], tasks: &[&Task]) -> Result<Count> {
+        let wanted = 1..=u64::from(self.flags.trials);
+        let among_wanted =
+            |trials: &HashSet<u64>| trials.iter().filter(|trial| wanted.contains(trial)).count();
+        let left = usize::from(self.flags.trials) * setups.len() * tasks.len();
+        let mut count = Count { left, outdated: 0 };
+        for setup in setups {
+            for task in tasks {
+                let trials = self.history.trials(setup, task)?;
+                count.left -= among_wanted(&trials.scored);
+                count.outdated += among_wanted(&trials.outdated);
+            }
         }
-        Ok(left)
+        Ok(count)
     }
 
     /// The runs that are left: either those that were tried before, or the others.
@@ -102,7 +111,7 @@ impl<'a> Evaluator<'a> {
     ) -> Result<impl Iterator<Item = Attempt<'s>> + use<'s>> {
         let known: Result<Vec<_>> =
             tasks.iter().map(|&task| Ok((task, self.history.trials(setup, task)?))).collect();
-        Ok(known?.into_iter().flat_map(move |(task, Trials { scored, unscored, fingerprint })| {
+        Ok(known?.into_iter().flat_map(move |(task, Trials { scored, unscored, .. })| {
             let is_left = move |trial: &u64| {
                 !scored.contains(trial) && unscored.contains(trial) == were_tried
             };
@@ -112,13 +121,12 @@ impl<'a> Evaluator<'a> {
                 setup,
                 task,
                 trial,
-                fingerprint: fingerprint.clone(),
             })
         }))
     }
 
     pub async fn run(&self, setups: &[&Setup], tasks: &[&Task]) -> Result<()> {
-        let left = self.count_left(setups, tasks)?;
+        let left = self.count(setups, tasks)?.left;
         if left == 0 {
             return Ok(());
         }

@@ -1,50 +1,50 @@
-//! Tells whether a log's runs were made with the same model, suite and setup as today's.
+//! Tells whether a log's runs were made as today's would be.
+//!
+//! A fingerprint has two parts: what the user chose, and the first request that we made of it.
+//! Only the first is the user's to keep the same, since a release may word its requests anew.
 
-use anyhow::Result;
-use reasoning_toolkit::{Config, Format, Toolset};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::first_fingerprint::settings_as_first_written;
-use crate::suite::{Agent, Task};
+use crate::suite::Task;
 
-/// These count by their text in the prompt, so that they can be reworded or moved to other files.
-const IN_THE_PROMPT: [&str; 4] =
-    ["think_after_template", "few_shot_examples", "instructions_template", "examples_template"];
+pub enum Fit {
+    Same,
+    /// Nothing of the user's has changed, but the run was sent other requests.
+    OtherRequests,
+    Changed,
+}
 
-/// Has taken in all that can change a run, but for the task.
 pub struct Fingerprinter {
-    current: Sha256,
-    /// As 0.1.1 worked it out. `None` if a setting is in use that it did not have.
-    first: Option<Sha256>,
+    /// Has taken in all the user's choices, but for the task.
+    choices: Sha256,
+    request: String,
+    /// The same for the releases whose fingerprints had one part. rig wrote their requests.
+    stored: Vec<Sha256>,
 }
 
 impl Fingerprinter {
-    pub fn new(model: &Value, agent: &Agent, tools: &Toolset, config: &Config) -> Result<Self> {
-        let mut settings = json!(config).as_object().cloned().unwrap_or_default();
-        settings.retain(|key, _| !IN_THE_PROMPT.contains(&key.as_str()));
-        if let cues @ [_, ..] = &tools.cue_texts()[..] {
-            settings.insert("cues".into(), json!(cues));
+    pub fn new(choices: &Value, first_request: &Value, stored: &[Value]) -> Self {
+        let hasher = |value: &Value| Sha256::new_with_prefix(value.to_string());
+        Self {
+            choices: hasher(choices),
+            request: format!("{:.8x}", hasher(first_request).finalize()),
+            stored: stored.iter().map(hasher).collect(),
         }
-        let mut settings = Value::Object(settings);
-        settings.sort_all_objects();
-
-        let (prompt, turns) = (tools.system_prompt(""), tools.few_shot_turns(Format::OpenAiChat)?);
-        let definitions = tools.definitions(Format::Mcp)?;
-        let hasher = |settings: Value| {
-            let all = json!([model, agent, prompt, turns, definitions, settings]);
-            Sha256::new_with_prefix(all.to_string())
-        };
-        let first = settings_as_first_written(&json!(config)).map(|text| hasher(text.into()));
-        Ok(Self { current: hasher(settings), first })
     }
 
     pub fn of(&self, task: &Task) -> String {
-        finish(&self.current, task)
+        format!("{}-{}", finish(&self.choices, task), self.request)
     }
 
-    pub fn accepts(&self, task: &Task, fingerprint: &str) -> bool {
-        self.first.iter().chain([&self.current]).any(|hasher| finish(hasher, task) == fingerprint)
+    pub fn fit(&self, task: &Task, fingerprint: &str) -> Fit {
+        let (choices, request) = fingerprint.split_once('-').unwrap_or((fingerprint, ""));
+        let mut known = [&self.choices].into_iter().chain(&self.stored);
+        match known.any(|hasher| finish(hasher, task) == choices) {
+            true if request == self.request => Fit::Same,
+            true => Fit::OtherRequests,
+            false => Fit::Changed,
+        }
     }
 }
 

@@ -6,10 +6,10 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail};
 use reasoning_toolkit::{Event, Outcome, compare::Scoreboard};
 
-use super::setup::Setup;
+use super::{fingerprint::Fit, setup::Setup};
 use crate::{log::Source, suite::Task};
 
 /// Clones share their runs.
@@ -25,11 +25,12 @@ struct Runs {
 }
 
 /// What has been run of one task under one setup.
+#[derive(Default)]
 pub struct Trials {
     pub scored: HashSet<u64>,
     pub unscored: HashSet<u64>,
-    /// For further runs. It is the log's own, which may be in an earlier form.
-    pub fingerprint: String,
+    /// The scored ones that were sent other requests than a new run would be.
+    pub outdated: HashSet<u64>,
 }
 
 impl History {
@@ -54,29 +55,30 @@ impl History {
         }
     }
 
-    /// Fails if they were run with another fingerprint, since old and new runs must not be mixed.
+    /// Fails if the user has changed something since, as old and new runs must then not be mixed.
     pub fn trials(&self, setup: &Setup, task: &Task) -> Result<Trials> {
         let runs = self.lock();
         let outcomes =
             runs.outcomes.get(&(setup.name.clone(), task.id.clone())).into_iter().flatten();
-        let (scored, unscored): (Vec<_>, Vec<_>) =
-            outcomes.partition(|outcome| outcome.score().is_some());
-        let fingerprints: HashSet<_> =
-            scored.iter().map(|outcome| outcome.fingerprint().unwrap_or_default()).collect();
-        ensure!(
-            fingerprints.iter().all(|fingerprint| setup.fingerprints.accepts(task, fingerprint)),
-            "the suite, the setup or the model has changed since the log's runs of task {:?} \
- under `{}`; use a new log, or give the setup a new name",
-            task.id,
-            setup.name
-        );
-        let fingerprint = fingerprints
-            .into_iter()
-            .next()
-            .map_or_else(|| setup.fingerprints.of(task), str::to_owned);
-        let [scored, unscored] = [scored, unscored]
-            .map(|outcomes| outcomes.into_iter().filter_map(Outcome::trial).collect());
-        Ok(Trials { scored, unscored, fingerprint })
+        let mut trials = Trials::default();
+        for outcome in outcomes {
+            if outcome.score().is_none() {
+                trials.unscored.extend(outcome.trial());
+                continue;
+            }
+            trials.scored.extend(outcome.trial());
+            match setup.fingerprints.fit(task, outcome.fingerprint().unwrap_or_default()) {
+                Fit::Same => {}
+                Fit::OtherRequests => trials.outdated.extend(outcome.trial()),
+                Fit::Changed => bail!(
+                    "the suite, the setup or the model has changed since the log's runs of task \
+                     {:?} under `{}`; use a new log, or give the setup a new name",
+                    task.id,
+                    setup.name
+                ),
+            }
+        }
+        Ok(trials)
     }
 
     /// A run that was cut off keeps its id, so the next try gets a number behind it.

@@ -4,22 +4,24 @@ mod attempt;
 mod check;
 mod evaluator;
 mod fingerprint;
-mod first_fingerprint;
 mod history;
 mod lock;
 mod process;
+mod report;
 mod server;
 mod setup;
+mod stored;
 mod tools;
 
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use reasoning_toolkit::Config;
-use serde_json::json;
 
+use self::report::{DryRun, Report};
 pub use self::{
     evaluator::{Evaluator, SuiteFlags, compare},
+    report::Origin,
     setup::{Setup, no_toolkit},
 };
 use crate::{
@@ -75,17 +77,20 @@ pub async fn main(args: Args, config: Config) -> Result<()> {
     }
     let (setups, tasks): (Vec<_>, Vec<_>) =
         (setups.iter().collect(), evaluator.suite.tasks.iter().collect());
-    let left = evaluator.count_left(&setups, &tasks)?;
+    let before = evaluator.count(&setups, &tasks)?;
     if args.flags.dry_run {
-        return print_count(setups.len(), tasks.len(), left, &args.flags);
+        let count = DryRun::new(setups.len(), tasks.len(), args.flags.trials.into(), &before);
+        return Ok(terminal::print_report(&count, args.flags.json)?);
     }
     let finished = evaluator.run(&setups, &tasks).await;
+    let origin = Origin::new(&before, &evaluator.count(&setups, &tasks)?);
     let scoreboard = evaluator.scoreboard(&setups, &tasks);
     let comparison = compare(&scoreboard, &setups)?;
     let has_figures = comparison.setups().iter().any(|setup| setup.runs() > 0);
     // A reader that has left, as `head` does, must not skip the gates.
-    let printed = (finished.is_ok() || has_figures)
-        .then(|| terminal::print_report(&comparison, args.flags.json));
+    let printed = (finished.is_ok() || has_figures).then(|| {
+        terminal::print_report(&Report { comparison: &comparison, origin }, args.flags.json)
+    });
     finished?;
     for setup in comparison.setups() {
         ensure!(setup.runs() > 0, "no run of `{}` could be scored", setup.name());
@@ -120,17 +125,4 @@ impl Args {
         self.gates.check(&configs.iter().map(|(name, _)| *name).collect::<Vec<_>>(), &[])?;
         Ok(configs)
     }
-}
-
-fn print_count(setups: usize, tasks: usize, left: usize, flags: &SuiteFlags) -> Result<()> {
-    let (trials, runs) = (flags.trials, setups * tasks * usize::from(flags.trials));
-    Ok(if flags.json {
-        terminal::print_json(
-            &json!({ "setups": setups, "tasks": tasks, "trials": trials, "runs": runs, "runs_left": left }),
-        )
-    } else {
-        terminal::print(&format!(
-            "{runs} runs (setups × tasks × trials: {setups} × {tasks} × {trials}), of which {left} are still to do"
-        ))
-    }?)
 }

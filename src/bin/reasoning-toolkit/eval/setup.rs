@@ -4,11 +4,12 @@ use std::collections::{BTreeSet, HashMap};
 
 use anyhow::Result;
 use reasoning_toolkit::{Config, Guards, Tool, Toolset, ToolsetBuilder, Warning};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{fingerprint::Fingerprinter, tools::SuiteTools};
+use super::{fingerprint::Fingerprinter, stored, tools::SuiteTools};
 use crate::{
     baselines::NONE,
+    client::ModelFlags,
     flags::warn_of_lost_events,
     suite::{Suite, Task},
 };
@@ -19,7 +20,9 @@ pub fn no_toolkit() -> Config {
 
 pub struct Setup {
     pub name: String,
-    pub tools: Toolset,
+    /// What the model is sent at first, with a stand-in for the user's message.
+    pub first_request: Value,
+    tools: Toolset,
     /// For the tasks that have tools of their own, by id.
     tools_by_task: HashMap<String, Toolset>,
     pub warnings: Vec<String>,
@@ -32,7 +35,7 @@ impl Setup {
         config: Config,
         suite: &Suite,
         suite_tools: &SuiteTools,
-        model: &Value,
+        model: &ModelFlags,
     ) -> Result<Self> {
         let config = config.without_host_tools();
         let mut builder = config.clone().into_builder()?.on_sink_error(warn_of_lost_events);
@@ -70,8 +73,18 @@ impl Setup {
                 .map(|task| format!("an example repeats task {:?}, and so gives it away", task.id)),
         );
 
-        let fingerprints = Fingerprinter::new(model, &suite.agent, &tools, &config)?;
-        Ok(Self { name: name.into(), tools, tools_by_task, warnings, fingerprints })
+        let mut chat = model.conversation(&tools.start_run(), suite.agent.system.as_deref());
+        chat.say("?");
+        let first_request = chat.request()?;
+        let stored = stored::prefixes(model, &suite.agent, &tools, &config);
+        let shared = suite_tools.of_task(None);
+        let shared: Vec<_> =
+            shared.iter().map(|tool| (tool.name(), tool.description(), tool.schema())).collect();
+        let mut settings = json!(config);
+        settings.sort_all_objects();
+        let choices = json!([model.identity(), suite.agent, shared, settings]);
+        let fingerprints = Fingerprinter::new(&choices, &first_request, &stored);
+        Ok(Self { name: name.into(), first_request, tools, tools_by_task, warnings, fingerprints })
     }
 
     pub(super) fn tools_for(&self, task: &Task) -> &Toolset {

@@ -25,8 +25,8 @@ pub struct SuiteTool {
 pub struct Workbench {
     pub task: Task,
     pub servers: BTreeMap<String, Server>,
-
-    pub is_over: Arc<AtomicBool>,
+    /// Once a tool has set this, the model is asked no more.
+    pub is_over: AtomicBool,
     /// Why a server stopped answering, which is no fault of the model's.
     pub breakdown: Mutex<Option<String>>,
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use anyhow::{Result, ensure};
-use reasoning_toolkit::{Config, Examples, Format, ReasoningOptions, ThinkWhen};
+use reasoning_toolkit::{Config, Examples, ReasoningOptions, ThinkWhen};
 use serde_json::json;
 
 use super::{order::Order, pick::Pick};
@@ -57,13 +57,10 @@ pub fn all(
         }
         let (size, setup) =
             (size::total(&config)?, evaluator.setup(&words.join("-"), config.clone())?);
-        let shown = json!([
-            setup.tools.system_prompt(""),
-            setup.tools.few_shot_turns(Format::OpenAiChat)?,
-            setup.tools.definitions(Format::OpenAiChat)?,
-            setup.tools.cue_texts(),
-        ]);
-        if (size > 0 || !setup.tools.cue_texts().is_empty()) && seen.insert(shown.to_string()) {
+        // An asked thought does not show in the first request.
+        let think_after = json!(config)["think_after"].take();
+        let shown = json!([setup.first_request, think_after]).to_string();
+        if (size > 0 || !think_after.is_null()) && seen.insert(shown) {
             candidates.push(Candidate { config, setup, size });
         }
     }

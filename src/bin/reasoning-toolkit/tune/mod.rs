@@ -24,7 +24,7 @@ use self::{
 };
 use crate::{
     baselines::NONE,
-    eval::{Evaluator, SuiteFlags, compare, no_toolkit},
+    eval::{Evaluator, Origin, SuiteFlags, compare, no_toolkit},
     flags::ToolkitFlags,
     suite::Task,
     terminal,
@@ -84,7 +84,8 @@ pub async fn main(args: Args, toolkit: &ToolkitFlags) -> Result<()> {
     // A log that does not fit is refused before any request.
     let none = evaluator.setup(NONE, no_toolkit())?;
     let setups: Vec<_> = candidates.iter().map(|one| &one.setup).chain([&none]).collect();
-    evaluator.count_left(&setups, &[&split.to_choose_on[..], &split.held_out].concat())?;
+    let tasks = [&split.to_choose_on[..], &split.held_out].concat();
+    let before = evaluator.count(&setups, &tasks)?;
     if args.flags.dry_run {
         return Ok(terminal::print_report(&plan, args.flags.json)?);
     }
@@ -92,6 +93,7 @@ pub async fn main(args: Args, toolkit: &ToolkitFlags) -> Result<()> {
 
     let (winner, tried) = choose(&candidates, &split.to_choose_on, &plan, &evaluator).await?;
     evaluator.run(&[&winner.setup, &none], &split.held_out).await?;
+    let origin = Origin::new(&before, &evaluator.count(&setups, &tasks)?);
     let setups = [&none, &winner.setup];
     let scoreboard = evaluator.scoreboard(&setups, &split.held_out);
     let held_out = compare(&scoreboard, &setups)?;
@@ -106,7 +108,8 @@ pub async fn main(args: Args, toolkit: &ToolkitFlags) -> Result<()> {
     if is_better {
         out.write(&winner.config)?;
     }
-    let report = Report::new(tried, &picked, &split, held_out, is_better.then_some(&args.out));
+    let report =
+        Report::new(tried, &picked, &split, held_out, origin, is_better.then_some(&args.out));
     Ok(terminal::print_report(&report, args.flags.json)?)
 }
 

@@ -6,7 +6,7 @@ use reasoning_toolkit::compare::{Comparison, Summary};
 use serde::Serialize;
 
 use super::{candidates::Candidate, pick::Pick, split::Split};
-use crate::terminal::visible_line;
+use crate::{eval::Origin, terminal::visible_line};
 
 /// How a candidate did on the tasks that it got before it was dropped.
 #[derive(Serialize)]
@@ -58,6 +58,8 @@ pub struct Report {
     held_out_tasks: Vec<String>,
     held_out: Comparison,
     runs: usize,
+    #[serde(flatten)]
+    origin: Origin,
     tokens: Option<u64>,
     written: Option<String>,
 }
@@ -68,6 +70,7 @@ impl Report {
         picked: &[Pick],
         split: &Split<'_>,
         held_out: Comparison,
+        origin: Origin,
         written: Option<&PathBuf>,
     ) -> Self {
         let choosing = tried.iter().map(|tried| (tried.runs, tried.tokens_per_run));
@@ -82,6 +85,7 @@ impl Report {
             written: written.map(|path| path.display().to_string()),
             tried,
             held_out,
+            origin,
         }
     }
 }
@@ -109,6 +113,7 @@ impl fmt::Display for Report {
             Some(tokens) => writeln!(f, "It took {} runs and {tokens} tokens.", self.runs)?,
             None => writeln!(f, "It took {} runs. The provider counted no tokens.", self.runs)?,
         }
+        writeln!(f, "{}", self.origin)?;
         if let Some(path) = &self.written {
             return write!(
                 f,

@@ -42,14 +42,16 @@ fn a_call_that_the_server_could_not_parse_is_the_models_failure() {
         (
             "llamacpp:m",
             Move::Raw(200, vec![], json!({ "id": "c", "model": "m", "choices": [choice] })),
-            "truncated",
+            "cut off",
         ),
         ("gemini:m", Move::Raw(200, vec![], bare), "parse"),
         ("gemini:m", gemini("UNEXPECTED_TOOL_CALL"), "parse"),
         ("gemini:m", gemini("MALFORMED_RESPONSE"), "parse"),
-        ("gemini:m", gemini("CONTINUATION"), "truncated"),
+        ("gemini:m", gemini("CONTINUATION"), "cut off"),
     ];
-    let project = Project::new(&refunds(1));
+    // Gemini takes no parameter without a type.
+    let suite = refunds(1).to_string().replace(r#""note":{}"#, r#""note":{"type":"string"}"#);
+    let project = Project::new(&suite.parse().unwrap());
     for (name, reply, words) in cases {
         let model = Model::playing([reply]);
         let mut command =

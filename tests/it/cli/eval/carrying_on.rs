@@ -25,7 +25,10 @@ fn after_kill_9_no_finished_run_is_repeated() {
 
     let model = needs_to_think();
     let count = project.report(&model, &["--log", "log", "--dry-run"]);
-    assert_eq!(count, json!({ "setups": 2, "tasks": 4, "trials": 1, "runs": 8, "runs_left": 2 }));
+    assert_eq!(
+        count,
+        json!({ "setups": 2, "tasks": 4, "trials": 1, "runs": 8, "runs_left": 2, "outdated_runs": 0 })
+    );
     let report = project.report(&model, &["--log", "log"]);
     assert_eq!(model.requests().len(), 2 * 3);
     assert_eq!(
@@ -94,7 +97,9 @@ fn a_log_of_0_1_1_carries_on_while_the_model_would_see_the_same() {
         ["--log", "log.jsonl", "--config", "every-option.json", "--control", "--only", "control"];
     let defaults = ["--log", "log.jsonl", "--only", "toolkit"];
     for flags in [&every[..], &control, &defaults] {
-        assert_eq!(project.report(&model, flags)["setups"][0]["solved"], 2);
+        let report = project.report(&model, flags);
+        assert_eq!([&report["setups"][0]["solved"], &report["new_runs"]], [2, 0]);
+        assert_ne!(report["outdated_runs"], 0);
     }
     assert!(model.requests().is_empty());
 
@@ -105,12 +110,49 @@ fn a_log_of_0_1_1_carries_on_while_the_model_would_see_the_same() {
     }
 }
 
-#[test]
-fn a_fingerprint_is_the_same_in_every_release() {
+/// A project with this config, whose log has one run with this `fingerprint`.
+fn stored(config: &str, fingerprint: &str) -> Project {
     let project = Project::new(&refunds(1));
-    project.eval(&needs_to_think(), &["--log", "log", "--only", "none"]).output();
-    let log = read_log(project.0.path("log"));
-    assert_eq!(log.last().unwrap().outcome().unwrap().fingerprint(), Some("b593e94340baa54b"));
+    let outcome = json!({ "v": 1, "run_id": "toolkit/1/1", "id": 1, "kind": "outcome", "setup": "toolkit",
+        "task": "1", "trial": 1, "score": 1, "fingerprint": fingerprint });
+    project.0.write("log", format!("{outcome}\n"));
+    project.0.write("c.toml", config);
+    project
+}
+
+#[test]
+fn a_log_of_another_release_carries_on_and_the_report_says_that_its_requests_differ() {
+    const ORDER: &str = "think = false\nanalyze = false\nthink_after = ['lookup']\nrules = ['Be fair.']\n\
+        guards = { require = { refund = ['lookup'] }, offer_when_ready = true }";
+    const OWN_CUE: &str = "think_after = ['lookup', 'decline']\nthink_after_template = '{{default_cue}} {{think_name}}!'";
+    let logs = [
+        // As 0.1.2 wrote them, with its default of 16 turns.
+        ("analyze = false", "b34a868f3d83232f"),
+        (ORDER, "9570c7028e5adf0f"),
+        (OWN_CUE, "d9396e303e80cf5a"),
+        // The first part must be the same in every release, whatever its requests are.
+        ("analyze = false", "e823a22c483db767-00000000"),
+    ];
+    let flags = ["--config", "c.toml", "--only", "toolkit", "--log", "log", "--trials", "2"];
+    let model = Model::playing([says("No.")]);
+    for (config, fingerprint) in logs {
+        let project = stored(config, fingerprint);
+        let warning = "another release made 1 of the log's runs, and sent the model other requests";
+        assert_has(
+            project.eval(&model, &[&flags[..], &["--dry-run"]].concat()).output(),
+            &[warning],
+        );
+        assert_has(project.eval(&model, &flags).output(), &["New runs: 1.", warning]);
+        let report = project.report(&model, &flags);
+        let counts = [&report["setups"][0]["runs"], &report["new_runs"], &report["outdated_runs"]];
+        assert_eq!(counts, [2, 0, 1]);
+    }
+    for (config, fingerprint) in [
+        (ORDER.replace("fair", "kind"), "9570c7028e5adf0f"),
+        (OWN_CUE.replace('!', "?"), "d9396e303e80cf5a"),
+    ] {
+        assert_has(stored(&config, fingerprint).eval(&model, &flags).failure(), &["has changed"]);
+    }
 }
 
 #[test]

@@ -2,6 +2,7 @@ mod blame;
 mod carrying_on;
 mod expectations;
 mod gates;
+mod one_loop;
 #[cfg(unix)]
 mod order;
 mod programs;
