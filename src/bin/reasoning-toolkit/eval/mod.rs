@@ -82,6 +82,11 @@ pub async fn main(args: Args, config: Config) -> Result<()> {
         let count = DryRun::new(setups.len(), tasks.len(), args.flags.trials.into(), &before);
         return Ok(terminal::print_report(&count, args.flags.json)?);
     }
+    // New runs of a baseline say nothing about today's agent.
+    let mut judged = setups.clone();
+    judged.retain(|setup| ![NONE, CONTROL].contains(&setup.name.as_str()));
+    let left_to_judge = evaluator.count(&judged, &tasks)?.left;
+
     let finished = evaluator.run(&setups, &tasks).await;
     let origin = Origin::new(&before, &evaluator.count(&setups, &tasks)?);
     let scoreboard = evaluator.scoreboard(&setups, &tasks);
@@ -95,6 +100,13 @@ pub async fn main(args: Args, config: Config) -> Result<()> {
     for setup in comparison.setups() {
         ensure!(setup.runs() > 0, "no run of `{}` could be scored", setup.name());
     }
+    // Only a gate that is set objects to having nothing to judge.
+    let has_gate = args.gates.check(&[], &[]).is_err();
+    ensure!(
+        !has_gate || evaluator.count(&judged, &tasks)?.left < left_to_judge,
+        "no run that the gate judges is new, so it cannot tell how the agent does today; use a \
+         new log, or judge the stored runs with `log compare`"
+    );
     args.gates.judge(&scoreboard, &comparison, &[], 0)?;
     Ok(printed.unwrap_or(Ok(()))?)
 }

@@ -14,6 +14,27 @@ fn flags_make_the_exit_status_fail() {
     project.eval(&needs_to_think(), &["--fail-under", "1"]).output();
 }
 
+#[test]
+fn a_gate_does_not_pass_on_old_runs() {
+    let (project, broken) = (Project::new(&refunds(2)), Model::playing([says("No.")]));
+    let flags = ["--log", "log", "--only", "toolkit", "--fail-under", "1"];
+    assert_has(project.eval(&needs_to_think(), &flags).output(), &["New runs: 2."]);
+
+    let cases: [(&[&str], _); 3] = [
+        (&flags, "New runs: 0."),
+        // Only the baseline's are new.
+        (&["--log", "log", "--fail-under", "1"], "New runs: 2."),
+        (&["--log", "log", "--fail-on-worse"], "New runs: 0."),
+    ];
+    for (flags, count) in cases {
+        let finished = project.eval(&broken, flags);
+        assert_has(&finished.stdout, &[count]);
+        assert_has(finished.failure(), &["no run that the gate judges is new", "`log compare`"]);
+    }
+    let report = project.report(&broken, &["--log", "log"]);
+    assert_eq!([&report["new_runs"], &report["outdated_runs"]], [0, 0]);
+}
+
 /// Solves the first `solved` tasks, and gets no reply to the others.
 fn breaking_after(solved: u64) -> Model {
     Model::new(move |request, _| {
