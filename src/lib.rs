@@ -115,11 +115,6 @@ pub mod rig044;
 pub mod internal {
     pub use crate::{
         input::DataFile,
-        provider::{Definition, fault_in, read_definitions},
-        rig044::{
-            meter::full_usage,
-            text::{ends_with_cue, repeated_lookup},
-        },
         schema::{Fit, misfit_of_arguments},
     };
 }
@@ -129,7 +124,7 @@ pub mod internal {
 mod manual {
     #[doc = include_str!("../README.md")]
     mod readme {}
-    #[cfg(feature = "cli")]
+    #[cfg(all(feature = "mcp", feature = "rig044"))]
     #[doc = include_str!("../docs/agents.md")]
     mod agents {}
     #[doc = include_str!("../docs/audit-trail.md")]

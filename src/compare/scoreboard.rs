@@ -24,8 +24,7 @@ pub struct Scoreboard {
 }
 
 impl Scoreboard {
-    /// Whether the next event is the first of its run. The page and `log example` go by this too.
-    #[doc(hidden)]
+    /// Whether the next event is the first of its run.
     pub fn starts_a_run(&self, event: &Event) -> bool {
         self.positions.get(event.run_id()).is_none_or(|&known| self.runs[known].is_ended_by(event))
     }

@@ -47,7 +47,6 @@ impl Conversation {
         if let Some(frame) = self.frame.get() {
             return Ok(frame);
         }
-        self.format.check_has_messages()?;
         let tools = self.run.toolset();
         let mut guarded = tools.order().require.keys().filter(|_| tools.order().offers_when_ready);
         if let Some(name) = guarded.find(|name| tools.defined(name).is_none()) {
@@ -66,6 +65,7 @@ impl Conversation {
 
     pub(super) fn check_models_turn(&self) -> Result<()> {
         self.check_none_waits()?;
+        self.format.check_has_messages()?;
         if self.policy.has_begun()
             || matches!(self.last_part(), Some(Part::UserMessage(_) | Part::Result(_)))
         {

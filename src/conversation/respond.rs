@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::{Conversation, waiting::OpenTurn};
 use crate::{
     error::{ErrorKind, Result},
-    provider::{ModelResponse, Reading, Speaker, read_message, read_usage},
+    provider::{ModelResponse, Reading, Speaker, drop_bound_thinking, read_message, read_usage},
     run::{Next, Offer, Said},
     tool::{
         Part, Reply,
@@ -60,9 +60,12 @@ impl Conversation {
         self.check_models_turn()?;
         let offer = self.offer();
         // A response that was cut off is paid for all the same.
-        let (response, next) = self
+        let (mut response, next) = self
             .judge(body, &offer)
             .inspect_err(|_| self.run.record_reported(read_usage(self.format, body)))?;
+        if !offer.held.is_empty() {
+            drop_bound_thinking(&mut response.messages);
+        }
         if response.has_thinking {
             self.policy.on_native_thinking();
         }
@@ -72,7 +75,7 @@ impl Conversation {
         let start = self.messages.len();
         let (mut answer, mut signal) = (None, None);
         match next {
-            Next::GoOn => signal = self.run_calls(&response, &offer).await,
+            Next::GoOn => signal = self.run_calls(&response).await,
             Next::Answer(text) => {
                 self.run.take_response(&response);
                 if response.is_empty() {
@@ -168,14 +171,12 @@ impl Conversation {
         }
     }
 
-    async fn run_calls(&mut self, response: &ModelResponse, offer: &Offer) -> Option<Signal> {
+    async fn run_calls(&mut self, response: &ModelResponse) -> Option<Signal> {
         let run = self.run.clone();
         run.take_response(response);
         let closing = CloseWhenDone(self);
-        let (open, policy) = (
-            closing.0.open_turn.insert(OpenTurn::new(response, offer.held.len())),
-            &mut closing.0.policy,
-        );
+        let (open, policy) =
+            (closing.0.open_turn.insert(OpenTurn::new(response)), &mut closing.0.policy);
 
         let mut running = Vec::new();
         for (call, slot) in response.calls().zip(&mut open.calls) {

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::{Conversation, out_of_order};
 use crate::{
     error::Result,
-    provider::{ModelResponse, drop_bound_thinking},
+    provider::ModelResponse,
     tool::{
         Call, CallKind, CallResult, Reply, ReplyKind,
         wording::{CANCELLED, NOT_RUN},
@@ -46,9 +46,6 @@ pub(super) struct OpenTurn {
     messages: Vec<Value>,
     pub calls: Vec<Slot>,
     pub said_meanwhile: Vec<String>,
-    /// How many tools its request held back.
-    #[serde(default, skip_serializing_if = "is_zero")]
-    held_tools: usize,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -66,13 +63,9 @@ enum State {
     Done { content: String, is_error: bool },
 }
 
-fn is_zero(count: &usize) -> bool {
-    *count == 0
-}
-
 impl OpenTurn {
     /// Each call counts as cancelled until it has something better.
-    pub fn new(response: &ModelResponse, held_tools: usize) -> Self {
+    pub fn new(response: &ModelResponse) -> Self {
         let calls = response.sent.iter().map(|(call, kind)| Slot {
             call_id: call.id.clone(),
             name: call.name.clone(),
@@ -83,7 +76,6 @@ impl OpenTurn {
             messages: response.messages.clone(),
             calls: calls.collect(),
             said_meanwhile: Vec::new(),
-            held_tools,
         }
     }
 }
@@ -201,9 +193,6 @@ impl Conversation {
         };
         let Some(open) = self.open_turn.take_if(is_done) else { return };
         self.format.append(&mut self.messages, open.messages);
-        if self.offer().held.len() < open.held_tools {
-            drop_bound_thinking(&mut self.messages);
-        }
         let mut results: Vec<_> = open.calls.into_iter().filter_map(Slot::into_result).collect();
         if let Some((last, _)) = results.last_mut() {
             // A new message of the user's comes first.

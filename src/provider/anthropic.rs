@@ -98,13 +98,19 @@ impl Wire for Anthropic {
     }
 
     fn write_request(&self, request: Request<'_>) -> Value {
+        let mark = request.marks_cache.then(|| json!({ "type": "ephemeral" }));
+        // Conversations share the system prompt, so it has a mark of its own.
+        let system = filled(request.system).map(|text| match &mark {
+            Some(mark) => json!([{ "type": "text", "text": text, "cache_control": mark }]),
+            None => text,
+        });
         object([
             ("tools", filled(request.tools)),
-            ("system", filled(request.system)),
+            ("system", system),
             ("messages", Some(request.messages.into())),
             ("tool_choice", request.forbids_calls.then(|| json!({ "type": "none" }))),
             // At the top it marks the last block, so no message has to change.
-            ("cache_control", request.marks_cache.then(|| json!({ "type": "ephemeral" }))),
+            ("cache_control", mark),
         ])
     }
 

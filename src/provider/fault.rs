@@ -48,12 +48,6 @@ const RATE_PHRASES: [&str; 4] =
     ["rate limit", "too many requests", "resource exhausted", "throttl"];
 const DAY_PHRASES: [&str; 3] = ["per day", "perday", "daily"];
 
-/// What is wrong with a response in any form, if anything.
-#[cfg(feature = "cli")]
-pub fn fault_in(response: &Value) -> Option<Error> {
-    open(Format::of_response(response).unwrap_or(Format::OpenAiChat), response).err()
-}
-
 /// The model's messages and whether it is done, unless the response cannot be acted on.
 pub(super) fn open(format: Format, response: &Value) -> Result<(Vec<Value>, bool)> {
     let opened = format.wire()?.read_response(response);

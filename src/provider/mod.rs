@@ -17,8 +17,6 @@ mod lookup;
 mod markup;
 mod mcp;
 mod mend;
-#[cfg(feature = "cli")]
-mod read_definitions;
 mod response;
 mod responses;
 mod stream;
@@ -29,13 +27,7 @@ mod write;
 pub use format::Format;
 pub use response::ModelResponse;
 
-#[cfg(feature = "cli")]
-pub use self::{
-    fault::fault_in,
-    read_definitions::{Definition, read_definitions},
-};
-pub(crate) use definitions::definitions;
-pub(crate) use definitions::parameters;
+pub(crate) use definitions::{definitions, parameters};
 pub(crate) use few_shot::few_shot_messages;
 pub(crate) use forget::{drop_bound_thinking, without_calls};
 #[cfg(feature = "rig044")]

@@ -41,17 +41,7 @@ impl ReasoningOptions {
             }
         }
         parts.extend(example.final_answer().map(|answer| Part::Answer(answer.into())));
-
-        // Several providers refuse a user's text straight after a result.
-        let mut whole = Vec::new();
-        let mut parts = parts.into_iter().peekable();
-        while let Some(part) = parts.next() {
-            let lacks_answer = matches!(part, Part::Result(_))
-                && matches!(parts.peek(), None | Some(Part::UserMessage(_)));
-            whole.push(part);
-            whole.extend(lacks_answer.then(|| Part::Answer("That is done.".into())));
-        }
-        whole
+        parts
     }
 
     fn reasoning_call(&self, step: &Step) -> [Part; 2] {

@@ -162,9 +162,6 @@ impl AgentHook for ToolsetHook {
                 Err(problem) => OutcomeAction::stop(problem),
             };
         }
-        if let (EffectKind::Completion { .. }, Err(report)) = (event.kind, event.outcome) {
-            return self.prompt(context).mend_failure(context, &report.message);
-        }
         let EffectKind::ToolCall { name, args } = event.kind else { return OutcomeAction::Proceed };
         let prompt = self.prompt(context);
         let dispatch = lock(&prompt.calls).get(&event.id).cloned();

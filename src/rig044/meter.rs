@@ -33,7 +33,7 @@ impl Meter {
 }
 
 /// rig's counts, with what it misses in the provider's own body.
-pub fn full_usage(response: &CompletionResponse) -> completion::Usage {
+fn full_usage(response: &CompletionResponse) -> completion::Usage {
     let mut usage = response.usage;
     if let Some((ours, (input, output))) =
         usage_in(&response.raw).zip(usage.input_tokens.zip(usage.output_tokens))

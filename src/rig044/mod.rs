@@ -22,12 +22,12 @@
 
 mod dispatches;
 mod hook;
-pub(crate) mod meter;
+mod meter;
 mod prompt;
 mod request;
 mod response;
 mod stream;
-pub(crate) mod text;
+mod text;
 mod tools;
 
 use std::sync::Arc;

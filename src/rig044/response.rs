@@ -2,11 +2,10 @@
 
 use rig_agent::agent::{HookContext, OutcomeAction};
 use rig_core::{
-    completion::{CompletionResponse, FinishReason, Usage},
+    completion::{CompletionResponse, FinishReason},
     effect::Outcome,
-    message::{AssistantContent, Origin},
+    message::AssistantContent,
 };
-use serde_json::Value;
 
 use super::{prompt::Prompt, text};
 use crate::{
@@ -71,20 +70,6 @@ impl Prompt {
     /// rig lets no hook take a call out of a response, so such a call is refused instead.
     pub fn is_lost_to_cut(&self, context: &HookContext, position: usize) -> bool {
         lock(&self.cut_off).is_some_and(|(turn, saved)| turn == context.turn() && position >= saved)
-    }
-
-    /// Takes a server's refusal of a call that was ruled out for an empty reply.
-    pub fn mend_failure(&self, context: &HookContext, message: &str) -> OutcomeAction {
-        let offer = self.offer();
-        if !message.contains("tool_use_failed") || !lock(&self.policy).forgives_refused_call(&offer)
-        {
-            return OutcomeAction::Proceed;
-        }
-        let origin = Origin::new(env!("CARGO_PKG_NAME"), "", "");
-        self.mend(
-            context,
-            &CompletionResponse::new(Vec::new(), Usage::default(), origin, Value::Null),
-        )
     }
 
     /// Changes a response that could not go into the history: an empty one, or a thought that was

@@ -55,7 +55,7 @@ pub(super) fn count_calls(content: &[AssistantContent]) -> usize {
 }
 
 /// Whether the request after this result asks for a thought.
-pub fn ends_with_cue(result: &ToolResult, toolset: &Toolset) -> bool {
+pub(super) fn ends_with_cue(result: &ToolResult, toolset: &Toolset) -> bool {
     result
         .content
         .iter()

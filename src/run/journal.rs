@@ -16,10 +16,7 @@ use super::{loop_guards::LoopGuards, order::OrderState, verdict::Verdict};
 use crate::{
     tool::{Call, Reply, ReplyKind, Tool, is_valid_name},
     toolset::Toolset,
-    trace::{
-        Event, EventKind, Memory, NextAction, Note, Origin, Reason, Refusal, Sink, Step, ToolCall,
-        lock,
-    },
+    trace::{Event, EventKind, Memory, Note, Origin, Reason, Refusal, Sink, ToolCall, lock},
 };
 
 /// No lock but `delivery` is held while a sink runs, so a sink can use the run as anyone can.
@@ -31,7 +28,6 @@ pub(super) struct Journal {
     delivery: Mutex<()>,
     own_sinks: Mutex<Vec<Arc<dyn Sink>>>,
     pub memory: Mutex<Memory>,
-    pub last_next_action: Mutex<Option<NextAction>>,
     pub sink_errors: AtomicU64,
 }
 
@@ -54,7 +50,6 @@ impl Journal {
             delivery: Mutex::default(),
             own_sinks: Mutex::default(),
             memory: Mutex::new(Memory::new(settings.max_run_events, settings.max_run_bytes)),
-            last_next_action: Mutex::default(),
             sink_errors: AtomicU64::new(0),
             toolset,
         }
@@ -131,7 +126,7 @@ impl Journal {
         let mut ledger = lock(&self.ledger);
         self.observe(&mut ledger, &event, 0);
         ledger.last_id = ledger.last_id.max(event.id());
-        self.remember(event);
+        lock(&self.memory).push(event);
     }
 
     fn observe(&self, ledger: &mut Ledger, event: &Event, position: usize) -> Option<Verdict> {
@@ -175,7 +170,7 @@ impl Journal {
             for sink in self.toolset.settings().sinks.iter().chain(&own_sinks) {
                 self.send(sink.as_ref(), &event);
             }
-            self.remember(event);
+            lock(&self.memory).push(event);
         }
     }
 
@@ -187,13 +182,6 @@ impl Journal {
             let _ =
                 catch_unwind(AssertUnwindSafe(|| (self.toolset.settings().on_sink_error)(&error)));
         }
-    }
-
-    fn remember(&self, event: Event) {
-        if let Some(next_action) = event.step().and_then(Step::next_action) {
-            *lock(&self.last_next_action) = Some(next_action);
-        }
-        lock(&self.memory).push(event);
     }
 }
 

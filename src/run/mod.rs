@@ -35,7 +35,7 @@ pub(crate) use self::{
 use crate::{
     tool::State,
     toolset::Toolset,
-    trace::{Event, EventKind, NextAction, Outcome, Sink, Step, Usage, lock},
+    trace::{Event, EventKind, Outcome, Sink, Step, Usage, lock},
 };
 
 /// One conversation: its events, its guards, and any values of yours.
@@ -53,7 +53,7 @@ use crate::{
 /// let arguments = r#"{"result":"4 seats","analysis":"Enough.","next_action":"final_answer"}"#;
 /// let reply = run.call("analyze", arguments).await;
 /// assert_eq!(reply.content(), "Noted. Now answer the user.");
-/// assert_eq!(run.last_next_action(), Some(NextAction::FinalAnswer));
+/// assert_eq!(run.steps()[0].next_action(), Some(NextAction::FinalAnswer));
 /// # Ok::<(), reasoning_toolkit::Error>(()) }).unwrap();
 /// ```
 #[derive(Clone)]
@@ -160,11 +160,6 @@ impl Run {
     /// The events that are still in memory, oldest first.
     pub fn events(&self) -> Vec<Event> {
         lock(&self.0.journal.memory).events().cloned().collect()
-    }
-
-    /// What the latest analysis decided.
-    pub fn last_next_action(&self) -> Option<NextAction> {
-        *lock(&self.0.journal.last_next_action)
     }
 
     /// How many events the run has dropped to stay within its

@@ -103,7 +103,7 @@ fn inner_misfit(schema: &Value, value: &Value, path: &str, fit: Fit) -> Option<S
     })
 }
 
-fn has_type(value: &Value, kind: &str) -> bool {
+pub(super) fn has_type(value: &Value, kind: &str) -> bool {
     match value {
         Value::Null => kind == "null",
         Value::Bool(_) => kind == "boolean",

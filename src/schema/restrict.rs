@@ -5,6 +5,7 @@ use serde_json::{Map, Value, json};
 
 use super::{
     dialect::{Dialect, Treatment},
+    misfit::has_type,
     simplify::{describe, list, types, unwrap_lone_branch},
 };
 
@@ -137,7 +138,10 @@ fn split_enum_by_type(schema: &mut Keywords) -> Result<(), String> {
         return Err("has several types, listed values and alternatives; keep only `anyOf`".into());
     }
     let branches = kinds.iter().filter_map(|kind| {
-        let values: Vec<_> = values.iter().filter(|value| has_type(value, kind)).collect();
+        let values: Vec<_> = values
+            .iter()
+            .filter(|value| has_type(value, kind.as_str().unwrap_or_default()))
+            .collect();
         match values[..] {
             [] => None,
             [Value::Null] => Some(json!({ "type": kind })),
@@ -170,20 +174,6 @@ fn drop_type_beside_alternatives(schema: &mut Keywords) {
         branch.get("type").is_none() || types(branch.get("type")).iter().any(is_allowed)
     });
     schema.shift_remove("type");
-}
-
-fn has_type(value: &Value, kind: &Value) -> bool {
-    match value {
-        Value::Null => kind == "null",
-        Value::Bool(_) => kind == "boolean",
-        Value::Number(number) => {
-            kind == "number"
-                || kind == "integer" && number.as_f64().is_some_and(|n| n.fract() == 0.0)
-        }
-        Value::String(_) => kind == "string",
-        Value::Array(_) => kind == "array",
-        Value::Object(_) => kind == "object",
-    }
 }
 
 /// Gemini has no `null` type. Takes it out, and says whether it was there.

@@ -158,20 +158,6 @@ impl ToolsetBuilder {
         toolset.check_rules()?;
         Ok(toolset)
     }
-
-    /// For a program that reads a config, and has none of the agent's tools.
-    #[cfg(feature = "cli")]
-    #[doc(hidden)]
-    pub fn assuming_required_tools(self) -> Self {
-        let required =
-            self.settings.guards.require.iter().flat_map(|(tool, lookups)| {
-                lookups.iter().map(|lookup| &lookup.tool).chain([tool])
-            });
-        let cued = self.toolkits.iter().flat_map(Toolkit::cues).map(|(tool, _)| tool);
-        let is_missing = |name: &&String| self.tools.iter().all(|(tool, _)| tool.name() != *name);
-        let names: Vec<_> = required.chain(cued).filter(is_missing).cloned().collect();
-        self.host_tools(names)
-    }
 }
 
 impl fmt::Debug for ToolsetBuilder {

@@ -63,11 +63,4 @@ impl Toolset {
         };
         (!lookups.is_empty()).then(|| lookups.into_iter().map(line).collect::<Vec<_>>().join("\n"))
     }
-
-    /// What the model reads of `think_after`, for a fingerprint.
-    #[cfg(feature = "cli")]
-    #[doc(hidden)]
-    pub fn cue_texts(&self) -> Vec<&str> {
-        self.cues().map(|(_, cue)| &**cue).collect()
-    }
 }

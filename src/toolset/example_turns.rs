@@ -23,6 +23,14 @@ impl Toolset {
             }
             position += usize::from(!matches!(part, Part::Call(..)));
         }
+        // Several providers refuse a user's text straight after a result.
+        for end in (1..=parts.len()).rev() {
+            if let [Part::Result(_)] | [Part::Result(_), Part::UserMessage(_), ..] =
+                parts[end - 1..]
+            {
+                parts.insert(end, Part::Answer("That is done.".into()));
+            }
+        }
         parts
     }
 
@@ -40,10 +48,9 @@ impl Toolset {
     ///
     /// Those of another toolset are told by the ids of their calls.
     pub(crate) fn count_example_parts(&self, parts: &[Part]) -> usize {
-        let own = || self.0.toolkits.iter().flat_map(Toolkit::few_shot);
-        let count = own().count();
-        if (1..=parts.len()).contains(&count) && own().zip(parts).all(is_same) {
-            return count;
+        let own = self.few_shot();
+        if (1..=parts.len()).contains(&own.len()) && own.iter().zip(parts).all(is_same) {
+            return own.len();
         }
         let mut end = 0;
         for (position, part) in parts.iter().enumerate() {

@@ -38,6 +38,6 @@ mod mcp;
 #[cfg(feature = "mcp")]
 mod mcp_streams;
 
-// These need rig's HTTP client or the binary, which both come with `cli`.
+// These need the binary, or share its scripted server.
 #[cfg(feature = "cli")]
 mod cli;

@@ -14,7 +14,6 @@ fn memory_is_bounded_by_count_and_sinks_still_see_everything() {
     }
     assert_eq!(run.steps().iter().map(Step::text).collect::<Vec<_>>(), ["c", "d"]);
     assert_eq!((run.dropped_events(), seen.events().len()), (2, 4));
-    assert_eq!(run.last_next_action(), Some(NextAction::Validate));
 }
 
 #[test]

@@ -19,7 +19,7 @@ fn acknowledgements_are_short_whatever_the_step() {
             call(&run, "analyze", json!({ "result": next, "analysis": long, "next_action": next }));
         assert_eq!(reply.content(), format!("Noted. {advice}."));
     }
-    assert_eq!(run.last_next_action(), Some(NextAction::FinalAnswer));
+    assert_eq!(run.steps().last().unwrap().next_action(), Some(NextAction::FinalAnswer));
 }
 
 #[test]

@@ -177,7 +177,7 @@ fn a_response_that_cannot_be_acted_on_runs_nothing_and_names_its_cause() {
             ErrorKind::Refused,
             "OTHER",
         ),
-        (Bedrock, json!({ "message": "Too many requests" }), ErrorKind::Provider, "Too many"),
+        (Bedrock, json!({ "message": "Too many requests" }), ErrorKind::RateLimited, "Too many"),
         (
             OpenAiChat,
             json!({ "choices": [{ "finish_reason": "content_filter: OTHER" }] }),

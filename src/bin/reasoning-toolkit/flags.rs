@@ -4,9 +4,8 @@ use std::{io, path::PathBuf, sync::Once};
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use reasoning_toolkit::{
-    Config, Detail, Examples, FilteredSink, LogFile, Sink, Toolset, ToolsetBuilder,
-};
+use reasoning_toolkit::{Config, Detail, Examples, FilteredSink, LogFile, Sink, Toolset};
+use serde_json::{Value, json};
 
 use crate::{redact::RedactFlag, terminal};
 
@@ -95,15 +94,25 @@ impl LogFlags {
         if let Some(sink) = self.sink()? {
             builder = builder.sink(sink);
         }
-        build_and_warn(builder)
+        Ok(reviewed(builder.build()?))
     }
 }
 
-/// Builds the toolset, and prints what is doubtful in its examples, rules and templates.
-pub fn build_and_warn(builder: ToolsetBuilder) -> Result<Toolset> {
-    let tools = builder.build()?;
+/// For a command that has none of the agent's tools: those that the order names are taken to exist.
+pub fn without_agent(config: &Config) -> Result<Toolset> {
+    let keys = json!(config);
+    let require = keys["guards"]["require"].as_object().into_iter().flatten();
+    let lookups = require.clone().map(|(_, lookups)| lookups).chain([&keys["think_after"]]);
+    let lookups = lookups.filter_map(Value::as_array).flatten();
+    let names = lookups.filter_map(|lookup| lookup.as_str().or(lookup["tool"].as_str()));
+    let names = names.chain(require.map(|(tool, _)| tool.as_str()));
+    Ok(config.clone().into_builder()?.host_tools(names).build()?)
+}
+
+/// Prints what is doubtful in the examples, rules and templates.
+pub fn reviewed(tools: Toolset) -> Toolset {
     tools.warnings().iter().for_each(|warning| terminal::report("warning", warning));
-    Ok(tools)
+    tools
 }
 
 /// Warns once, because a full disk fails every event.

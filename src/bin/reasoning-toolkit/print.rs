@@ -7,7 +7,10 @@ use clap::{
 };
 use reasoning_toolkit::{Config, Format};
 
-use crate::{flags::build_and_warn, size, terminal};
+use crate::{
+    flags::{reviewed, without_agent},
+    size, terminal,
+};
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -41,29 +44,20 @@ fn format_parser() -> impl TypedValueParser<Value = Format> {
         .try_map(|name| name.parse::<Format>())
 }
 
-pub fn prompt(args: &Prompt, config: Config) -> Result<()> {
-    if args.size {
-        build_and_warn(config.clone().into_builder()?.assuming_required_tools())?;
-        return Ok(terminal::print(&size::table(&config)?)?);
+pub fn prompt(args: &Prompt, mut config: Config) -> Result<()> {
+    if args.turns.is_some() {
+        config = config.map_options(|options| options.few_shot_as_turns(true));
     }
-    if let Some(format) = args.turns {
-        let config = config.map_options(|options| options.few_shot_as_turns(true));
-        return Ok(terminal::print_json(
-            &build_and_warn(config.into_builder()?.assuming_required_tools())?
-                .few_shot_turns(format)?,
-        )?);
-    }
-    let prompt = build_and_warn(config.into_builder()?.assuming_required_tools())?
-        .system_prompt(args.base.as_deref().unwrap_or_default());
-    if !prompt.is_empty() {
-        terminal::print(&prompt)?;
+    let tools = reviewed(without_agent(&config)?);
+    match (args.turns, tools.system_prompt(args.base.as_deref().unwrap_or_default())) {
+        _ if args.size => terminal::print(&size::table(&config)?)?,
+        (Some(format), _) => terminal::print_json(&tools.few_shot_turns(format)?)?,
+        (None, prompt) if !prompt.is_empty() => terminal::print(&prompt)?,
+        _ => {}
     }
     Ok(())
 }
 
 pub fn tools(args: &Tools, config: Config) -> Result<()> {
-    Ok(terminal::print_json(
-        &build_and_warn(config.into_builder()?.assuming_required_tools())?
-            .definitions(args.format)?,
-    )?)
+    Ok(terminal::print_json(&reviewed(without_agent(&config)?).definitions(args.format)?)?)
 }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use reasoning_toolkit::{Config, Examples, Format, ReasoningOptions};
 use serde_json::Value;
 
-use crate::terminal::visible_line;
+use crate::{flags::without_agent, terminal::visible_line};
 
 /// The tokenizer is slow on a long stretch without spaces, and can run out of stack.
 const PIECE_BYTES: usize = 16 * 1024;
@@ -41,8 +41,7 @@ fn of_prompt(
     config: &Config,
     change: impl FnOnce(ReasoningOptions) -> ReasoningOptions,
 ) -> Result<usize> {
-    let tools =
-        config.clone().map_options(change).into_builder()?.assuming_required_tools().build()?;
+    let tools = without_agent(&config.clone().map_options(change))?;
     Ok(tokens(&tools.system_prompt("")) + of_list(tools.few_shot_turns(Format::OpenAiChat)?))
 }
 
@@ -51,14 +50,7 @@ fn of_list(items: Vec<Value>) -> usize {
 }
 
 fn of_definitions(config: &Config) -> Result<usize> {
-    Ok(of_list(
-        config
-            .clone()
-            .into_builder()?
-            .assuming_required_tools()
-            .build()?
-            .definitions(Format::OpenAiChat)?,
-    ))
+    Ok(of_list(without_agent(config)?.definitions(Format::OpenAiChat)?))
 }
 
 /// All that the toolkit adds to a request.

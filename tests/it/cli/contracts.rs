@@ -77,7 +77,8 @@ fn anthropic_alone_is_asked_to_cache_the_prompt() {
         let model = Model::playing([says("Done.")]);
         ask(provider, &model.url, &[]).output();
         let request = &model.requests()[0];
-        assert_eq!(request["cache_control"].is_object(), provider == "anthropic", "{request}");
+        let marks = [&request["cache_control"], &request["system"][0]["cache_control"]];
+        assert_eq!(marks.map(Value::is_object), [provider == "anthropic"; 2], "{request}");
     }
 }
 

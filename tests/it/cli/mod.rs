@@ -10,12 +10,17 @@ mod log;
 mod own_fields;
 mod real_model;
 mod redact;
+#[cfg(feature = "rig044")]
 mod rig;
+#[cfg(feature = "rig044")]
 mod rig_parity;
+#[cfg(feature = "rig044")]
 mod rig_spans;
+#[cfg(feature = "rig044")]
 mod rig_state;
 mod run;
 mod run_connection;
+mod safety;
 
 use std::{
     io::Write,

@@ -269,12 +269,11 @@ async fn under_rig_a_response_that_was_cut_off_runs_nothing_and_is_no_answer() {
 }
 
 #[tokio::test]
-async fn under_rig_a_missing_or_refused_call_is_asked_for_once_more() {
-    let groq = json!({ "error": { "code": "tool_use_failed", "message": "Not listed" } });
+async fn under_rig_a_missing_or_dropped_call_is_asked_for_once_more() {
     let tools = agent().guards(guards().offer_when_ready(true)).build().unwrap();
     for (first, words) in [
         (ending(&text("I will refund it now."), "tool_calls", false), "none came"),
-        (Move::Raw(400, vec![], groq), "first call lookup"),
+        (says(""), "first call lookup"),
     ] {
         let model = Model::playing([first, says("No.")]);
         let agent = builder("llamacpp", &model).toolset(&tools).build();

@@ -20,7 +20,13 @@ fn calling(names: &'static [&'static str]) -> Model {
         if request["messages"].to_string().contains("call_0") {
             says("Done.")
         } else {
-            Move::Calls(names.iter().map(|name| (*name, "{}".into())).collect())
+            Move::Calls(
+                names
+                    .iter()
+                    .zip(0..)
+                    .map(|(name, n)| (*name, json!({ "n": n }).to_string()))
+                    .collect(),
+            )
         }
     })
 }

@@ -19,6 +19,8 @@ pub enum Move {
     /// Text beside calls.
     Both(String, Vec<(&'static str, String)>),
     Raw(u16, Vec<(&'static str, String)>, Value),
+    /// A body of Chat Completions, streamed as one chunk.
+    Chunk(Value),
 }
 
 pub fn calls(name: &'static str, arguments: impl ToString) -> Move {
@@ -99,6 +101,17 @@ fn respond(path: &str, next: Move, wants_stream: bool) -> Response {
         Move::Say(text) => (Some(text), Vec::new()),
         Move::Calls(calls) => (None, calls),
         Move::Both(text, calls) => (Some(text), calls),
+        Move::Chunk(mut body) => {
+            let mut delta = body["choices"][0]["message"].take();
+            for (index, call) in
+                delta["tool_calls"].as_array_mut().into_iter().flatten().enumerate()
+            {
+                call["index"] = index.into();
+            }
+            body["choices"][0]["delta"] = delta;
+            return ([("content-type", "text/event-stream")], format!("data: {body}\n\n"))
+                .into_response();
+        }
         Move::Raw(status, headers, body) => {
             let headers: HeaderMap = headers
                 .into_iter()

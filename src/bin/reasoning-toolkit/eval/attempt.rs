@@ -78,10 +78,8 @@ impl Attempt<'_> {
             Err(provider) => return Err(provider.into()),
         };
 
-        let answer =
-            if self.setup.tools_for(self.task).is_call_as_text(&answer) { "" } else { &answer };
         let mut misses =
-            self.task.expect.misses(&MadeCall::all_in(&events, &self.task.results), answer);
+            self.task.expect.misses(&MadeCall::all_in(&events, &self.task.results), &answer);
         misses.extend(model_failure);
         if let Some(check) = self
             .task

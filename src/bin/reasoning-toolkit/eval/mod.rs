@@ -101,9 +101,8 @@ pub async fn main(args: Args, config: Config) -> Result<()> {
         ensure!(setup.runs() > 0, "no run of `{}` could be scored", setup.name());
     }
     // Only a gate that is set objects to having nothing to judge.
-    let has_gate = args.gates.check(&[], &[]).is_err();
     ensure!(
-        !has_gate || evaluator.count(&judged, &tasks)?.left < left_to_judge,
+        !args.gates.is_set() || evaluator.count(&judged, &tasks)?.left < left_to_judge,
         "no run that the gate judges is new, so it cannot tell how the agent does today; use a \
          new log, or judge the stored runs with `log compare`"
     );

@@ -10,13 +10,10 @@ use rmcp::{
     service::{ClientInitializeError, ClientLifecycleMode, ClientServiceExt, RunningService},
 };
 use serde_json::json;
-use tokio::{process::Command, sync::Mutex, task::JoinHandle, time::timeout};
+use tokio::{sync::Mutex, task::JoinHandle, time::timeout};
 
 use super::process::{Process, Tail};
-use crate::{
-    client::key_variables,
-    suite::{Arguments, ServerSpec, Suite, ToolSpec},
-};
+use crate::suite::{Arguments, ServerSpec, Suite, ToolSpec};
 
 /// Long enough for `npx` or `uvx` to fetch a server.
 const START_TIME: Duration = Duration::from_secs(120);
@@ -65,7 +62,6 @@ impl Server {
         let mut failure = None;
         for lifecycle in [ClientLifecycleMode::Initialize, stateless] {
             let mut command = spec.command(&suite.folder)?;
-            withhold_keys(&mut command);
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
             let mut process =
                 Process::start(&mut command).with_context(|| spec.program().to_owned())?;
@@ -175,13 +171,4 @@ fn text_of(result: &CallToolResult) -> String {
         )
     });
     texts.collect::<Vec<_>>().join("\n")
-}
-
-/// A server gets a provider's key only if the suite names it.
-fn withhold_keys(command: &mut Command) {
-    for key in key_variables() {
-        if command.as_std().get_envs().all(|(name, _)| name != key) {
-            command.env_remove(key);
-        }
-    }
 }

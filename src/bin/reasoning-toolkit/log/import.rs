@@ -78,7 +78,7 @@ impl Sink for StandardOutput {
 }
 
 pub fn main(args: &Args, config: Config) -> Result<()> {
-    let tools = config.into_builder()?.assuming_required_tools().build()?;
+    let tools = crate::flags::without_agent(&config)?;
     let output = args.privacy.filter(StandardOutput);
     let (name, bytes) = Source::open(&args.file)?.into_parts();
     let mut import = args.configure(tools.import(name, bytes)?);

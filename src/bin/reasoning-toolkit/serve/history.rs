@@ -35,14 +35,15 @@ pub fn to_step(mut call: Value, made: Call<'_>, reply: &Reply) -> Value {
 }
 
 /// The items as the upstream takes them: the calls of one turn together, and then their outputs.
-pub fn for_upstream(items: &[Value]) -> Vec<Value> {
+/// `earlier` is what the upstream gets before them.
+pub fn for_upstream(items: &[Value], earlier: &[Value]) -> Vec<Value> {
     let is_call = |item: &Value| is_step(item) || can_be_answered(item);
     let is_same_turn = |item: &Value, next: &Value| {
         let goes_on = is_call(item) && item[ENDS_TURN] != true;
         (goes_on && is_call(next)) || ((goes_on || is_output(item)) && is_output(next))
     };
     // Upstreams refuse a call id that any other call has, in whichever turn.
-    let clients = items.iter().filter(|item| !is_step(item));
+    let clients = earlier.iter().chain(items).filter(|item| !is_step(item));
     let mut taken_ids = clients.map(|item| text(&item["call_id"])).collect();
     items.chunk_by(is_same_turn).flat_map(|turn| calls_then_outputs(turn, &mut taken_ids)).collect()
 }

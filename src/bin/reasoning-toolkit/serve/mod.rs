@@ -33,7 +33,7 @@ use self::{
     upstream::{UpstreamFlag, Upstreams},
 };
 use crate::{
-    flags::{LogFlags, build_and_warn},
+    flags::{LogFlags, reviewed, without_agent},
     terminal,
 };
 
@@ -82,9 +82,8 @@ struct Gateway {
 
 pub async fn main(args: Args, config: Config) -> Result<()> {
     // A mistake in the options is the operator's, and must not wait to become a client's 400.
-    let operators = build_and_warn(config.clone().into_builder()?.assuming_required_tools())?;
-    operators.check_for_bare_run()?;
-    config.clone().into_builder()?.build()?;
+    without_agent(&config)?.check_for_bare_run()?;
+    let operators = reviewed(config.clone().into_builder()?.build()?);
     let timeout = Duration::from_secs(args.timeout.into());
     let gateway = Gateway {
         upstreams: Upstreams::new(args.upstream, timeout)?,

@@ -62,7 +62,7 @@ impl UpstreamRequest {
             ));
         }
 
-        let mut items = history::for_upstream(input);
+        let mut items = history::for_upstream(input, &[]);
         let is_system = |item: &&Value| item["role"] == "system" || item["role"] == "developer";
         let start = items.iter().take_while(is_system).count();
         add_instructions(&mut body, &mut items[..start], tools)?;
@@ -94,7 +94,7 @@ impl UpstreamRequest {
     /// Adds a turn that held only reasoning, so that the upstream can be asked again.
     pub fn go_on_after(&mut self, turn: &[Value], hosted: &Hosted, was_held_back: bool) {
         if let Some(input) = self.body["input"].as_array_mut() {
-            input.extend(history::for_upstream(turn));
+            input.extend(history::for_upstream(turn, input));
         }
         self.choose(choice::after_steps(&self.choice, hosted, was_held_back));
     }

@@ -105,7 +105,7 @@ async fn pass_through(
         return Err(stateless("previous_response_id"));
     }
     if list(&body["input"]).iter().any(history::is_step) {
-        body["input"] = history::for_upstream(list(&body["input"])).into();
+        body["input"] = history::for_upstream(list(&body["input"]), &[]).into();
         unchanged = None;
     }
     let reply = upstream.send(unchanged.unwrap_or_else(|| body.to_string().into())).await?;

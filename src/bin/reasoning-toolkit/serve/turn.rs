@@ -110,19 +110,15 @@ impl Turn<'_> {
     /// Records the items in order, and turns the gateway's calls into steps.
     async fn answer_calls(&self, items: &mut [Assembled]) -> Outcome {
         let mut outcome = Outcome::default();
-        let mut first_call = None;
+        let answerable = items.iter().map(|each| &each.item).filter(|item| can_be_answered(item));
+        let response = items::read(&answerable.cloned().collect::<Vec<_>>());
+        let mut calls = response.iter().flat_map(|response| response.calls());
         for Assembled { item, .. } in items {
-            if !can_be_answered(item) {
+            let Some(call) = can_be_answered(item).then(|| calls.next()).flatten() else {
                 items::record(self.run, item);
                 outcome.built_in_calls += u64::from(items::was_run_by_upstream(item));
                 continue;
-            }
-            // Read behind the turn's first call, so that the guards know that they came together.
-            let calls: Vec<_> = first_call.iter().chain([&*item]).cloned().collect();
-            first_call.get_or_insert_with(|| item.clone());
-            let Some(response) = items::read(&calls) else { continue };
-            let Some(call) = response.calls().last() else { continue };
-
+            };
             let reply =
                 if self.hosted.tools.is_reasoning(call.name()) && item["namespace"].is_null() {
                     self.reason(call, &mut outcome.built_in_calls).await

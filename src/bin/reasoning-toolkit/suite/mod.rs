@@ -2,6 +2,7 @@
 
 mod answer;
 mod check;
+mod definition;
 mod expect;
 mod made_call;
 mod mock;

@@ -9,12 +9,11 @@ use std::{
 
 use anyhow::{Context, Result, bail};
 use regex::Regex;
-use rig_core::providers::registry::ProviderId;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use tokio::process::Command;
 
-use crate::terminal;
+use crate::{client::key_variables, terminal};
 
 const UNSUPPORTED: [(&str, &str); 3] = [
     ("url", "only a server that talks over stdio can be started afresh for each run"),
@@ -66,7 +65,7 @@ impl ServerSpec {
         let mut command = Command::new(expand(command)?);
         command.args(args.iter().map(expand).collect::<Result<Vec<_>>>()?);
         command.current_dir(folder.join(cwd.as_ref().map(expand).transpose()?.unwrap_or_default()));
-        for key in ProviderId::all().filter_map(|provider| provider.api_key_env()) {
+        for key in key_variables() {
             command.env_remove(key);
         }
         for (name, value) in env {

@@ -2,11 +2,15 @@
 
 use std::sync::Arc;
 
-use reasoning_toolkit::internal::{Definition, Fit, misfit_of_arguments, read_definitions};
+use reasoning_toolkit::internal::{Fit, misfit_of_arguments};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
-use super::{mock::as_text, pattern::Arguments};
+use super::{
+    definition::{Definition, read_definitions},
+    mock::as_text,
+    pattern::Arguments,
+};
 
 #[derive(Serialize)]
 pub struct ToolSpec {

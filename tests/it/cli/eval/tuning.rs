@@ -201,7 +201,7 @@ fn examples_come_from_solved_runs_but_never_from_a_held_out_task() {
 
     let examples = Config::from_file(project.0.path("out.json")).unwrap().options().examples();
     let orders: Vec<_> = examples.iter().map(Example::user_message).collect();
-    assert_eq!(orders.len(), 3, "a fourth would not fit in 600 tokens");
+    assert_eq!(orders.len(), 2, "a third would not fit in 600 tokens");
     for task in report["held_out_tasks"].as_array().unwrap() {
         assert!(!orders.contains(&format!("Refund order {}", task.as_str().unwrap()).as_str()));
     }

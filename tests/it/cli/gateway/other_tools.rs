@@ -141,7 +141,7 @@ async fn a_checkpoint_on_a_built_in_tool_is_an_error_and_not_ignored() {
     let with = |kind: &str| request(json!({ "tools": [{ "type": "think" }, { "type": kind }] }));
     let (status, response) = gateway.post(with("shell")).await;
     assert_eq!((status, model.requests().len()), (400, 0));
-    assert_has(response, &["`shell`", "checkpoint"]);
+    assert_has(response, &["`shell`", "has a guard"]);
     assert_eq!(gateway.post(with("web_search")).await.0, 200);
 }
 

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use self::first_settings::settings_as_first_written;
 use crate::{
     client::{DEFAULT_MAX_TURNS, ModelFlags},
+    flags::without_agent,
     suite::Agent,
 };
 
@@ -18,11 +19,13 @@ const IN_THE_PROMPT: [&str; 4] =
 
 /// Each text that those releases could have hashed ahead of a task.
 pub fn prefixes(model: &ModelFlags, agent: &Agent, tools: &Toolset, config: &Config) -> Vec<Value> {
-    let (Ok(turns), Ok(definitions)) =
+    let (Ok(mut turns), Ok(definitions)) =
         (tools.few_shot_turns(Format::OpenAiChat), tools.definitions(Format::Mcp))
     else {
         return Vec::new();
     };
+    // They left an example that ends in a call without an answer.
+    turns.retain(|message| message["content"] != "That is done.");
     let mut models = vec![model.identity()];
     if let (name, DEFAULT_MAX_TURNS, max_tokens, temperature) = model.identity() {
         models.push((name, THEIR_MAX_TURNS, max_tokens, temperature));
@@ -58,7 +61,6 @@ fn render(config: &Config, template: &str, default_cue: &str) -> Option<String> 
         let options = options.variable("default_cue", default_cue);
         options.instructions_template(format!("{MARK}\n{template}\n{MARK}"))
     };
-    let builder = config.clone().map_options(in_their_place).into_builder().ok()?;
-    let prompt = builder.assuming_required_tools().build().ok()?.system_prompt("");
+    let prompt = without_agent(&config.clone().map_options(in_their_place)).ok()?.system_prompt("");
     Some(prompt.split(MARK).nth(1)?.trim().to_owned())
 }

@@ -147,7 +147,11 @@ fn each_call_reaches_the_client_once_or_is_answered_once_whatever_its_ids_and_in
 
         let (items, steps) = relay(&events, &listed).unwrap();
         let calls = items.iter().filter(|item| item["type"] != "message");
-        prop_assert!(calls.clone().all(|call| history::is_step(call) == (call["name"] == "think")));
+        let mut seen = std::collections::HashSet::new();
+        for call in calls.clone() {
+            let is_repeat = !seen.insert((&call["name"], &call["arguments"]));
+            prop_assert_eq!(history::is_step(call), call["name"] == "think" || is_repeat);
+        }
         let mut delivered: Vec<_> = calls.map(|call| format!("{} {}", call["name"], call["arguments"])).collect();
         delivered.sort();
         expected.sort();

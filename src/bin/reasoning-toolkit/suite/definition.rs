@@ -28,13 +28,10 @@ const OTHER_KEYS: [&str; 16] = [
 ];
 
 /// A tool, in no provider's form.
-#[derive(Debug)]
 pub struct Definition {
-    /// Its name.
     pub name: String,
     /// Most providers let it be left out.
     pub description: Option<String>,
-    /// A JSON Schema.
     pub parameters: Map<String, Value>,
 }
 
@@ -51,13 +48,10 @@ pub fn read_definitions(entry: &Value) -> Result<Vec<Definition>, String> {
         return Err(format!("unknown field `{key}` in a tool"));
     }
     match wrapper.map(|key| &entry[key]) {
-        Some(Value::Array(several)) => Ok(several
-            .iter()
-            .map(read_definitions)
-            .collect::<Result<Vec<_>, _>>()?
-            .into_iter()
-            .flatten()
-            .collect()),
+        Some(Value::Array(several)) => {
+            let each: Result<Vec<_>, _> = several.iter().map(read_definitions).collect();
+            Ok(each?.into_iter().flatten().collect())
+        }
         Some(one) => read_definitions(one),
         None => Ok(vec![read_one(entry)?]),
     }
