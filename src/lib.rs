@@ -56,7 +56,7 @@
 //! | Have a think tool with one parameter | [`create_think_tool`], [`ThinkToolOptions`], [`ReasoningTool`] |
 //! | Write tools | [`create_tool_with_context`], [`CallContext`], [`Reply`], [`ToolError`], [`FunctionTool`] |
 //! | Stream, or wait for a person | [`Turn`], [`ResponseStream`], [`WaitingCall`] |
-//! | Keep the order of calls, and stop loops | [`Guards`], [`Requirement`], [`Signal`], [`ReasoningOptions::think_after`] |
+//! | Keep the order of calls, and stop loops | [`Guards`], [`Requirement`], [`Signal`], [`ReasoningOptions::think_after`], [`ReasoningOptions::guided`] |
 //! | Read what happened | [`Event`], [`EventKind`], [`Step`], [`StepKind`], [`NextAction`], [`ToolCall`], [`Refusal`], [`Note`], [`Usage`] |
 //! | Store it, and read it back | [`LogFile`], [`LogReader`], [`Detail`], [`FilteredSink`], [`Import`] |
 //! | Tell whether it helps | [`Outcome`], and the feature `compare` |
@@ -135,6 +135,8 @@ mod manual {
     mod evaluating {}
     #[doc = include_str!("../docs/few-shot.md")]
     mod few_shot {}
+    #[doc = include_str!("../docs/guided.md")]
+    mod guided {}
     #[doc = include_str!("../docs/measuring.md")]
     mod measuring {}
     #[doc = include_str!("../docs/options.md")]

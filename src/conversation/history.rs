@@ -89,7 +89,7 @@ impl Conversation {
     }
 
     /// The parts of each message, with our own words marked, and taken off the results.
-    fn read_parts(&self, messages: &[Value], origin: Origin) -> Vec<Vec<Part>> {
+    pub(super) fn read_parts(&self, messages: &[Value], origin: Origin) -> Vec<Vec<Part>> {
         let read = |message| {
             Part::join_texts(read_message(self.format, 0, message).unwrap_or_default(), "")
         };

@@ -1,5 +1,7 @@
 //! A run with one provider's messages.
 
+mod answer_text;
+mod form;
 mod history;
 mod request;
 mod respond;
@@ -138,8 +140,9 @@ impl Conversation {
     }
 
     fn offer(&self) -> Offer {
-        let holds_back =
-            self.run.toolset().order().offers_when_ready && self.format.may_change_tools();
+        let toolset = self.run.toolset();
+        let holds_back = toolset.guide().is_some()
+            || toolset.order().offers_when_ready && self.format.may_change_tools();
         self.run.offer(&self.policy, holds_back)
     }
 }

@@ -1,12 +1,15 @@
 //! The request half of a turn.
 
+use std::{mem::take, sync::Arc};
+
 use serde_json::Value;
 
-use super::{Conversation, out_of_order};
+use super::{Conversation, form::Form, out_of_order};
 use crate::{
     error::{Error, ErrorKind, Result},
-    provider::Request,
+    provider::{Request, Speaker, read_message},
     tool::Part,
+    toolset::Origin,
 };
 
 /// What is the same in every request.
@@ -14,58 +17,107 @@ pub(super) struct Frame {
     system: String,
     tools: Vec<Value>,
     examples: Vec<Value>,
+    /// Set if the steps are guided. There are then no `tools`.
+    pub form: Option<Arc<Form>>,
 }
 
 impl Conversation {
     /// The body of the next request: the system prompt, the examples, the history, the tools, and
-    /// a `tool_choice` if an answer or a thought is due. Add the model, and any settings of your own.
+    /// a `tool_choice` if an answer or a thought is due. A guided step has a schema in place of the tools. Add the model, and any settings of your own.
     ///
     /// Each request extends the last one, as prompt caches and signed thinking need. It fails if
     /// the format cannot express a tool, a call waits for you, or it is the user's turn.
     pub fn request(&self) -> Result<Value> {
         let frame = self.frame()?;
         self.check_models_turn()?;
-        let mut messages = frame.examples.clone();
-        self.format.append(&mut messages, self.messages.iter().cloned());
         let (offer, toolset) = (self.offer(), self.run.toolset());
-        let tools = match &offer.held[..] {
-            [] => frame.tools.clone(),
-            held => toolset.definitions_without(held, self.format)?,
-        };
-        // A choice among no tools is refused, but the host adds those that it has only named.
-        let has_tools = toolset.names().next().is_some();
-        self.format.write_request(Request {
+        let mut request = Request {
             system: &frame.system,
-            tools,
-            messages,
-            forbids_calls: offer.forbids_calls() && has_tools,
+            tools: Vec::new(),
+            messages: frame.examples.clone(),
+            forbids_calls: false,
+            schema: None,
             marks_cache: self.caches_prompt,
-        })
+        };
+        if let Some(form) = &frame.form {
+            self.format.append(&mut request.messages, self.history_in_form());
+            request.schema = (!offer.thought_first).then(|| form.schema(&offer)).transpose()?;
+        } else {
+            self.format.append(&mut request.messages, self.messages.iter().cloned());
+            request.tools = match &offer.held[..] {
+                [] => frame.tools.clone(),
+                held => toolset.definitions_without(held, self.format)?,
+            };
+            // A choice among no tools is refused, but the host adds those that it has only named.
+            request.forbids_calls = offer.forbids_calls() && toolset.names().next().is_some();
+        }
+        self.format.write_request(request)
     }
 
-    fn frame(&self) -> Result<&Frame> {
+    /// The history holds ordinary calls, which a guided model must read as the steps that it wrote.
+    fn history_in_form(&self) -> Vec<Value> {
+        let (mut messages, mut between) = (Vec::new(), Vec::new());
+        let write = |parts| {
+            self.run.toolset().in_form(parts).into_iter().filter_map(|part| match part {
+                Part::Answer(text) => self.format.write_text(Speaker::Model, &text),
+                Part::UserMessage(text) => self.format.write_text(Speaker::User, &text),
+                _ => None,
+            })
+        };
+        for (message, marked) in
+            self.messages.iter().zip(self.read_parts(&self.messages, Origin::Unguarded))
+        {
+            // A message of the user's can hold more than text.
+            if matches!(marked[..], [Part::UserMessage(_)])
+                || message["role"] == "system"
+                || message["role"] == "developer"
+            {
+                messages.extend(write(take(&mut between)).chain([message.clone()]));
+                continue;
+            }
+            // The marked results have lost their cues.
+            let whole =
+                Part::join_texts(read_message(self.format, 0, message).unwrap_or_default(), "");
+            between.extend(marked.into_iter().zip(whole).map(|parts| match parts {
+                (_, result @ Part::Result(_)) => result,
+                (marked, _) => marked,
+            }));
+        }
+        messages.extend(write(between));
+        messages
+    }
+
+    pub(super) fn frame(&self) -> Result<&Frame> {
         if let Some(frame) = self.frame.get() {
             return Ok(frame);
         }
+        self.format.check_has_messages()?;
         let tools = self.run.toolset();
-        let mut guarded = tools.order().require.keys().filter(|_| tools.order().offers_when_ready);
-        if let Some(name) = guarded.find(|name| tools.defined(name).is_none()) {
+        let is_guided = tools.guide().is_some();
+        let is_ours_to_offer = |name: &&str| {
+            is_guided
+                || tools.order().offers_when_ready && !tools.order().required_by(name).is_empty()
+        };
+        if let Some(name) =
+            tools.names().filter(is_ours_to_offer).find(|name| tools.defined(name).is_none())
+        {
+            let option = if is_guided { "guided" } else { "offer_when_ready" };
             let message = format!(
-                "`offer_when_ready` cannot hold back `{name}`, which you add to the request yourself; define it with `host_tool`"
+                "`{option}` must offer `{name}` itself, and has only its name; define it with `host_tool`"
             );
             return Err(Error::new(ErrorKind::Options, message));
         }
         let frame = Frame {
             system: tools.system_prompt(&self.system),
-            tools: tools.definitions(self.format)?,
+            tools: if is_guided { Vec::new() } else { tools.definitions(self.format)? },
             examples: tools.few_shot_turns(self.format)?,
+            form: is_guided.then(|| Form::new(tools, self.format)).transpose()?.map(Arc::new),
         };
         Ok(self.frame.get_or_init(|| frame))
     }
 
     pub(super) fn check_models_turn(&self) -> Result<()> {
         self.check_none_waits()?;
-        self.format.check_has_messages()?;
         if self.policy.has_begun()
             || matches!(self.last_part(), Some(Part::UserMessage(_) | Part::Result(_)))
         {

@@ -5,7 +5,11 @@ use std::collections::HashSet;
 use futures_util::future::join_all;
 use serde_json::Value;
 
-use super::{Conversation, waiting::OpenTurn};
+use super::{
+    Conversation,
+    form::{Chosen, Filled, Form, before_step},
+    waiting::OpenTurn,
+};
 use crate::{
     error::{ErrorKind, Result},
     provider::{ModelResponse, Reading, Speaker, drop_bound_thinking, read_message, read_usage},
@@ -91,11 +95,23 @@ impl Conversation {
     }
 
     fn judge(&mut self, body: &Value, offer: &Offer) -> Result<(ModelResponse, Next)> {
-        let response = self.read(body, offer)?;
+        let (toolset, earlier_ids) = (self.run.toolset(), self.call_ids());
+        let reading = Reading {
+            format: self.format,
+            rename: &|name| toolset.name_for_history(name),
+            earlier_ids: Some(&earlier_ids),
+            opens_in_prompt: self.opens_in_prompt,
+        };
+        let (response, misfit) = match &self.frame()?.form {
+            Some(form) if !offer.thought_first => read_step(form, reading, body, offer)?,
+            _ => (self.read(reading, body, offer)?, None),
+        };
         response.check_answerable()?;
         let text = response.text.as_deref().unwrap_or_default();
         let said = match response.answer() {
+            _ if let Some(why) = &misfit => Said::Misfit(why),
             _ if response.calls().len() > 0 => Said::Calls(text),
+            Some(text) if toolset.guide().is_some() => Said::Text(text),
             Some(text) => self.run.said_in(text, response.lacks_call),
             None if response.is_empty() => Said::Nothing,
             None => Said::Pause,
@@ -104,17 +120,15 @@ impl Conversation {
         Ok((response, next))
     }
 
-    fn read(&self, body: &Value, offer: &Offer) -> Result<ModelResponse> {
-        let (toolset, earlier_ids) = (self.run.toolset(), self.call_ids());
-        let reading = Reading {
-            format: self.format,
-            rename: &|name| toolset.name_for_history(name),
-            earlier_ids: Some(&earlier_ids),
-            opens_in_prompt: self.opens_in_prompt,
-        };
+    fn read(&self, reading: Reading<'_>, body: &Value, offer: &Offer) -> Result<ModelResponse> {
+        let toolset = self.run.toolset();
         let read = if offer.thought_first {
             ModelResponse::read_thought(reading, body, &|text| {
-                toolset.before_call_in(text).map(str::to_owned)
+                let before_step = toolset.guide().and_then(|_| before_step(text));
+                toolset
+                    .before_call_in(before_step.unwrap_or(text))
+                    .or(before_step)
+                    .map(str::to_owned)
             })
         } else {
             ModelResponse::read_with(reading, body)
@@ -201,6 +215,49 @@ impl Conversation {
         replies.iter().for_each(|reply| policy.on_reply(reply));
         replies.iter().find_map(Reply::signal)
     }
+}
+
+/// The reply to a request for a guided step, as an ordinary response. If it does not fit, nothing of it is kept.
+fn read_step(
+    form: &Form,
+    reading: Reading<'_>,
+    body: &Value,
+    offer: &Offer,
+) -> Result<(ModelResponse, Option<String>)> {
+    let misfit = |why: &str| Ok((ModelResponse::nothing(reading, body)?, Some(why.to_owned())));
+    let response = match ModelResponse::read_with(reading, body) {
+        // Not every server holds `missing` to its length. The next form has none.
+        Err(error)
+            if error.kind() == ErrorKind::Truncated
+                && offer.missing_first
+                && has_no_step_yet(reading, body) =>
+        {
+            return misfit("`missing` went on for too long");
+        }
+        read => read?,
+    };
+    let Some(text) = response.answer() else {
+        return if response.calls().len() > 0 {
+            misfit("it holds a tool call")
+        } else {
+            Ok((response, None))
+        };
+    };
+    match form.read(text, &offer.tools) {
+        Ok(Filled { missing, step: Chosen::Call(call) }) => {
+            Ok((response.into_call(reading, &missing, call)?, None))
+        }
+        Ok(Filled { missing, step: Chosen::Answer(text) }) => {
+            Ok((response.into_answer(&missing, &text), None))
+        }
+        Err(why) => misfit(&why),
+    }
+}
+
+fn has_no_step_yet(reading: Reading<'_>, body: &Value) -> bool {
+    let text =
+        ModelResponse::read_thought(reading, body, &|_| None).ok().and_then(|half| half.text);
+    text.is_some_and(|text| text.contains("\"missing\"") && !text.contains("\"step\""))
 }
 
 /// Also if the turn is dropped halfway, as its tools may have acted, and must not run again.

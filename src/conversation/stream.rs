@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde_json::Value;
 
-use super::Conversation;
+use super::{Conversation, answer_text::AnswerText};
 use crate::{error::Result, provider::StreamReader, run::TextGate};
 
 /// Puts a streamed response together. [`Conversation::stream`] makes one for each request.
@@ -28,7 +28,12 @@ use crate::{error::Result, provider::StreamReader, run::TextGate};
 /// ```
 pub struct ResponseStream {
     reader: StreamReader,
-    gate: TextGate,
+    shown: Shown,
+}
+
+enum Shown {
+    Text(TextGate),
+    Step(AnswerText),
 }
 
 impl Conversation {
@@ -36,14 +41,14 @@ impl Conversation {
     pub fn stream(&self) -> ResponseStream {
         // Only there does a server leave thinking in the text without a sign of it.
         let assumed = (!self.format.is_chat_completions()).then_some(false);
-        ResponseStream {
-            reader: StreamReader::new(self.format),
-            gate: TextGate::new(
-                self.run.toolset(),
-                self.offer().answer,
-                self.opens_in_prompt.or(assumed),
-            ),
-        }
+        let (offer, opens_in_prompt) = (self.offer(), self.opens_in_prompt.or(assumed));
+        let shown = match self.frame().ok().and_then(|frame| frame.form.clone()) {
+            Some(form) if !offer.thought_first => {
+                Shown::Step(AnswerText::new(form, opens_in_prompt))
+            }
+            _ => Shown::Text(TextGate::new(self.run.toolset(), offer.answer, opens_in_prompt)),
+        };
+        ResponseStream { reader: StreamReader::new(self.format), shown }
     }
 }
 
@@ -53,10 +58,16 @@ impl ResponseStream {
     /// Thoughts and calls never show, but text beside a call does. It fails if the event holds an error.
     pub fn push(&mut self, event: &Value) -> Result<Option<String>> {
         let text = self.reader.push(event)?;
-        if self.reader.has_separate_thinking() {
-            self.gate.on_separate_thinking();
-        }
-        Ok(Some(self.gate.push(&text, self.reader.is_whole())).filter(|text| !text.is_empty()))
+        let shown = match &mut self.shown {
+            Shown::Step(answer) => answer.push(&text, self.reader.is_whole()),
+            Shown::Text(gate) => {
+                if self.reader.has_separate_thinking() {
+                    gate.on_separate_thinking();
+                }
+                gate.push(&text, self.reader.is_whole())
+            }
+        };
+        Ok(Some(shown).filter(|text| !text.is_empty()))
     }
 
     /// The whole body, for [`Conversation::respond`]. It fails if the stream was cut off, or held

@@ -168,8 +168,8 @@ impl<'a> Import<'a> {
                     new_event(&origin, id, EventKind::UserMessage(text), None)
                 }
                 Entry::Answer(text) => new_event(&origin, id, EventKind::Answer(text), None),
-                Entry::Thought(text) => {
-                    new_event(&origin, id, EventKind::Step(Step::asked(&text)), None)
+                Entry::Thought(kind, text) => {
+                    new_event(&origin, id, EventKind::Step(Step::asked(kind, &text)), None)
                 }
                 Entry::Call(call, position, result) => {
                     let (call, reply) = self.reread(call.as_call().at(position), result.as_ref());

@@ -9,12 +9,13 @@ use crate::{
     provider::read_any_message,
     tool::{CallResult, OwnedCall, Part},
     toolset::{Origin, Toolset},
+    trace::StepKind,
 };
 
 pub(super) enum Entry {
     UserMessage(String),
     Answer(String),
-    Thought(String),
+    Thought(StepKind, String),
     /// With its place in its response.
     Call(OwnedCall, usize, Option<CallResult>),
 }
@@ -39,7 +40,9 @@ pub(super) fn entries(
     let mut all = all.into_iter();
     for ((number, message), parts) in (1..).zip(messages).zip(read) {
         let parts = all.by_ref().take(parts.len()).collect();
-        timeline.add(message, parts).map_err(|problem| format!("message {number} {problem}"))?;
+        timeline
+            .add(message, parts, toolset.kind_of_thought())
+            .map_err(|problem| format!("message {number} {problem}"))?;
     }
     for kind in timeline.unread {
         lose(format!(
@@ -63,7 +66,12 @@ struct Timeline {
 }
 
 impl Timeline {
-    fn add(&mut self, message: &Value, parts: Vec<Part>) -> Result<(), &'static str> {
+    fn add(
+        &mut self,
+        message: &Value,
+        parts: Vec<Part>,
+        kind_of_thought: StepKind,
+    ) -> Result<(), &'static str> {
         // The calls of one turn of the Responses API are items in a row, which have no role.
         if !message["role"].is_null() {
             (self.turn_start, self.calls_in_a_row) = (self.entries.len(), 0);
@@ -76,7 +84,8 @@ impl Timeline {
                 Part::Answer(text) | Part::Commentary(text) => {
                     self.entries.push(Entry::Answer(text))
                 }
-                Part::Thought(text) => self.entries.push(Entry::Thought(text)),
+                Part::Thought(text) => self.entries.push(Entry::Thought(kind_of_thought, text)),
+                Part::Missing(text) => self.entries.push(Entry::Thought(StepKind::Think, text)),
                 Part::Call(call, _) => self.start_call(call)?,
                 Part::Result(result) => self.finish_call(result)?,
                 Part::Nudge(_) | Part::NoReply => {}

@@ -16,6 +16,6 @@ pub use template::Template;
 
 pub use example_step::ExampleStep;
 pub(crate) use examples::{Content, Entry};
-pub(crate) use section::{Section, closes_a_section};
+pub(crate) use section::{Section, closes_a_section, escape_closing_tags};
 pub(crate) use template::BuiltIn;
 pub(crate) use view::{ExampleView, UserVariables, Variables};

@@ -27,7 +27,7 @@ pub(crate) fn closes_a_section(text: &str) -> bool {
 }
 
 /// Writes the `<` of each tag that would close a section as `&lt;`.
-pub(super) fn escape_closing_tags(text: &str) -> String {
+pub(crate) fn escape_closing_tags(text: &str) -> String {
     let mut pieces = text.split('<');
     let mut escaped = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {

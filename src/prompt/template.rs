@@ -85,6 +85,7 @@ pub(crate) enum BuiltIn {
     Instructions,
     Examples,
     Cue,
+    Guided,
 }
 
 impl BuiltIn {
@@ -94,6 +95,7 @@ impl BuiltIn {
             Self::Instructions => "instructions_template",
             Self::Examples => "examples_template",
             Self::Cue => "think_after_template",
+            Self::Guided => "guided_template",
         }
     }
 
@@ -103,6 +105,7 @@ impl BuiltIn {
             Self::Instructions => "default_instructions",
             Self::Examples => "default_examples",
             Self::Cue => "default_cue",
+            Self::Guided => "default_guided",
         }
     }
 
@@ -120,6 +123,7 @@ impl BuiltIn {
                 (BuiltIn::Instructions, include_str!("../../templates/instructions.hbs")),
                 (BuiltIn::Examples, include_str!("../../templates/examples.hbs")),
                 (BuiltIn::Cue, include_str!("../../templates/think_after.hbs")),
+                (BuiltIn::Guided, include_str!("../../templates/guided.hbs")),
             ] {
                 let compiled = compile(source).expect("the tests render every embedded template");
                 registry.register_template(template.name(), compiled);

@@ -19,6 +19,10 @@ pub(crate) struct Variables<'a> {
     pub rules: &'a [String],
     pub think_fields: Vec<Value>,
     pub examples: Vec<ExampleView<'a>>,
+    pub guided: bool,
+    /// What only the template of guided steps has.
+    #[serde(flatten)]
+    pub form: Option<&'a Value>,
 }
 
 #[derive(Serialize)]

@@ -109,6 +109,12 @@ impl Wire for Anthropic {
             ("system", system),
             ("messages", Some(request.messages.into())),
             ("tool_choice", request.forbids_calls.then(|| json!({ "type": "none" }))),
+            (
+                "output_config",
+                request
+                    .schema
+                    .map(|schema| json!({ "format": { "type": "json_schema", "schema": schema } })),
+            ),
             // At the top it marks the last block, so no message has to change.
             ("cache_control", mark),
         ])
@@ -126,11 +132,11 @@ impl Wire for Anthropic {
         json!({ "role": speaker.role(), "content": text })
     }
 
-    fn write_call(&self, call: &OwnedCall) -> Value {
-        let input = to_object(&call.arguments);
-        json!({ "role": "assistant", "content": [
-            { "type": "tool_use", "id": call.id, "name": call.name, "input": input },
-        ] })
+    fn write_calls(&self, text: &str, calls: &[OwnedCall]) -> Vec<Value> {
+        let write = |call: &OwnedCall| json!({ "type": "tool_use", "id": call.id, "name": call.name, "input": to_object(&call.arguments) });
+        let text = filled(text).map(|text| json!({ "type": "text", "text": text }));
+        let content: Value = text.into_iter().chain(calls.iter().map(write)).collect();
+        vec![json!({ "role": "assistant", "content": content })]
     }
 
     fn write_results(&self, results: &[(CallResult, CallKind)]) -> Vec<Value> {

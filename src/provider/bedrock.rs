@@ -95,6 +95,14 @@ impl Wire for Bedrock {
             ("toolConfig", filled(request.tools).map(|tools| json!({ "tools": tools }))),
             ("system", filled(request.system).map(|text| json!([{ "text": text }]))),
             ("messages", Some(request.messages.into())),
+            (
+                "outputConfig",
+                request.schema.map(|schema| {
+                    let structure =
+                        json!({ "jsonSchema": { "name": "step", "schema": schema.to_string() } });
+                    json!({ "textFormat": { "type": "json_schema", "structure": structure } })
+                }),
+            ),
         ])
     }
 
@@ -110,11 +118,11 @@ impl Wire for Bedrock {
         json!({ "role": speaker.role(), "content": [{ "text": text }] })
     }
 
-    fn write_call(&self, call: &OwnedCall) -> Value {
-        let input = to_object(&call.arguments);
-        json!({ "role": "assistant", "content": [
-            { "toolUse": { "toolUseId": call.id, "name": call.name, "input": input } },
-        ] })
+    fn write_calls(&self, text: &str, calls: &[OwnedCall]) -> Vec<Value> {
+        let write = |call: &OwnedCall| json!({ "toolUse": { "toolUseId": call.id, "name": call.name, "input": to_object(&call.arguments) } });
+        let text = filled(text).map(|text| json!({ "text": text }));
+        let content: Value = text.into_iter().chain(calls.iter().map(write)).collect();
+        vec![json!({ "role": "assistant", "content": content })]
     }
 
     fn write_results(&self, results: &[(CallResult, CallKind)]) -> Vec<Value> {

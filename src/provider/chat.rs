@@ -9,6 +9,7 @@ use super::{
         result_text,
     },
     mend::{Mender, mend_text},
+    step_schema::named,
     stream::{self, Assembler},
     wire::{Ending, Request, Speaker, Wire, role},
 };
@@ -34,15 +35,15 @@ const REFUSED: [&str; 8] = [
 const FAILED: [&str; 5] = ["error", "abort", "cancel", "timeout", "insufficient_system_resource"];
 
 pub(super) struct Chat {
-    needs_reasoning: bool,
+    is_deep_seek: bool,
 }
 
 impl Chat {
-    pub const PLAIN: Self = Self { needs_reasoning: false };
-    pub const DEEP_SEEK: Self = Self { needs_reasoning: true };
+    pub const PLAIN: Self = Self { is_deep_seek: false };
+    pub const DEEP_SEEK: Self = Self { is_deep_seek: true };
 
     fn fit(&self, mut message: Value) -> Value {
-        if self.needs_reasoning
+        if self.is_deep_seek
             && message["role"] == "assistant"
             && message["reasoning_content"].is_null()
         {
@@ -187,6 +188,14 @@ impl Wire for Chat {
             ("tools", filled(request.tools)),
             ("messages", Some(system.into_iter().chain(request.messages).collect())),
             ("tool_choice", request.forbids_calls.then(|| "none".into())),
+            (
+                "response_format",
+                request.schema.map(|schema| match self.is_deep_seek {
+                    // It refuses a schema, so only the prompt gives the form.
+                    true => json!({ "type": "json_object" }),
+                    false => json!({ "type": "json_schema", "json_schema": named(schema) }),
+                }),
+            ),
         ])
     }
 
@@ -202,12 +211,10 @@ impl Wire for Chat {
         self.fit(json!({ "role": speaker.role(), "content": text }))
     }
 
-    fn write_call(&self, call: &OwnedCall) -> Value {
-        self.fit(json!({ "role": "assistant", "content": null, "tool_calls": [{
-            "id": call.id,
-            "type": "function",
-            "function": { "name": call.name, "arguments": call.arguments },
-        }] }))
+    fn write_calls(&self, text: &str, calls: &[OwnedCall]) -> Vec<Value> {
+        let write = |call: &OwnedCall| json!({ "id": call.id, "type": "function", "function": { "name": call.name, "arguments": call.arguments } });
+        let calls: Value = calls.iter().map(write).collect();
+        vec![self.fit(json!({ "role": "assistant", "content": filled(text), "tool_calls": calls }))]
     }
 
     fn write_results(&self, results: &[(CallResult, CallKind)]) -> Vec<Value> {

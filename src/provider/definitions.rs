@@ -55,7 +55,7 @@ fn adapt(mut schema: Schema, format: Format) -> Result<Schema, String> {
 }
 
 /// Anthropic limits the strict tools of a request as a whole.
-fn check_anthropic_totals(schemas: &[Schema]) -> Result<()> {
+pub(super) fn check_anthropic_totals(schemas: &[Schema]) -> Result<()> {
     let mut counts = ParameterCounts::default();
     for schema in schemas {
         counts.add(&mut schema.clone());
@@ -70,8 +70,8 @@ fn check_anthropic_totals(schemas: &[Schema]) -> Result<()> {
         return Ok(());
     };
     let message = format!(
-        "anthropic-strict allows {limit} {what} in a request, and these tools make {count}; \
-         use the anthropic format"
+        "under a schema, Anthropic allows {limit} {what} in a request, and these tools make {count}; \
+         use the anthropic format, without `guided`"
     );
     Err(Error::new(ErrorKind::Format, message))
 }

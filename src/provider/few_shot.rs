@@ -18,8 +18,10 @@ pub(crate) fn few_shot_messages(parts: Vec<Part>, format: Format) -> Result<Vec<
     let write = |part| match part {
         Part::UserMessage(text) => vec![wire.write_text(Speaker::User, &text)],
         Part::Answer(text) | Part::Commentary(text) => vec![wire.write_text(Speaker::Model, &text)],
-        Part::Call(call, _) => vec![wire.write_call(&call)],
-        Part::Thought(_) | Part::Nudge(_) | Part::NoReply | Part::Unread(_) => Vec::new(),
+        Part::Call(call, _) => wire.write_calls("", &[call]),
+        Part::Thought(_) | Part::Missing(_) | Part::Nudge(_) | Part::NoReply | Part::Unread(_) => {
+            Vec::new()
+        }
         Part::Result(mut result) => {
             // Gemini's calls are written without an id, so their results name none.
             if format == Format::Gemini {

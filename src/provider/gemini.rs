@@ -117,6 +117,7 @@ impl Wire for Gemini {
             ("systemInstruction", system),
             ("contents", Some(request.messages.into())),
             ("toolConfig", request.forbids_calls.then(no_calls)),
+            ("generationConfig", request.schema.map(|schema| json!({ "responseMimeType": "application/json", "responseJsonSchema": schema }))),
         ])
     }
 
@@ -133,9 +134,11 @@ impl Wire for Gemini {
         json!({ "role": role, "parts": [{ "text": text }] })
     }
 
-    fn write_call(&self, call: &OwnedCall) -> Value {
-        let call = json!({ "name": call.name, "args": to_object(&call.arguments) });
-        json!({ "role": "model", "parts": [{ "functionCall": call }] })
+    fn write_calls(&self, text: &str, calls: &[OwnedCall]) -> Vec<Value> {
+        let write = |call: &OwnedCall| json!({ "functionCall": { "name": call.name, "args": to_object(&call.arguments) } });
+        let text = filled(text).map(|text| json!({ "text": text }));
+        let parts: Value = text.into_iter().chain(calls.iter().map(write)).collect();
+        vec![json!({ "role": "model", "parts": parts })]
     }
 
     fn write_results(&self, results: &[(CallResult, CallKind)]) -> Vec<Value> {

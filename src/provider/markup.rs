@@ -93,12 +93,13 @@ pub(super) fn first_closing_tag(text: &str) -> Option<(usize, usize)> {
     found.min()
 }
 
-/// An answer that speaks of a closing tag also names the opening one, quotes it, or has it in mid-sentence.
+/// An answer that speaks of a closing tag also names the opening one, quotes it, or has it in JSON or in mid-sentence.
 fn only_mentions_tag(before: &str, after: &str) -> bool {
     let is_in_sentence = before.ends_with(' ')
         && before.trim_end().ends_with(|last: char| last.is_alphanumeric() || ",:".contains(last))
         && !after.starts_with(['\n', '\r']);
     is_in_sentence
+        || before.trim_start().starts_with('{')
         || before.ends_with(['`', '"', '\'', '(', '“', '‘'])
         || before.matches("```").count() % 2 == 1
         || THINKING.iter().any(|(opening, _)| before.contains(opening))

@@ -19,6 +19,7 @@ mod mcp;
 mod mend;
 mod response;
 mod responses;
+mod step_schema;
 mod stream;
 mod stream_reader;
 mod wire;
@@ -36,9 +37,9 @@ pub(crate) use lookup::{
     is_message, messages_in_response, read_any_message, read_message, read_usage,
 };
 pub(crate) use markup::call_in_text;
-#[cfg(feature = "rig044")]
 pub(crate) use markup::split_thinking;
 pub(crate) use response::Reading;
+pub(crate) use step_schema::{step_alternative, step_schema};
 pub(crate) use stream::VisibleText;
 pub(crate) use stream_reader::StreamReader;
 pub(crate) use wire::{Request, Speaker};

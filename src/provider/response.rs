@@ -151,9 +151,14 @@ impl ModelResponse {
             sort_parts(read_parts(reading.format, &wire.read_response(response)?.0).ok()?);
         let [(first, _), (second, _), ..] = &calls[..] else { return None };
         let is_repeated = first.name == second.name && first.arguments == second.arguments;
-        Self::from_messages(reading, response, vec![wire.write_call(first)], true)
-            .ok()
-            .filter(|_| is_repeated)
+        Self::from_messages(
+            reading,
+            response,
+            wire.write_calls("", std::slice::from_ref(first)),
+            true,
+        )
+        .ok()
+        .filter(|_| is_repeated)
     }
 
     fn from_messages(
@@ -196,6 +201,28 @@ impl ModelResponse {
             has_thinking,
             was_opened_in_prompt,
         })
+    }
+
+    /// Makes a guided step the ordinary call that it stands for, with what was `missing` as its text.
+    pub(crate) fn into_call(
+        self,
+        reading: Reading<'_>,
+        missing: &str,
+        call: OwnedCall,
+    ) -> Result<Self> {
+        let messages = self.format.wire()?.write_calls(missing, std::slice::from_ref(&call));
+        let Self { messages, sent, .. } =
+            Self::from_messages(reading, &Value::Null, messages, true)?;
+        let (calls, finished) =
+            (vec![(call, CallKind::Function)], vec![Part::Missing(missing.into())]);
+        Ok(Self { messages, calls, sent, finished, text: None, lacks_call: false, ..self })
+    }
+
+    /// The same for the step that answers.
+    pub(crate) fn into_answer(self, missing: &str, text: &str) -> Self {
+        let messages = Vec::from_iter(self.format.write_text(Speaker::Model, text));
+        let finished = vec![Part::Missing(missing.into()), Part::Answer(text.into())];
+        Self { messages, finished, text: Some(text.into()), lacks_call: false, ..self }
     }
 
     pub(crate) fn is_empty(&self) -> bool {

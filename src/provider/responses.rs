@@ -9,6 +9,7 @@ use super::{
     binary::plain_without_binary,
     fields::{block_text, blocks, filled, kind, list, object, plain, unread},
     mend::{Mender, mend_text},
+    step_schema::named,
     stream::{self, Assembler},
     wire::{Ending, Request, Speaker, Wire},
 };
@@ -110,6 +111,14 @@ impl Wire for Responses {
             ("instructions", filled(request.system)),
             ("input", Some(request.messages.into())),
             ("tool_choice", request.forbids_calls.then(|| "none".into())),
+            (
+                "text",
+                request.schema.map(|schema| {
+                    let mut format = named(schema);
+                    format["type"] = "json_schema".into();
+                    json!({ "format": format })
+                }),
+            ),
         ])
     }
 
@@ -126,13 +135,10 @@ impl Wire for Responses {
         json!({ "type": "message", "role": speaker.role(), "content": text })
     }
 
-    fn write_call(&self, call: &OwnedCall) -> Value {
-        json!({
-            "type": "function_call",
-            "call_id": call.id,
-            "name": call.name,
-            "arguments": call.arguments,
-        })
+    fn write_calls(&self, text: &str, calls: &[OwnedCall]) -> Vec<Value> {
+        let write = |call: &OwnedCall| json!({ "type": "function_call", "call_id": call.id, "name": call.name, "arguments": call.arguments });
+        let text = (!text.is_empty()).then(|| self.write_text(Speaker::Model, text));
+        text.into_iter().chain(calls.iter().map(write)).collect()
     }
 
     fn write_results(&self, results: &[(CallResult, CallKind)]) -> Vec<Value> {

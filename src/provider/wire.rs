@@ -40,7 +40,8 @@ pub(super) trait Wire {
 
     fn write_text(&self, speaker: Speaker, text: &str) -> Value;
 
-    fn write_call(&self, call: &OwnedCall) -> Value;
+    /// The messages of one response: its calls, with any `text` before them.
+    fn write_calls(&self, text: &str, calls: &[OwnedCall]) -> Vec<Value>;
 
     /// The messages that answer the calls of one turn.
     fn write_results(&self, results: &[(CallResult, CallKind)]) -> Vec<Value>;
@@ -64,6 +65,8 @@ pub(crate) struct Request<'a> {
     pub tools: Vec<Value>,
     pub messages: Vec<Value>,
     pub forbids_calls: bool,
+    /// The JSON Schema that the reply must fit.
+    pub schema: Option<Value>,
     pub marks_cache: bool,
 }
 

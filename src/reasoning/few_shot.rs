@@ -19,7 +19,8 @@ impl ReasoningOptions {
                 "`few_shot_as_turns` needs typed examples; plain text can only go in the system prompt",
             ));
         }
-        Ok(examples.iter().flat_map(|example| self.example_parts(example)).collect())
+        let parts = if self.guided { Self::guided_parts } else { Self::example_parts };
+        Ok(examples.iter().flat_map(|example| parts(self, example)).collect())
     }
 
     fn example_parts(&self, example: &Example) -> Vec<Part> {
@@ -60,7 +61,7 @@ impl ReasoningOptions {
 }
 
 /// The toolset gives them their id, which must be the only one among all its toolkits.
-fn call_with_result(name: &str, arguments: &Value, result: &str) -> [Part; 2] {
+pub(super) fn call_with_result(name: &str, arguments: &Value, result: &str) -> [Part; 2] {
     let call = OwnedCall { id: String::new(), name: name.into(), arguments: arguments.to_string() };
     let result = CallResult {
         id: String::new(),

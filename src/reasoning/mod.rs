@@ -2,6 +2,7 @@
 
 mod analyze;
 mod few_shot;
+mod guided;
 mod lenient;
 mod options;
 mod own_fields;

@@ -68,6 +68,9 @@ pub struct ReasoningOptions {
     pub(super) think_after: Vec<String>,
     #[serde(alias = "thinkAfterTemplate")]
     pub(super) think_after_template: Option<Template>,
+    pub(super) guided: bool,
+    #[serde(alias = "guidedTemplate")]
+    pub(super) guided_template: Option<Template>,
     #[serde(alias = "thinkFields")]
     pub(super) think_fields: Option<Map<String, Value>>,
     #[serde(alias = "analyzeFields")]
@@ -113,6 +116,8 @@ impl Default for ReasoningOptions {
             prompt_without_tools: false,
             think_after: Vec::new(),
             think_after_template: None,
+            guided: false,
+            guided_template: None,
             think_fields: None,
             analyze_fields: None,
         }
@@ -190,7 +195,7 @@ impl ReasoningOptions {
     /// The examples that the model gets with these options: yours, ours, both or none.
     pub fn examples(&self) -> Examples {
         let ours = || {
-            if self.requires_own_fields() {
+            if self.guided || self.requires_own_fields() {
                 Examples::default()
             } else {
                 Examples::built_in(self.few_shot_as_turns).clone()
@@ -395,7 +400,8 @@ impl ReasoningOptions {
     }
 
     pub(super) fn has_prompt(&self) -> bool {
-        self.add_instructions && (self.think || self.analyze || self.prompt_without_tools)
+        self.add_instructions
+            && (self.think || self.analyze || self.guided || self.prompt_without_tools)
     }
 
     pub(super) fn is_on(&self, step: &ExampleStep) -> bool {

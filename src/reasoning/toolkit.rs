@@ -35,7 +35,12 @@ pub fn create_reasoning_tools(options: ReasoningOptions) -> Result<Toolkit> {
         OwnFields::new("think_fields", options.think_fields.as_ref(), Think::FIELDS)?;
     let analyze_fields =
         OwnFields::new("analyze_fields", options.analyze_fields.as_ref(), Analyze::FIELDS)?;
-    if options.think {
+    if options.guided {
+        toolkit.guide = Some(options.guide(&think_fields, &examples, &mut warnings)?);
+    } else if options.guided_template.is_some() {
+        return Err(Error::new(ErrorKind::Options, "`guided_template` needs `guided`"));
+    }
+    if options.think && !options.guided {
         let description = options.think_description.as_deref().unwrap_or(think::DESCRIPTION);
         toolkit = toolkit.tool(options.tool::<Think>(
             &options.think_name,
@@ -44,7 +49,7 @@ pub fn create_reasoning_tools(options: ReasoningOptions) -> Result<Toolkit> {
             &examples,
         )?);
     }
-    if options.analyze {
+    if options.analyze && !options.guided {
         let description = options.analyze_description.as_deref().unwrap_or(analyze::DESCRIPTION);
         toolkit = toolkit.tool(options.tool::<Analyze>(
             &options.analyze_name,
@@ -87,7 +92,7 @@ impl ReasoningOptions {
         Ok(tool)
     }
 
-    fn template_variables(&self, think_fields: &OwnFields) -> Variables<'_> {
+    pub(super) fn template_variables(&self, think_fields: &OwnFields) -> Variables<'_> {
         Variables {
             think: self.think,
             analyze: self.analyze,
@@ -97,10 +102,16 @@ impl ReasoningOptions {
             rules: &self.rules,
             think_fields: think_fields.view(),
             examples: Vec::new(),
+            guided: self.guided,
+            form: None,
         }
     }
 
-    fn cue(&self, variables: &Variables<'_>, warnings: &mut Vec<Warning>) -> Result<String> {
+    pub(super) fn cue(
+        &self,
+        variables: &Variables<'_>,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<String> {
         let template = self.think_after_template.as_ref();
         let cue = BuiltIn::Cue.render(template, variables, &self.variables, warnings)?;
         if cue.is_empty() {
@@ -115,6 +126,13 @@ impl ReasoningOptions {
         examples: &'a Examples,
         warnings: &mut Vec<Warning>,
     ) -> Result<String> {
+        if self.guided {
+            // There is no reasoning tool to teach. Rules that a cue repeats at the right moment stand there alone.
+            (variables.think, variables.analyze) = (false, false);
+            if !self.think_after.is_empty() && self.instructions_template.is_none() {
+                variables.rules = &[];
+            }
+        }
         let template = self.instructions_template.as_ref();
         let instructions =
             BuiltIn::Instructions.render(template, &variables, &self.variables, warnings)?;
@@ -124,7 +142,7 @@ impl ReasoningOptions {
         for group in examples.entries.chunk_by(|a, b| a.example().and(b.example()).is_some()) {
             if let Some(text) = group.first().and_then(Entry::text) {
                 pieces.push(text.to_owned());
-            } else if !self.few_shot_as_turns {
+            } else if !self.few_shot_as_turns && !self.guided {
                 let numbered = group.iter().filter_map(Entry::example).zip(&mut numbers);
                 let view =
                     |(example, number)| ExampleView::new(number, example, |step| self.is_on(step));

@@ -95,7 +95,9 @@ impl AgentHook for ToolsetHook {
         if Prompt::find(context).is_some() {
             return RunStartAction::stop("an agent takes one toolset; put all toolkits into it");
         }
-        if let Err(error) = self.toolset.check_none_must_wait("under rig") {
+        if let Err(error) =
+            self.toolset.check_unguided().and(self.toolset.check_none_must_wait("under rig"))
+        {
             return RunStartAction::stop(error.to_string());
         }
         Prompt::start(context, self.toolset.clone());

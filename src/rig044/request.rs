@@ -55,7 +55,9 @@ fn to_message(part: Part) -> Option<Message> {
                 AssistantContent::tool_call(&call.id, ToolName::new(call.name).ok()?, arguments);
             Message::Assistant(AssistantMessage::new(vec![call]))
         }
-        Part::Thought(_) | Part::Nudge(_) | Part::NoReply | Part::Unread(_) => return None,
+        Part::Thought(_) | Part::Missing(_) | Part::Nudge(_) | Part::NoReply | Part::Unread(_) => {
+            return None;
+        }
         Part::Result(result) => {
             let name = ToolName::new(result.name).ok()?;
             Message::tool_result(CallId::from_wire(result.id), name, result.content)

@@ -6,12 +6,16 @@ use crate::trace::Signal;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Offer {
-    /// The tools that the model is not shown, as they need a look-up first.
+    /// The tools that may be called.
+    pub tools: Vec<String>,
+    /// Those that the model is not shown, as they need a look-up first.
     pub held: Vec<String>,
     /// The look-ups that lead to those, and that can be made now.
     pub lookups: Vec<String>,
     pub answer: MayAnswer,
     pub thought_first: bool,
+    /// Whether a guided step starts with what the model still lacks.
+    pub missing_first: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -53,7 +57,16 @@ impl Run {
         let not_ready = if holds_back { self.tools_not_ready() } else { Vec::new() };
         let is_ready = |name: &&str| not_ready.iter().all(|(tool, _)| tool != name);
         let (answer, thought_first) = (policy.may_answer(), policy.is_thought_due());
+        let tools = self
+            .toolset()
+            .names()
+            .filter(|name| !matches!(answer, MayAnswer::Must(_)) && is_ready(name));
+        let asks = self.toolset().guide().is_some_and(|guide| guide.asks_what_is_missing);
         Offer {
+            tools: tools.map(str::to_owned).collect(),
+            missing_first: asks
+                && policy.may_ask_what_is_missing()
+                && !self.0.journal.is_budget_spent(),
             held: not_ready.iter().map(|(tool, _)| (*tool).into()).collect(),
             lookups: not_ready
                 .iter()

@@ -10,7 +10,7 @@ use crate::{
         Reply, ReplyKind,
         wording::{
             AFTER_ANNOUNCEMENT, AFTER_CALL_AS_TEXT, AFTER_EMPTY_REPLY, AFTER_HELD_TOOL,
-            AFTER_MISSING_CALL, AFTER_THOUGHT, BEFORE_CUE,
+            AFTER_MISFIT, AFTER_MISSING_CALL, AFTER_THOUGHT, BEFORE_CUE,
         },
     },
     trace::{NextAction, Reason, Signal, Step},
@@ -32,6 +32,8 @@ pub(crate) struct TurnPolicy {
     /// Whether the latest call was an analysis that chose to answer.
     has_concluded: bool,
     thought: Thought,
+    /// Set once a thought was due, or a guided step did not fit.
+    skips_missing: bool,
     /// It holds for the whole conversation. Such a model is asked for no thought.
     thinks_natively: bool,
 }
@@ -65,6 +67,8 @@ pub(crate) enum Said<'a> {
     MissingCall(&'a str),
     /// A call that the server left in the text.
     CallAsText,
+    /// A guided step that does not fit its form, for this reason.
+    Misfit(&'a str),
     /// Neither text nor a call.
     Nothing,
     /// Only commentary, or the work of the provider's own tools.
@@ -83,7 +87,7 @@ pub(crate) enum Next {
 }
 
 /// Why the host gives up.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Stop {
     /// The model had to answer. Some servers ignore `tool_choice`, and Bedrock has no `none`.
     Stuck(Limit),
@@ -91,6 +95,8 @@ pub(crate) enum Stop {
     Nothing,
     /// The same for a call left as text.
     CallAsText,
+    /// The same for a guided step that does not fit.
+    Misfit(String),
 }
 
 impl TurnPolicy {
@@ -112,6 +118,10 @@ impl TurnPolicy {
             (None, Thought::Given { .. }) => MayAnswer::WithoutNamingAnAction,
             (None, _) => MayAnswer::Yes,
         }
+    }
+
+    pub(super) fn may_ask_what_is_missing(&self) -> bool {
+        !self.skips_missing
     }
 
     /// Whether the next response is to be a thought. That request forbids calls too.
@@ -161,6 +171,10 @@ impl TurnPolicy {
             // Some servers give that reason with every answer.
             (Said::MissingCall(text), ..) if self.has_asked_again => Next::Answer(text.into()),
             (Said::Nothing, Some(answer), _) => Next::Answer(answer.clone()),
+            (Said::Misfit(why), ..) if self.has_asked_again || offer.limit().is_some() => {
+                return Err(Stop::Misfit(why.into()));
+            }
+            (Said::Misfit(why), ..) => Next::Tell(AFTER_MISFIT.join(why)),
             (.., MayAnswer::Must(limit)) => return Err(Stop::Stuck(limit)),
             (Said::Calls(_) | Said::Pause, ..) => Next::GoOn,
             (Said::Nothing, ..) if self.has_asked_again => return Err(Stop::Nothing),
@@ -176,8 +190,11 @@ impl TurnPolicy {
             (Said::CallAsText, ..) => Next::Tell(AFTER_CALL_AS_TEXT.into()),
         };
         self.turns = self.turns.saturating_add(1);
-        self.has_asked_again |=
-            matches!(said, Said::Nothing | Said::CallAsText | Said::MissingCall(_));
+        self.has_asked_again |= matches!(
+            said,
+            Said::Nothing | Said::CallAsText | Said::MissingCall(_) | Said::Misfit(_)
+        );
+        self.skips_missing |= matches!(said, Said::Misfit(_));
         if let Thought::Given { .. } = self.thought {
             self.thought = Thought::None;
         }
@@ -191,6 +208,7 @@ impl TurnPolicy {
     /// Nothing that the model gives in place of a thought ends the run. Its calls go through the guards.
     fn on_thought(&mut self, said: Said<'_>, cue: String) -> Next {
         self.turns = self.turns.saturating_add(1);
+        self.skips_missing = true;
         self.thought = match said {
             Said::Pause if !matches!(self.may_answer(), MayAnswer::Must(_)) => Thought::Due(cue),
             Said::Calls(text) if !is_blank(text) => Thought::None,
@@ -239,6 +257,12 @@ impl From<Stop> for Error {
             Stop::Stuck(Limit::Turns(turns)) => {
                 Self::new(ErrorKind::Stuck, format!("there was no answer after {turns} turns"))
             }
+            Stop::Misfit(why) => Self::new(
+                ErrorKind::MalformedCall,
+                format!(
+                    "the reply is no guided step: {why}; the server probably ignores the JSON schema, as some do in silence"
+                ),
+            ),
             Stop::Nothing => Self::empty_response(),
             Stop::CallAsText => Self::call_as_text(),
         }

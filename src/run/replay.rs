@@ -10,7 +10,7 @@ use crate::{
     error::Result,
     provider::Format,
     tool::{CallResult, OwnedCall, Part, Reply},
-    trace::lock,
+    trace::{StepKind, lock},
 };
 
 /// The calls whose result is still to come, by id. One id can stand for several.
@@ -76,6 +76,7 @@ impl Run {
             }
             Part::Answer(text) | Part::Commentary(text) => self.record_answer(text),
             Part::Thought(text) => self.record_asked_thought(&text),
+            Part::Missing(text) => self.record_asked(StepKind::Think, &text),
             Part::Call(call, _) => {
                 let position = lock(&self.0.open_calls).add(call.clone());
                 if self.0.journal.toolset.is_reasoning(&call.name) {

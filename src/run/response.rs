@@ -6,7 +6,7 @@ use crate::{
     input::is_blank,
     provider::ModelResponse,
     tool::{Call, Reply, wording::AFTER_CALL_AS_TEXT},
-    trace::{EventKind, Reason, Step},
+    trace::{EventKind, Reason, Step, StepKind},
 };
 
 impl Run {
@@ -27,8 +27,12 @@ impl Run {
     /// Records what the model wrote when it was asked for a thought, up to any call left in it.
     pub(crate) fn record_asked_thought(&self, text: &str) {
         let thought = self.toolset().before_call_in(text).unwrap_or(text);
-        if !is_blank(thought) {
-            self.0.journal.record_message(EventKind::Step(Step::asked(thought)));
+        self.record_asked(self.toolset().kind_of_thought(), thought);
+    }
+
+    pub(super) fn record_asked(&self, kind: StepKind, text: &str) {
+        if !is_blank(text) {
+            self.0.journal.record_message(EventKind::Step(Step::asked(kind, text)));
         }
     }
 

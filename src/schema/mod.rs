@@ -4,6 +4,7 @@ mod dialect;
 mod inline;
 mod misfit;
 mod restrict;
+mod signature;
 mod simplify;
 
 pub(crate) use dialect::Dialect;
@@ -13,4 +14,5 @@ pub(crate) use misfit::misfit;
 #[cfg(feature = "cli")]
 pub use misfit::misfit_of_arguments;
 pub(crate) use restrict::restrict;
+pub(crate) use signature::signature;
 pub(crate) use simplify::simplify;

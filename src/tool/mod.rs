@@ -2,6 +2,7 @@
 
 mod call;
 mod function;
+mod guide;
 mod part;
 mod reply;
 mod review;
@@ -22,6 +23,7 @@ pub use review::Warning;
 pub use toolkit::{Toolkit, ToolkitBuilder};
 
 pub(crate) use call::OwnedCall;
+pub(crate) use guide::Guide;
 pub(crate) use part::{CallKind, CallResult, Part, example_id, is_example_id};
 pub(crate) use reply::{MAX_REFUSAL_CHARS, ReplyKind};
 pub(crate) use review::Finding;

@@ -15,6 +15,8 @@ pub(crate) enum Part {
     Commentary(String),
     /// What it says when the host asks for a thought.
     Thought(String),
+    /// The facts that it lacks, as it writes them before a guided step.
+    Missing(String),
     /// What we say in the user's place.
     Nudge(String),
     /// What stands in the model's place where it has said nothing.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Finding, Part, Roster, Tool};
+use super::{Finding, Guide, Part, Roster, Tool};
 use crate::{error::Result, input::is_blank};
 
 /// Marks the schema of a tool whose toolkit has example turns. A wrapper passes a schema on, so a
@@ -41,6 +41,7 @@ impl Toolkit {
             add_instructions: true,
             few_shot: Vec::new(),
             cues: Vec::new(),
+            guide: None,
             findings: Vec::new(),
         }
     }
@@ -79,6 +80,10 @@ impl Toolkit {
         &self.0.cues
     }
 
+    pub(crate) fn guide(&self) -> Option<&Guide> {
+        self.0.guide.as_ref()
+    }
+
     pub(crate) fn findings(&self) -> &[Finding] {
         &self.0.findings
     }
@@ -96,6 +101,7 @@ pub struct ToolkitBuilder {
     few_shot: Vec<Part>,
     /// Each tool after which the host asks for a thought, and the words with which it does.
     cues: Vec<(String, Arc<str>)>,
+    pub(crate) guide: Option<Guide>,
     findings: Vec<Finding>,
 }
 

@@ -14,6 +14,9 @@ pub(crate) const DECLINED: &str = "Not run. The call was declined.";
 pub(crate) const NO_REPLY: &str = "(no reply)";
 pub(crate) const AFTER_EMPTY_REPLY: &str = "You have not answered yet. Please go on.";
 pub(crate) const AFTER_MISSING_CALL: &str = "Your reply was to hold a call, and none came, so nothing is done yet. Make the call, or answer.";
+/// What is wrong with a guided step stands between the two.
+pub(crate) const AFTER_MISFIT: [&str; 2] =
+    ["Your reply did not fit: ", ". Reply with one JSON object in the form that you were given."];
 /// The name of the look-up that a held-back tool needs stands between the two.
 pub(crate) const AFTER_HELD_TOOL: [&str; 2] = [
     "No reply came through. If you want a tool that is not listed, first call ",
@@ -62,9 +65,10 @@ pub(crate) fn is_failure(result: &str) -> bool {
 
 /// Whether `text` is one of those that we say after [`NO_REPLY`].
 pub(crate) fn follows_no_reply(text: &str) -> bool {
-    let [start, end] = AFTER_HELD_TOOL;
     [AFTER_EMPTY_REPLY, AFTER_MISSING_CALL].contains(&text)
-        || text.starts_with(start) && text.ends_with(end)
+        || [AFTER_HELD_TOOL, AFTER_MISFIT]
+            .iter()
+            .any(|[start, end]| text.starts_with(start) && text.ends_with(end))
 }
 
 /// Whether `text` is any of those that we say in the user's place.

@@ -15,17 +15,23 @@ impl Toolset {
     }
 
     pub(crate) fn cue_after(&self, tool: &str) -> Option<Arc<str>> {
-        self.cues().find(|(name, _)| name == tool).map(|(_, cue)| cue.clone())
+        let named = self.cues().find(|(name, _)| name == tool).map(|(_, cue)| cue);
+        named.or_else(|| self.guide()?.cue.as_ref()).cloned()
     }
 
     /// The result alone, if it ends with a cue.
     pub(crate) fn strip_cue<'a>(&self, result: &'a str) -> Option<&'a str> {
-        self.cues().find_map(|(_, cue)| result.strip_suffix(&**cue)?.strip_suffix(BEFORE_CUE))
+        let mut cues = self
+            .cues()
+            .map(|(_, cue)| cue)
+            .chain(self.guide().and_then(|guide| guide.cue.as_ref()));
+        cues.find_map(|cue| result.strip_suffix(&**cue)?.strip_suffix(BEFORE_CUE))
     }
 
     /// Whether `text` speaks of a tool that could be the step after a thought.
     pub(crate) fn names_an_action(&self, text: &str) -> bool {
-        if self.cues().next().is_none() {
+        // A guided step cannot be only announced.
+        if self.cues().next().is_none() || self.guide().is_some() {
             return false;
         }
         let plain =
@@ -38,7 +44,10 @@ impl Toolset {
 
     /// The tools whose results make `offer_when_ready` offer others.
     fn lookups(&self) -> BTreeSet<&str> {
-        let rules = self.order().rules().filter(|_| self.order().offers_when_ready);
+        let rules = self
+            .order()
+            .rules()
+            .filter(|_| self.order().offers_when_ready && self.guide().is_none());
         rules.map(|rule| rule.lookup.as_str()).collect()
     }
 

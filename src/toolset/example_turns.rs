@@ -31,7 +31,7 @@ impl Toolset {
                 parts.insert(end, Part::Answer("That is done.".into()));
             }
         }
-        parts
+        if self.guide().is_some() { self.in_form(parts) } else { parts }
     }
 
     /// The parts of the `messages` that follow any examples.

@@ -4,6 +4,7 @@ mod builder;
 mod cues;
 mod example_turns;
 mod guards;
+mod guided;
 mod names;
 mod order;
 mod own_words;
@@ -81,11 +82,14 @@ impl Toolset {
 
     /// `base`, then each toolkit's instructions. Instructions that are already there are not added again.
     pub fn system_prompt(&self, base: &str) -> String {
-        let mut prompt = base.to_owned();
-        let note = self.note_on_lookups();
-        for instructions in
-            self.0.toolkits.iter().filter_map(Toolkit::instructions).chain(note.as_deref())
-        {
+        // A form that cannot be written has failed the build.
+        self.system_prompt_with(base, &self.form_prompt().unwrap_or_default())
+    }
+
+    pub(crate) fn system_prompt_with(&self, base: &str, form: &str) -> String {
+        let (mut prompt, note) = (base.to_owned(), self.note_on_lookups());
+        let last = note.as_deref().or(Some(form).filter(|form| !form.is_empty()));
+        for instructions in self.0.toolkits.iter().filter_map(Toolkit::instructions).chain(last) {
             if is_blank(&prompt) {
                 prompt = instructions.to_owned();
             } else if !has_whole_lines(&prompt, instructions) {
@@ -108,13 +112,13 @@ impl Toolset {
         names: &[String],
         format: Format,
     ) -> Result<Vec<Value>> {
-        let all = self.tools().iter().chain(&self.0.settings.defined_host_tools);
-        provider::definitions(
-            &all.filter(|tool| names.iter().all(|name| name != tool.name()))
-                .cloned()
-                .collect::<Vec<_>>(),
-            format,
-        )
+        let listed = self.all_defined().filter(|tool| names.iter().all(|name| name != tool.name()));
+        provider::definitions(&listed.cloned().collect::<Vec<_>>(), format)
+    }
+
+    /// The toolset's tools, and those that the host has defined.
+    pub(crate) fn all_defined(&self) -> impl Iterator<Item = &Arc<dyn Tool>> {
+        self.tools().iter().chain(&self.0.settings.defined_host_tools)
     }
 
     /// The messages that go between the system prompt and the user's first message. Empty unless

@@ -60,6 +60,14 @@ impl Toolset {
                         part[0] = Part::Nudge(take(text));
                     }
                 }
+                Part::Call(..) if self.guide().is_some() => {
+                    if let Some(last) = earlier[start..].last_mut()
+                        && let Part::Answer(text) = last
+                    {
+                        *last = Part::Missing(take(text));
+                    }
+                    continue;
+                }
                 _ => continue,
             }
             start = position + 1;

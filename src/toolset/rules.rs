@@ -13,8 +13,10 @@ impl Toolset {
     pub(super) fn check_rules(&self) -> Result<()> {
         let guards = &self.settings().guards;
         let fail = |message| Err(Error::new(ErrorKind::Options, message));
-        let can_think =
-            self.tools().iter().any(|tool| tool.is_reasoning()) || self.cues().next().is_some();
+        self.form_prompt()?;
+        let can_think = self.tools().iter().any(|tool| tool.is_reasoning())
+            || self.cues().next().is_some()
+            || self.guide().is_some_and(|guide| guide.asks_what_is_missing || guide.cue.is_some());
         for name in &guards.checkpoint {
             let no_way = (!can_think).then_some("there is no reasoning tool with which to pass it");
             if let Some(problem) = self.problem_with(name).or(no_way) {
@@ -52,6 +54,7 @@ impl Toolset {
     /// Fails if an option is on that needs a hand in each request, such as `think_after`. Ask this
     /// before you drive a [`Run`](crate::Run) without a [`Conversation`](crate::Conversation).
     pub fn check_for_bare_run(&self) -> Result<()> {
+        self.check_unguided()?;
         let option = if self.cues().next().is_some() {
             "think_after"
         } else if self.note_on_lookups().is_some() {
@@ -63,6 +66,11 @@ impl Toolset {
             "`{option}` changes the requests, which cannot be done here; it works in a `Conversation`, under rig, and in `run` and `eval`"
         );
         Err(Error::new(ErrorKind::Options, message))
+    }
+
+    pub(crate) fn check_unguided(&self) -> Result<()> {
+        let message = "`guided` gives each request a schema, which cannot be done here; it works in a `Conversation`, and in `run` and `eval`";
+        self.guide().map_or(Ok(()), |_| Err(Error::new(ErrorKind::Options, message)))
     }
 
     /// Whether the tool has a [checkpoint](crate::Guards::checkpoint), or

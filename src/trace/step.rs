@@ -108,8 +108,13 @@ impl Step {
         }))
     }
 
-    pub(crate) fn asked(thought: &str) -> Self {
-        let mut step = Self::think(None, thought.trim().into(), None, None);
+    pub(crate) fn asked(kind: StepKind, text: &str) -> Self {
+        let mut step = match kind {
+            StepKind::Think => Self::think(None, text.trim().into(), None, None),
+            StepKind::Analyze => {
+                Self::analyze(None, None, Some(text.trim().into()), NextAction::Continue, None)
+            }
+        };
         Arc::make_mut(&mut step.0).asked = true;
         step
     }

@@ -21,6 +21,8 @@ def run(command, **env):
         ("facts_first", '"reason":"too_early"'),
         ("facts_first", '"asked":true'),
         ("facts_first", '"result":"paid"'),
+        ("guided", "may refund: false\nmay refund: false\nmay refund: true"),
+        ("guided", '"text":"A17 is refunded."'),
         ("own_fields", 'Check { policy_clause: "7.1", risk: High }'),
         ("two_tenants", "Kettle & Co: It holds one kettle."),
         ("two_tenants", "Fern Hill: It holds two spades."),

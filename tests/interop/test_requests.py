@@ -4,6 +4,7 @@ The Rust tests hold the snapshots to what `Conversation::request` gives.
 """
 
 import copy
+import functools
 import json
 from pathlib import Path
 
@@ -23,8 +24,12 @@ REQUESTS = [
 ]
 
 
+adapter_for = functools.cache(pydantic.TypeAdapter)
+CONVERSE = botocore.session.get_session().get_service_model("bedrock-runtime").operation_model("Converse")
+
+
 def check_typed(kind, request):
-    adapter = pydantic.TypeAdapter(kind)
+    adapter = adapter_for(kind)
     # Unknown keys are dropped, and so show as a difference.
     assert drained(adapter.validate_python(request)) == request
 
@@ -43,11 +48,10 @@ def validate(name, request):
     elif name == "gemini":
         for content in request.pop("contents"):
             gemini.Content.model_validate_json(json.dumps(content))
-        gemini.GenerateContentConfig.model_validate(request)
+        # The SDK has these settings at the top.
+        gemini.GenerateContentConfig.model_validate(request.pop("generationConfig", {}) | request)
     else:
-        service = botocore.session.get_session().get_service_model("bedrock-runtime")
-        shape = service.operation_model("Converse").input_shape
-        botocore.validate.validate_parameters(request | {"modelId": "m"}, shape)
+        botocore.validate.validate_parameters(request | {"modelId": "m"}, CONVERSE.input_shape)
 
 
 def test_every_form_is_covered():
@@ -68,3 +72,36 @@ def test_the_sdk_takes_the_request_and_no_broken_one(name, request_body):
         refusals = (AssertionError, KeyError, pydantic.ValidationError, botocore.exceptions.BotoCoreError)
         with pytest.raises(refusals):
             validate(name, broken)
+
+
+def schema_in(name, request):
+    if name == "bedrock":
+        return json.loads(request["outputConfig"]["textFormat"]["structure"]["jsonSchema"]["schema"])
+    path = {
+        "openai-chat": ["response_format", "json_schema", "schema"],
+        "openai-responses": ["text", "format", "schema"],
+        "anthropic": ["output_config", "format", "schema"],
+        "gemini": ["generationConfig", "responseJsonSchema"],
+    }
+    return functools.reduce(dict.get, path[name], request)
+
+
+def subschemas(schema):
+    yield schema
+    for inner in [*schema.get("properties", {}).values(), *schema.get("anyOf", [])]:
+        yield from subschemas(inner)
+
+
+@pytest.mark.parametrize(("name", "request_body"), [pair for pair in REQUESTS if "Your steps" in str(pair)])
+def test_a_guided_schema_keeps_to_what_its_provider_documents(name, request_body):
+    root = schema_in(name, request_body)
+    assert root["type"] == "object" and "step" in root["required"]
+    refused = {"const", "oneOf", "allOf", "$ref", "$schema"}
+    if name in {"anthropic", "bedrock"}:
+        refused |= {"maxLength", "minimum", "maximum"}
+    for schema in subschemas(root):
+        assert not refused & schema.keys()
+        assert ("anyOf" in schema) != ("type" in schema)
+        if schema.get("type") == "object":
+            assert schema["additionalProperties"] is False
+            assert schema["required"] == list(schema["properties"]) == sorted(schema["properties"])

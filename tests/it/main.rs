@@ -9,6 +9,7 @@ mod conversation;
 mod examples;
 mod formats;
 mod guards;
+mod guided;
 mod import;
 mod import_forms;
 mod log_file;

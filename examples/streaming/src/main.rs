@@ -1,6 +1,6 @@
 //! An agent whose answer shows as it is written, and whose thoughts do not.
 //!
-//! `cargo run -p streaming-example -- MODEL "question"`, with `OPENAI_API_KEY` or `OPENAI_BASE_URL` set.
+//! `cargo run -p streaming-example -- MODEL "question" [--guided]`, with `OPENAI_API_KEY` or `OPENAI_BASE_URL` set.
 
 use std::{
     env,
@@ -17,7 +17,8 @@ async fn main() -> Result<(), Box<dyn Error>> {
     let (model, question) =
         env::args().nth(1).zip(env::args().nth(2)).ok_or("give a model and a question")?;
     let options = ReasoningOptions::default().analyze(false).few_shot_as_turns(true);
-    let tools = Toolset::from(create_reasoning_tools(options)?);
+    let is_guided = env::args().nth(3).is_some_and(|flag| flag == "--guided");
+    let tools = Toolset::from(create_reasoning_tools(options.guided(is_guided))?);
 
     let client = async_openai::Client::new();
     let mut chat = tools.start_run().conversation(Format::OpenAiChat);

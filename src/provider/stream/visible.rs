@@ -131,7 +131,7 @@ impl VisibleText {
 
     fn show(&mut self, is_last: bool) -> String {
         let mut end = self.held.len();
-        for (start, letter) in self.held.char_indices() {
+        for (start, letter) in self.held.char_indices().take_while(|_| !self.tools.is_empty()) {
             let rest = &self.held[start..];
             let opens_json = self.starts_line && matches!(letter, '{' | '[');
             if opens_json

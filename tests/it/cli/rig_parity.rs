@@ -283,11 +283,15 @@ async fn under_rig_a_missing_or_dropped_call_is_asked_for_once_more() {
 }
 
 #[tokio::test]
-async fn under_rig_a_host_tool_is_an_error() {
-    let (model, tools) =
-        (Model::playing([says("No.")]), agent().host_tool::<Order>("wire", "Pays."));
-    let agent = builder("llamacpp", &model).toolset(tools.build().unwrap()).build();
-    assert_has(agent.prompt("Hi").await.unwrap_err(), &["`wire` is a `host_tool`"]);
+async fn under_rig_a_host_tool_or_a_guided_step_is_an_error() {
+    let model = Model::playing([says("No.")]);
+    for (tools, words) in [
+        (agent().host_tool::<Order>("wire", "Pays.").build().unwrap(), "`wire` is a `host_tool`"),
+        (toolset(options().guided(true)), "`guided`"),
+    ] {
+        let agent = builder("llamacpp", &model).toolset(tools).build();
+        assert_has(agent.prompt("Hi").await.unwrap_err(), &[words]);
+    }
 }
 
 proptest::proptest! {

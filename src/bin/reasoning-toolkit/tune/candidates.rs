@@ -26,6 +26,7 @@ type Switch = (&'static str, fn(ReasoningOptions) -> ReasoningOptions);
 
 const ANALYZE: [Switch; 2] =
     [("think", |options| options.analyze(false)), ("analyze", |options| options.analyze(true))];
+const GUIDED: &str = "guided";
 const TURNS: &str = "turns";
 const FORMS: [Switch; 2] = [
     ("prose", |options| options.few_shot_as_turns(false)),
@@ -48,6 +49,7 @@ pub fn all(
     for (words, config) in combinations(base, picked, flags)
         .into_iter()
         .chain(order.into_iter().flat_map(|order| in_order(base, order)))
+        .chain([guided(base, order)])
     {
         let examples = config.options().examples();
         let is_all_text = examples.iter().next().is_none() && examples.texts().next().is_some();
@@ -55,8 +57,12 @@ pub fn all(
         if is_all_text && words.contains(&TURNS) {
             continue;
         }
-        let (size, setup) =
-            (size::total(&config)?, evaluator.setup(&words.join("-"), config.clone())?);
+        let setup = match evaluator.setup(&words.join("-"), config.clone()) {
+            // The provider may be unable to express a tool in a schema.
+            Err(_) if words.contains(&GUIDED) => continue,
+            setup => setup?,
+        };
+        let size = size::total(&config)?;
         // An asked thought does not show in the first request.
         let think_after = json!(config)["think_after"].take();
         let shown = json!([setup.first_request, think_after]).to_string();
@@ -114,6 +120,17 @@ fn in_order(base: &Config, order: &Order<'_>) -> [Named; 2] {
     let with_thought =
         plain.clone().map_options(|options| options.think_after(order.last_lookups()));
     [(vec!["order"], plain), (vec!["order", "thought"], with_thought)]
+}
+
+/// Guided steps, with the order if there is one.
+fn guided(base: &Config, order: Option<&Order<'_>>) -> Named {
+    let config = base.clone().map_options(|options| options.guided(true));
+    let Some(order) = order else { return (vec![GUIDED], config) };
+    let mut config = config.map_options(|options| options.think_after(order.last_lookups()));
+    if json!(base)["guards"]["require"].is_null() {
+        config = config.map_guards(|guards| order.add_to(guards));
+    }
+    (vec!["order", GUIDED], config)
 }
 
 /// Each of the `configs` under each of the `switches`.

@@ -42,7 +42,7 @@ pub fn refunds(tasks: usize) -> Value {
 }
 
 pub fn has_tool(request: &Value, name: &str) -> bool {
-    request["tools"].as_array().unwrap().iter().any(|tool| tool["function"]["name"] == name)
+    request["tools"].as_array().into_iter().flatten().any(|tool| tool["function"]["name"] == name)
 }
 
 /// The order that the user last named, and how many results have come since.

@@ -112,3 +112,29 @@ fn a_host_that_cannot_shape_requests_says_so() {
         assert_has(finished.stderr, &["`think_after` changes the requests"]);
     }
 }
+
+#[test]
+fn tune_tries_guided_steps_and_a_host_that_cannot_guide_says_so() {
+    let project = Project::new(&refunds(30));
+    let model = Model::new(|request, _| {
+        let step = |name| says(crate::guided::step(name, json!({ "id": progress(request).0 })));
+        match request["response_format"].to_string() {
+            form if form.contains("refund") => step("refund"),
+            form if form.contains("lookup") => step("lookup"),
+            _ => says("No."),
+        }
+    });
+    finish(&mut project.command("tune", &model, &["suite.json", "--out", "tuned.json"]), "")
+        .output();
+    let config = project.0.path("tuned.json");
+    let written: Value = std::fs::read_to_string(&config).unwrap().parse().unwrap();
+    assert_eq!([&written["guided"], &written["think_after"]], [&json!(true), &json!(["lookup"])]);
+
+    let config = project.0.write("c.toml", "guided = true");
+    for words in [&["call"][..], &["mcp"], &["serve", "--upstream", "http://127.0.0.1:9"]] {
+        assert_has(
+            finish(command(words).arg("--config").arg(&config), "").failure(),
+            &["`guided`"],
+        );
+    }
+}

@@ -1,0 +1,133 @@
+//! The form of a guided step: its schema for an offer, and the reading of a reply against it.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::{Value, value::RawValue};
+
+use crate::{
+    error::Result,
+    input::{is_blank, nests_too_deeply, shorten},
+    provider::{Format, parameters, step_alternative, step_schema},
+    run::Offer,
+    schema::{Fit, misfit},
+    tool::{OwnedCall, Tool, create_tool},
+    toolset::Toolset,
+};
+
+#[derive(Deserialize, schemars::JsonSchema)]
+struct Text {
+    text: String,
+}
+
+pub(super) struct Form {
+    format: Format,
+    /// The answer comes first.
+    alternatives: Vec<Alternative>,
+}
+
+struct Alternative {
+    name: String,
+    parameters: Value,
+    for_request: Value,
+}
+
+/// A reply that fits.
+pub(super) struct Filled {
+    pub missing: String,
+    pub step: Chosen,
+}
+
+pub(super) enum Chosen {
+    Call(OwnedCall),
+    Answer(String),
+}
+
+#[derive(Deserialize)]
+struct Written<'a> {
+    missing: Option<String>,
+    #[serde(borrow)]
+    step: WrittenStep<'a>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct WrittenStep<'a> {
+    name: String,
+    #[serde(borrow)]
+    parameters: Option<&'a RawValue>,
+}
+
+impl Form {
+    pub fn new(toolset: &Toolset, format: Format) -> Result<Self> {
+        let answer: Arc<dyn Tool> =
+            Arc::new(create_tool(toolset.answer_name(), "Replies to the user.", |_: Text| async {
+                Ok(())
+            }));
+        let alternatives = [&answer].into_iter().chain(toolset.all_defined()).map(|tool| {
+            Ok(Alternative {
+                name: tool.name().into(),
+                parameters: parameters(tool.as_ref(), Format::Mcp)?.into(),
+                for_request: step_alternative(tool.as_ref(), format)?,
+            })
+        });
+        let form = Self { format, alternatives: alternatives.collect::<Result<_>>()? };
+        // Now, and not in mid-conversation, when the last tool is offered.
+        step_schema(
+            form.alternatives.iter().map(|each| each.for_request.clone()).collect(),
+            true,
+            format,
+        )?;
+        Ok(form)
+    }
+
+    /// The answer, and the `tools`.
+    fn offered(&self, tools: &[String]) -> impl Iterator<Item = &Alternative> {
+        let is_offered =
+            move |(place, each): &(usize, &Alternative)| *place == 0 || tools.contains(&each.name);
+        self.alternatives.iter().enumerate().filter(is_offered).map(|(_, each)| each)
+    }
+
+    pub fn schema(&self, offer: &Offer) -> Result<Value> {
+        let alternatives = self.offered(&offer.tools).map(|each| each.for_request.clone());
+        step_schema(alternatives.collect(), offer.missing_first, self.format)
+    }
+
+    /// Fails with what does not fit. Several servers drop a schema in silence.
+    pub fn read(&self, text: &str, tools: &[String]) -> Result<Filled, String> {
+        let json = text.trim().trim_start_matches("```json").trim_matches('`').trim();
+        let written = serde_json::from_str(json)
+            .ok()
+            .filter(|_| json.starts_with('{') && !nests_too_deeply(json));
+        let Written { missing, step: WrittenStep { name, parameters } } =
+            written.ok_or("it is not one JSON object with a `step`")?;
+        let (place, chosen) = self
+            .offered(tools)
+            .enumerate()
+            .find(|(_, each)| each.name == name)
+            .ok_or("its step is not one of those that are allowed now")?;
+        let arguments = parameters.map_or("{}", RawValue::get);
+        let value: Value = serde_json::from_str(arguments).unwrap_or_default();
+        if let Some(problem) = misfit(&chosen.parameters, &value, "parameters", Fit::Call) {
+            return Err(shorten(&problem, 200));
+        }
+        let step = match place {
+            0 => Chosen::Answer(
+                Text::deserialize(value)
+                    .ok()
+                    .map(|answer| answer.text)
+                    .filter(|text| !is_blank(text))
+                    .ok_or("its answer is empty")?,
+            ),
+            _ => Chosen::Call(OwnedCall { id: String::new(), name, arguments: arguments.into() }),
+        };
+        Ok(Filled { missing: missing.unwrap_or_default().trim().into(), step })
+    }
+}
+
+/// What a thought says before it goes on to write a step, if it does.
+pub(super) fn before_step(thought: &str) -> Option<&str> {
+    let key = ["\"missing\":", "\"step\":"].iter().filter_map(|key| thought.find(key)).min()?;
+    let before = thought[..key].trim_end().trim_end_matches('{').trim_end();
+    Some(before.trim_end_matches("```json").trim_end_matches('`').trim_end())
+}

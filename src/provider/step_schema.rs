@@ -1,0 +1,104 @@
+//! The schema of a guided step, as each provider takes it.
+//!
+//! Some servers sort the keys, so those of each object are named in the order that we need.
+
+use serde_json::{Value, json};
+
+use super::{
+    definitions::{check_anthropic_totals, parameters},
+    format::Format,
+};
+use crate::{
+    error::{Error, ErrorKind, Result},
+    tool::Tool,
+};
+
+const MAX_MISSING_CHARS: usize = 150;
+
+/// One alternative of the schema: the tool's name, and its parameters.
+pub(crate) fn step_alternative(tool: &dyn Tool, format: Format) -> Result<Value> {
+    let dialect = match format {
+        Format::Anthropic | Format::Bedrock => Format::AnthropicStrict,
+        // For a reply Gemini takes JSON Schema, and passes over the keywords that it does not know.
+        Format::Gemini => Format::OpenAiChat,
+        own => own,
+    };
+    let mut schema = parameters(tool, dialect)?;
+    // A reference would point into the wrong schema here.
+    if schema.as_value().to_string().contains("\"$ref\":") {
+        let message =
+            format!("`guided` cannot express tool `{}`: it holds a recursive type", tool.name());
+        return Err(Error::new(ErrorKind::Format, message));
+    }
+    let keywords = schema.ensure_object();
+    keywords.entry("required").or_insert(json!([]));
+    keywords.entry("additionalProperties").or_insert(false.into());
+    let name =
+        json!({ "type": "string", "enum": [tool.name()], "description": tool.description() });
+    Ok(closed(json!({ "name": name, "parameters": schema })))
+}
+
+pub(crate) fn step_schema(
+    mut alternatives: Vec<Value>,
+    asks_what_is_missing: bool,
+    format: Format,
+) -> Result<Value> {
+    let is_claudes =
+        matches!(format, Format::Anthropic | Format::AnthropicStrict | Format::Bedrock);
+    let mut fields = json!({});
+    if asks_what_is_missing {
+        fields["missing"] = json!({ "type": "string", "description": "In a few words" });
+        if !is_claudes {
+            fields["missing"]["maxLength"] = MAX_MISSING_CHARS.into();
+        }
+    }
+    fields["step"] = if alternatives.len() == 1 {
+        alternatives.remove(0)
+    } else {
+        json!({ "anyOf": alternatives })
+    };
+    let schema = closed(fields);
+    if is_claudes && let Some(fields) = schema.as_object() {
+        check_anthropic_totals(&[fields.clone().into()])?;
+    }
+    Ok(schema)
+}
+
+/// The keys that OpenAI's two APIs share. It holds a model to the schema only if that is `strict`.
+pub(super) fn named(schema: Value) -> Value {
+    json!({ "name": "step", "strict": is_strict(&schema), "schema": schema })
+}
+
+fn is_strict(schema: &Value) -> bool {
+    const KEYWORDS: [&str; 11] = [
+        "type",
+        "description",
+        "properties",
+        "required",
+        "additionalProperties",
+        "items",
+        "enum",
+        "anyOf",
+        "minimum",
+        "maximum",
+        "maxLength",
+    ];
+    let Some(keywords) = schema.as_object() else { return false };
+    let fields = schema["properties"].as_object();
+    let is_closed = schema["additionalProperties"] == false
+        && fields.map(|fields| fields.len()) == schema["required"].as_array().map(Vec::len);
+    let inner = fields.into_iter().flat_map(|fields| fields.values());
+    let mut inner =
+        inner.chain(schema.get("items")).chain(schema["anyOf"].as_array().into_iter().flatten());
+    keywords.keys().all(|keyword| KEYWORDS.contains(&keyword.as_str()))
+        && ["type", "anyOf"].iter().any(|keyword| keywords.contains_key(*keyword))
+        && (is_closed || fields.is_none() && !schema["type"].to_string().contains("object"))
+        && (schema.get("items").is_some() || !schema["type"].to_string().contains("array"))
+        && inner.all(is_strict)
+}
+
+fn closed(fields: Value) -> Value {
+    let names: Vec<_> =
+        fields.as_object().into_iter().flat_map(|fields| fields.keys().cloned()).collect();
+    json!({ "type": "object", "properties": fields, "required": names, "additionalProperties": false })
+}

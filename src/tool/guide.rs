@@ -1,0 +1,27 @@
+//! What a toolkit says about guided steps.
+
+use std::{fmt, sync::Arc};
+
+use serde_json::Value;
+
+use super::Part;
+use crate::error::Result;
+
+/// Renders the prompt's account of the form. It gets the variables that depend on the agent's tools.
+type Describe = dyn Fn(&Value) -> Result<String> + Send + Sync;
+
+#[derive(Clone)]
+pub(crate) struct Guide {
+    pub asks_what_is_missing: bool,
+    /// Set if a thought follows every result.
+    pub cue: Option<Arc<str>>,
+    /// The examples that stand in the system prompt.
+    pub examples: Vec<Vec<Part>>,
+    pub describe: Arc<Describe>,
+}
+
+impl fmt::Debug for Guide {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Guide").finish_non_exhaustive()
+    }
+}
