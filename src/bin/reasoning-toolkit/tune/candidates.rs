@@ -49,7 +49,7 @@ pub fn all(
     for (words, config) in combinations(base, picked, flags)
         .into_iter()
         .chain(order.into_iter().flat_map(|order| in_order(base, order)))
-        .chain([guided(base, order)])
+        .chain((!flags.no_think || !flags.no_analyze).then(|| guided(base, order)))
     {
         let examples = config.options().examples();
         let is_all_text = examples.iter().next().is_none() && examples.texts().next().is_some();

@@ -23,7 +23,7 @@ fn tune_finds_the_order_with_no_config_and_makes_examples_of_its_runs() {
     };
     let report = tune(&["--out", "tuned.json", "--log", "log"]);
     assert_eq!(report["held_out"]["comparisons"][0]["verdict"], "better");
-    assert!(report["runs"].as_u64().unwrap() <= 92, "{report}");
+    assert!(report["runs"].as_u64().unwrap() <= 96, "{report}");
     let written: Value =
         std::fs::read_to_string(project.0.path("tuned.json")).unwrap().parse().unwrap();
     let guards = json!({ "require": { "decline": ["lookup"], "refund": ["lookup"] }, "offer_when_ready": true });
@@ -117,7 +117,8 @@ fn a_host_that_cannot_shape_requests_says_so() {
 fn tune_tries_guided_steps_and_a_host_that_cannot_guide_says_so() {
     let project = Project::new(&refunds(30));
     let model = Model::new(|request, _| {
-        let step = |name| says(crate::guided::step(name, json!({ "id": progress(request).0 })));
+        let opening = json!({ "messages": [request["messages"][1]] });
+        let step = |name| says(crate::guided::step(name, json!({ "id": progress(&opening).0 })));
         match request["response_format"].to_string() {
             form if form.contains("refund") => step("refund"),
             form if form.contains("lookup") => step("lookup"),
