@@ -54,8 +54,8 @@
 //! | Teach the model your domain | [`Example`], [`Examples`], [`ExampleStep`], [`Template`], and [`Warning`]s about them |
 //! | Set the toolkit up | [`ThinkWhen`], [`ReplyMode`], [`Config`], [`ToolsetBuilder`], [`ToolkitBuilder`] |
 //! | Have a think tool with one parameter | [`create_think_tool`], [`ThinkToolOptions`], [`ReasoningTool`] |
-//! | Write tools | [`create_tool_with_context`], [`CallContext`], [`Reply`], [`ToolError`], [`FunctionTool`] |
-//! | Stream, or wait for a person | [`Turn`], [`ResponseStream`], [`WaitingCall`] |
+//! | Write tools | [`create_dynamic_tool`], [`create_tool_with_context`], [`CallContext`], [`Reply`], [`ToolError`], [`FunctionTool`] |
+//! | Stream, wait for a person, or change provider | [`Turn`], [`ResponseStream`], [`WaitingCall`], [`IntoFormatError`] |
 //! | Keep the order of calls, and stop loops | [`Guards`], [`Requirement`], [`Signal`], [`ReasoningOptions::think_after`], [`ReasoningOptions::guided`] |
 //! | Read what happened | [`Event`], [`EventKind`], [`Step`], [`StepKind`], [`NextAction`], [`ToolCall`], [`Refusal`], [`Note`], [`Usage`] |
 //! | Store it, and read it back | [`LogFile`], [`LogReader`], [`Detail`], [`FilteredSink`], [`Import`] |
@@ -69,7 +69,7 @@
 //! |---|---|
 //! | `pure-rust` | The only default. It holds `pest` below 2.9.3, from which that needs a C compiler. In a library, switch it off. |
 //! | `rig044` | The module `rig044`: one call adds a toolset to an agent of rig 0.44. |
-//! | `mcp` | The module `mcp`: serves a toolset over the Model Context Protocol. |
+//! | `mcp` | The module `mcp`: serves a toolset over the Model Context Protocol, and uses a server's tools. |
 //! | `compare` | The module `compare`: tells from [`Outcome`]s whether one setup beats another. |
 //! | `tracing` | `tracing_sink`: spans after OpenTelemetry's conventions. |
 //! | `toml`, `yaml` | Examples and configuration in TOML or YAML. |
@@ -82,9 +82,9 @@ mod input;
 
 mod trace;
 
-mod tool;
-
 mod schema;
+
+mod tool;
 
 mod provider;
 
@@ -139,6 +139,9 @@ mod manual {
     mod guided {}
     #[doc = include_str!("../docs/measuring.md")]
     mod measuring {}
+    #[cfg(all(feature = "compare", feature = "mcp", feature = "rig044"))]
+    #[doc = include_str!("../tests/manual_names.md")]
+    mod names {}
     #[doc = include_str!("../docs/options.md")]
     mod options {}
     #[doc = include_str!("../docs/order.md")]
@@ -151,7 +154,7 @@ pub use async_trait::async_trait;
 pub use schemars;
 
 pub use config::Config;
-pub use conversation::{Conversation, ResponseStream, Turn, WaitingCall};
+pub use conversation::{Conversation, IntoFormatError, ResponseStream, Turn, WaitingCall};
 pub use error::{Error, ErrorKind, Result};
 pub use import::Import;
 
@@ -164,7 +167,7 @@ pub use reasoning::{
 pub use run::Run;
 pub use tool::{
     Call, CallContext, FunctionTool, Reply, Tool, ToolError, Toolkit, ToolkitBuilder, Warning,
-    create_tool, create_tool_with_context,
+    create_dynamic_tool, create_tool, create_tool_with_context,
 };
 pub use toolset::{Guards, Requirement, Toolset, ToolsetBuilder};
 #[cfg(feature = "tracing")]

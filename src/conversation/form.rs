@@ -1,27 +1,21 @@
 //! The form of a guided step: its schema for an offer, and the reading of a reply against it.
 
-use std::sync::Arc;
-
 use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
 
 use crate::{
     error::Result,
-    input::{is_blank, nests_too_deeply, shorten},
+    input::nests_too_deeply,
     provider::{Format, parameters, step_alternative, step_schema},
     run::Offer,
     schema::{Fit, misfit},
-    tool::{OwnedCall, Tool, create_tool},
-    toolset::Toolset,
+    tool::OwnedCall,
+    toolset::{AnswerForm, Toolset},
 };
-
-#[derive(Deserialize, schemars::JsonSchema)]
-struct Text {
-    text: String,
-}
 
 pub(super) struct Form {
     format: Format,
+    answer: AnswerForm,
     /// The answer comes first.
     alternatives: Vec<Alternative>,
 }
@@ -59,19 +53,16 @@ struct WrittenStep<'a> {
 }
 
 impl Form {
-    pub fn new(toolset: &Toolset, format: Format) -> Result<Self> {
-        let answer: Arc<dyn Tool> =
-            Arc::new(create_tool(toolset.answer_name(), "Replies to the user.", |_: Text| async {
-                Ok(())
-            }));
-        let alternatives = [&answer].into_iter().chain(toolset.all_defined()).map(|tool| {
+    pub fn new(toolset: &Toolset, format: Format, answer: AnswerForm) -> Result<Self> {
+        let as_tool = answer.tool(toolset.answer_name());
+        let alternatives = [&as_tool].into_iter().chain(toolset.all_defined()).map(|tool| {
             Ok(Alternative {
                 name: tool.name().into(),
                 parameters: parameters(tool.as_ref(), Format::Mcp)?.into(),
                 for_request: step_alternative(tool.as_ref(), format)?,
             })
         });
-        let form = Self { format, alternatives: alternatives.collect::<Result<_>>()? };
+        let form = Self { format, answer, alternatives: alternatives.collect::<Result<_>>()? };
         // Now, and not in mid-conversation, when the last tool is offered.
         step_schema(
             form.alternatives.iter().map(|each| each.for_request.clone()).collect(),
@@ -109,16 +100,10 @@ impl Form {
         let arguments = parameters.map_or("{}", RawValue::get);
         let value: Value = serde_json::from_str(arguments).unwrap_or_default();
         if let Some(problem) = misfit(&chosen.parameters, &value, "parameters", Fit::Call) {
-            return Err(shorten(&problem, 200));
+            return Err(problem);
         }
         let step = match place {
-            0 => Chosen::Answer(
-                Text::deserialize(value)
-                    .ok()
-                    .map(|answer| answer.text)
-                    .filter(|text| !is_blank(text))
-                    .ok_or("its answer is empty")?,
-            ),
+            0 => Chosen::Answer(self.answer.read(arguments)?),
             _ => Chosen::Call(OwnedCall { id: String::new(), name, arguments: arguments.into() }),
         };
         Ok(Filled { missing: missing.unwrap_or_default().trim().into(), step })

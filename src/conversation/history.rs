@@ -1,15 +1,15 @@
-//! What the host adds to the history, and takes out of it.
+//! What the host adds to the history.
 
 use serde_json::Value;
 
-use super::{Conversation, out_of_order};
+use super::Conversation;
 use crate::{
     error::{Error, ErrorKind, Result},
     input::is_blank,
-    provider::{Format, Speaker, read_message, without_calls},
+    provider::{Format, Speaker, read_message},
     tool::{
         CallKind, Part,
-        wording::{AFTER_THOUGHT, NO_REPLY, is_nudge},
+        wording::{NO_REPLY, is_nudge},
     },
     toolset::{Origin, Toolset},
 };
@@ -73,21 +73,6 @@ impl Conversation {
         Ok(())
     }
 
-    /// Takes the thoughts out of the history, with their replies and cues. The run keeps its steps.
-    ///
-    /// Native thinking goes too, as its signatures vouch for all that came before it. The next
-    /// request misses the provider's cache, so do it seldom. It fails while the model is at work
-    /// on a message, as it then needs its latest thoughts.
-    pub fn drop_old_thoughts(&mut self) -> Result<()> {
-        if self.policy.has_begun() {
-            return Err(out_of_order("thoughts can be dropped once the model has answered"));
-        }
-        self.messages = without_calls(self.format, &self.without_asked_thoughts(), |name| {
-            self.run.toolset().is_reasoning(name)
-        })?;
-        Ok(())
-    }
-
     /// The parts of each message, with our own words marked, and taken off the results.
     pub(super) fn read_parts(&self, messages: &[Value], origin: Origin) -> Vec<Vec<Part>> {
         let read = |message| {
@@ -98,24 +83,6 @@ impl Conversation {
         self.run.toolset().mark_own_words(&mut all, origin);
         by_message.iter_mut().flatten().zip(all).for_each(|(part, marked)| *part = marked);
         by_message
-    }
-
-    fn without_asked_thoughts(&self) -> Vec<Value> {
-        let mut kept: Vec<(Value, bool)> = Vec::new();
-        for (message, parts) in
-            self.messages.iter().zip(self.read_parts(&self.messages, Origin::Unguarded))
-        {
-            if matches!(&parts[..], [Part::Nudge(text)] if text == AFTER_THOUGHT) {
-                while kept.pop_if(|(_, is_thought)| *is_thought).is_some() {}
-            } else {
-                let is_thought =
-                    parts.iter().all(|part| matches!(part, Part::Thought(_) | Part::NoReply));
-                kept.push((message.clone(), is_thought));
-            }
-        }
-        let mut kept: Vec<_> = kept.into_iter().map(|(message, _)| message).collect();
-        kept.iter_mut().for_each(|message| strip_cues(message, self.run.toolset()));
-        kept
     }
 
     pub(super) fn add_user_text(&mut self, text: &str) {
@@ -191,7 +158,7 @@ fn without_examples(messages: &[Value], examples: &[Value]) -> Vec<Value> {
     own.map_or_else(|| messages.into(), |own| [&[own], rest].concat())
 }
 
-fn strip_cues(json: &mut Value, toolset: &Toolset) {
+pub(super) fn strip_cues(json: &mut Value, toolset: &Toolset) {
     match json {
         Value::String(text) => text.truncate(toolset.strip_cue(text).unwrap_or(text).len()),
         Value::Array(items) => items.iter_mut().for_each(|item| strip_cues(item, toolset)),

@@ -3,26 +3,31 @@
 mod answer_text;
 mod form;
 mod history;
+mod moving;
+mod read;
 mod request;
 mod respond;
 mod saved;
 mod stream;
+mod trim;
 mod waiting;
 
-use std::{
-    fmt,
-    sync::{Arc, Mutex, OnceLock},
-};
+use std::{fmt, sync::OnceLock};
 
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+pub use self::{
+    moving::IntoFormatError, respond::Turn, stream::ResponseStream, waiting::WaitingCall,
+};
 use self::{request::Frame, waiting::OpenTurn};
-pub use self::{respond::Turn, stream::ResponseStream, waiting::WaitingCall};
 use crate::{
     error::{Error, ErrorKind},
     provider::Format,
     run::{Offer, Run, TurnPolicy},
-    trace::{Event, lock},
+    toolset::{AnswerForm, AnswerType},
+    trace::Usage,
 };
 
 const MAX_TURNS: usize = 32;
@@ -50,14 +55,13 @@ const MAX_TURNS: usize = 32;
 /// ```
 pub struct Conversation {
     run: Run,
-    /// All of the run's events, for saving. The run itself keeps only the latest.
-    events: Arc<Mutex<Vec<Event>>>,
     format: Format,
     system: String,
     caches_prompt: bool,
     max_turns: usize,
     /// Whether the chat template opens the thinking in the prompt, once that is known.
     opens_in_prompt: Option<bool>,
+    answer: AnswerForm,
     frame: OnceLock<Frame>,
     messages: Vec<Value>,
     policy: TurnPolicy,
@@ -68,28 +72,17 @@ pub struct Conversation {
 impl Run {
     /// Starts a conversation in a provider's `format`, which this run records.
     pub fn conversation(&self, format: Format) -> Conversation {
-        Conversation::new(self.clone(), format, self.events())
-    }
-}
-
-impl Conversation {
-    fn new(run: Run, format: Format, events: Vec<Event>) -> Self {
-        let events = Arc::new(Mutex::new(events));
-        let kept = Arc::downgrade(&events);
-        run.add_sink(move |event: &Event| {
-            if let Some(events) = kept.upgrade() {
-                lock(&events).push(event.clone());
-            }
-        });
-        let (system, caches_prompt, frame, messages, policy, open_turn) = Default::default();
-        Self {
+        let (system, caches_prompt, answer, frame, messages, policy, open_turn) =
+            Default::default();
+        let (run, max_turns, opens_in_prompt) = (self.clone(), 0, None);
+        Conversation {
             run,
-            events,
             format,
             system,
             caches_prompt,
-            max_turns: 0,
-            opens_in_prompt: None,
+            max_turns,
+            opens_in_prompt,
+            answer,
             frame,
             messages,
             policy,
@@ -97,11 +90,48 @@ impl Conversation {
         }
         .with_max_turns(MAX_TURNS)
     }
+}
 
-    /// Sets your system prompt, which the toolkits' instructions follow.
+impl Conversation {
+    /// Sets your system prompt, which the toolkits' instructions follow. A resumed conversation
+    /// keeps its saved one until you set another.
     #[must_use]
-    pub fn with_system(self, prompt: impl Into<String>) -> Self {
-        Self { system: prompt.into(), frame: OnceLock::new(), ..self }
+    pub fn with_system(mut self, prompt: impl Into<String>) -> Self {
+        let prompt = prompt.into();
+        if prompt != self.system {
+            self.drop_native_thinking();
+        }
+        Self { system: prompt, frame: OnceLock::new(), ..self }
+    }
+
+    /// Makes the answer a `T`, which [`Turn::answer_as`] gives. [`Turn::answer`] has its JSON.
+    ///
+    /// The model gives it as the guided step `answer`, or else by calling a tool of that name.
+    /// Prose, or a value that does not fit, is sent back once with the reason.
+    ///
+    /// ```
+    /// # use reasoning_toolkit::*;
+    /// #[derive(serde::Deserialize, schemars::JsonSchema)]
+    /// struct Verdict {
+    ///     is_refunded: bool,
+    /// }
+    /// # let response = serde_json::json!({ "content": [{ "type": "tool_use", "id": "a", "name": "answer", "input": { "is_refunded": true } }] });
+    /// # futures::executor::block_on(async {
+    /// # let run = Toolset::builder().build()?.start_run();
+    ///
+    /// let mut chat = run.conversation(Format::Anthropic).with_answer::<Verdict>();
+    /// chat.say("Is A17 refunded?");
+    /// let verdict = chat.respond(&response).await?.answer_as::<Verdict>();
+    /// assert!(verdict.is_some_and(|verdict| verdict.is_refunded));
+    /// # Ok::<(), Error>(()) }).unwrap();
+    /// ```
+    #[must_use]
+    pub fn with_answer<T: DeserializeOwned + JsonSchema>(mut self) -> Self {
+        let answer = AnswerForm(Some(AnswerType::of::<T>()));
+        if serde_json::json!(answer.0) != serde_json::json!(self.answer.0) {
+            self.drop_native_thinking();
+        }
+        Self { answer, frame: OnceLock::new(), ..self }
     }
 
     /// Sets how many responses the model gets for each of the user's messages. In the last one it
@@ -131,6 +161,11 @@ impl Conversation {
     /// What has happened: the steps, the events, and your state.
     pub fn run(&self) -> &Run {
         &self.run
+    }
+
+    /// The tokens of all requests so far, also of those whose events the run has dropped.
+    pub fn usage(&self) -> Usage {
+        self.run.usage()
     }
 
     /// The history in the provider's form, without the system prompt and the examples. A response

@@ -8,7 +8,7 @@ use super::{Conversation, form::Form, out_of_order};
 use crate::{
     error::{Error, ErrorKind, Result},
     provider::{Request, Speaker, read_message},
-    tool::Part,
+    tool::{Part, Tool},
     toolset::Origin,
 };
 
@@ -31,11 +31,13 @@ impl Conversation {
         let frame = self.frame()?;
         self.check_models_turn()?;
         let (offer, toolset) = (self.offer(), self.run.toolset());
+        let answer_name = toolset.answer_name();
         let mut request = Request {
             system: &frame.system,
             tools: Vec::new(),
             messages: frame.examples.clone(),
             forbids_calls: false,
+            forced_tool: None,
             schema: None,
             marks_cache: self.caches_prompt,
         };
@@ -46,23 +48,33 @@ impl Conversation {
             self.format.append(&mut request.messages, self.messages.iter().cloned());
             request.tools = match &offer.held[..] {
                 [] => frame.tools.clone(),
-                held => toolset.definitions_without(held, self.format)?,
+                held => toolset.definitions_without(held, self.answer_tool(), self.format)?,
             };
-            // A choice among no tools is refused, but the host adds those that it has only named.
-            request.forbids_calls = offer.forbids_calls() && toolset.names().next().is_some();
+            if offer.limit().is_some() && self.answer.0.is_some() {
+                request.forced_tool = Some(&answer_name);
+            } else {
+                // A choice among no tools is refused, but the host adds those that it has only named.
+                request.forbids_calls = offer.forbids_calls() && toolset.names().next().is_some();
+            }
         }
         self.format.write_request(request)
+    }
+
+    fn answer_tool(&self) -> Option<Arc<dyn Tool>> {
+        self.answer.0.as_ref().map(|_| self.answer.tool(self.run.toolset().answer_name()))
     }
 
     /// The history holds ordinary calls, which a guided model must read as the steps that it wrote.
     fn history_in_form(&self) -> Vec<Value> {
         let (mut messages, mut between) = (Vec::new(), Vec::new());
         let write = |parts| {
-            self.run.toolset().in_form(parts).into_iter().filter_map(|part| match part {
-                Part::Answer(text) => self.format.write_text(Speaker::Model, &text),
-                Part::UserMessage(text) => self.format.write_text(Speaker::User, &text),
-                _ => None,
-            })
+            self.run.toolset().in_form(parts, &self.answer).into_iter().filter_map(
+                |part| match part {
+                    Part::Answer(text) => self.format.write_text(Speaker::Model, &text),
+                    Part::UserMessage(text) => self.format.write_text(Speaker::User, &text),
+                    _ => None,
+                },
+            )
         };
         for (message, marked) in
             self.messages.iter().zip(self.read_parts(&self.messages, Origin::Unguarded))
@@ -108,10 +120,17 @@ impl Conversation {
             return Err(Error::new(ErrorKind::Options, message));
         }
         let frame = Frame {
-            system: tools.system_prompt(&self.system),
-            tools: if is_guided { Vec::new() } else { tools.definitions(self.format)? },
+            system: tools.system_prompt_with(&self.system, &tools.form_prompt(&self.answer)?),
+            tools: if is_guided {
+                Vec::new()
+            } else {
+                tools.definitions_without(&[], self.answer_tool(), self.format)?
+            },
             examples: tools.few_shot_turns(self.format)?,
-            form: is_guided.then(|| Form::new(tools, self.format)).transpose()?.map(Arc::new),
+            form: is_guided
+                .then(|| Form::new(tools, self.format, self.answer.clone()))
+                .transpose()?
+                .map(Arc::new),
         };
         Ok(self.frame.get_or_init(|| frame))
     }

@@ -9,9 +9,9 @@ use super::{Conversation, waiting::OpenTurn};
 use crate::{
     error::{Error, ErrorKind, Result},
     input::BYTE_ORDER_MARK,
-    run::TurnPolicy,
-    toolset::Toolset,
-    trace::{Event, lock},
+    run::{Digest, TurnPolicy},
+    toolset::{AnswerForm, AnswerType, Toolset},
+    trace::Event,
 };
 
 const VERSION: u64 = 1;
@@ -32,12 +32,16 @@ struct Saved<'a> {
     max_turns: usize,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     think_tag_in_prompt: Option<bool>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    answer: Option<AnswerType>,
     messages: Cow<'a, [Value]>,
     policy: TurnPolicy,
     // Its absence must not pass for a conversation in which nothing waits.
     #[serde(deserialize_with = "Option::deserialize")]
     open_turn: Option<OpenTurn>,
-    events: Cow<'a, [Event]>,
+    events: Vec<Event>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    digest: Option<Digest>,
 }
 
 impl Conversation {
@@ -46,7 +50,6 @@ impl Conversation {
     ///
     /// Nothing in it is redacted, and whoever can change it can forge the history.
     pub fn save(&self) -> String {
-        let events = lock(&self.events);
         let saved = Saved {
             conversation_version: VERSION,
             run_id: self.run.id().into(),
@@ -58,7 +61,9 @@ impl Conversation {
             messages: self.messages.as_slice().into(),
             policy: self.policy.clone(),
             open_turn: self.open_turn.clone(),
-            events: events.as_slice().into(),
+            answer: self.answer.0.clone(),
+            events: self.run.events(),
+            digest: self.run.digest(),
         };
         json!(saved).to_string()
     }
@@ -91,18 +96,19 @@ impl Toolset {
                 "the saved conversation holds events of another run",
             ));
         }
-        let run = self.resume_run(saved.run_id, saved.events.iter().cloned());
+        let run = self.resume_run(saved.run_id, saved.events);
+        saved.digest.into_iter().for_each(|digest| run.restore_digest(digest));
         let mut chat = Conversation {
-            messages: saved.messages.into_owned(),
+            system: saved.system,
+            caches_prompt: saved.prompt_cache,
             opens_in_prompt: saved.think_tag_in_prompt,
+            answer: AnswerForm(saved.answer),
+            messages: saved.messages.into_owned(),
             policy: saved.policy,
             open_turn: saved.open_turn,
-            ..Conversation::new(run, saved.format.parse()?, saved.events.into_owned())
-        };
-        chat = chat
-            .with_system(saved.system)
-            .with_prompt_cache(saved.prompt_cache)
-            .with_max_turns(saved.max_turns);
+            ..run.conversation(saved.format.parse()?)
+        }
+        .with_max_turns(saved.max_turns);
         chat.refuse_stale_calls()?;
         chat.close_turn_if_done();
         Ok(chat)

@@ -5,7 +5,11 @@ use std::fmt;
 use serde_json::Value;
 
 use super::{Conversation, answer_text::AnswerText};
-use crate::{error::Result, provider::StreamReader, run::TextGate};
+use crate::{
+    error::Result,
+    provider::StreamReader,
+    run::{MayAnswer, TextGate},
+};
 
 /// Puts a streamed response together. [`Conversation::stream`] makes one for each request.
 ///
@@ -43,6 +47,10 @@ impl Conversation {
         let assumed = (!self.format.is_chat_completions()).then_some(false);
         let (offer, opens_in_prompt) = (self.offer(), self.opens_in_prompt.or(assumed));
         let shown = match self.frame().ok().and_then(|frame| frame.form.clone()) {
+            // A value is for the host, and not for the end user.
+            _ if self.answer.0.is_some() => {
+                Shown::Text(TextGate::new(self.run.toolset(), MayAnswer::No, None))
+            }
             Some(form) if !offer.thought_first => {
                 Shown::Step(AnswerText::new(form, opens_in_prompt))
             }

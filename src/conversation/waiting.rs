@@ -8,7 +8,7 @@ use crate::{
     error::Result,
     provider::ModelResponse,
     tool::{
-        Call, CallKind, CallResult, Reply, ReplyKind,
+        Call, CallKind, CallResult, OwnedCall, Reply, ReplyKind,
         wording::{CANCELLED, NOT_RUN},
     },
     trace::Reason,
@@ -43,7 +43,7 @@ impl WaitingCall {
 /// It is part of a saved conversation, so these types keep the names of their fields.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct OpenTurn {
-    messages: Vec<Value>,
+    pub messages: Vec<Value>,
     pub calls: Vec<Slot>,
     pub said_meanwhile: Vec<String>,
 }
@@ -77,6 +77,36 @@ impl OpenTurn {
             calls: calls.collect(),
             said_meanwhile: Vec::new(),
         }
+    }
+
+    pub fn shorten_results(&mut self, shorten: impl Fn(&str) -> Option<String>) {
+        for slot in &mut self.calls {
+            if let State::Done { content, .. } = &mut slot.state
+                && let Some(short) = shorten(content)
+            {
+                *content = short;
+            }
+        }
+    }
+
+    /// The same turn in another format, whose `calls` include any that the provider has run.
+    pub fn carried(
+        &self,
+        messages: Vec<Value>,
+        calls: Vec<(OwnedCall, Option<CallResult>)>,
+    ) -> Self {
+        let mut states = self.calls.iter().map(|slot| slot.state.clone());
+        let slots = calls.into_iter().filter_map(|(call, result)| {
+            let done = result
+                .map(|result| State::Done { content: result.content, is_error: result.is_error });
+            Some(Slot {
+                call_id: call.id,
+                name: call.name,
+                kind: CallKind::Function,
+                state: done.or_else(|| states.next())?,
+            })
+        });
+        Self { messages, calls: slots.collect(), said_meanwhile: self.said_meanwhile.clone() }
     }
 }
 

@@ -1,4 +1,4 @@
-//! Serves a toolset over the Model Context Protocol.
+//! Serves a toolset over the Model Context Protocol. [`Client`] uses another server's tools.
 //!
 //! ```no_run
 //! use reasoning_toolkit::{ReasoningOptions, create_reasoning_tools, mcp};
@@ -16,6 +16,7 @@
 //! the same id share a [`Run`](crate::Run), and the 128 runs that were used last are kept. A call
 //! without one stands alone, and is refused if its tool has a checkpoint or requires a look-up.
 
+mod client;
 mod line;
 mod pending;
 mod runs;
@@ -29,6 +30,7 @@ use futures_util::{
 use rmcp::{ServiceExt, service::ServerInitializeError};
 use tokio::io::{AsyncRead, AsyncWrite};
 
+pub use self::client::Client;
 use self::{server::Server, transport::Messages};
 use crate::{
     error::{Error, ErrorKind, Result},

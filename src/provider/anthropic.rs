@@ -120,6 +120,12 @@ impl Wire for Anthropic {
         ])
     }
 
+    fn results_mut<'a>(&self, message: &'a mut Value) -> Vec<&'a mut Value> {
+        let results =
+            list_mut(message, "content").iter_mut().filter(|block| kind(block) == "tool_result");
+        results.filter_map(|block| block.get_mut("content")).collect()
+    }
+
     fn assembler(&self) -> Box<dyn Assembler> {
         Box::<stream::Anthropic>::default()
     }

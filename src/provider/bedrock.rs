@@ -106,6 +106,13 @@ impl Wire for Bedrock {
         ])
     }
 
+    fn results_mut<'a>(&self, message: &'a mut Value) -> Vec<&'a mut Value> {
+        list_mut(message, "content")
+            .iter_mut()
+            .filter_map(|block| block.pointer_mut("/toolResult/content"))
+            .collect()
+    }
+
     fn assembler(&self) -> Box<dyn Assembler> {
         Box::<stream::Bedrock>::default()
     }

@@ -184,10 +184,13 @@ impl Wire for Chat {
     fn write_request(&self, request: Request<'_>) -> Value {
         let system =
             filled(request.system).map(|text| json!({ "role": "system", "content": text }));
+        // DeepSeek refuses it while it thinks.
+        let forced = request.forced_tool.filter(|_| !self.is_deep_seek);
+        let forced = forced.map(|name| json!({ "type": "function", "function": { "name": name } }));
         object([
             ("tools", filled(request.tools)),
             ("messages", Some(system.into_iter().chain(request.messages).collect())),
-            ("tool_choice", request.forbids_calls.then(|| "none".into())),
+            ("tool_choice", request.forbids_calls.then(|| "none".into()).or(forced)),
             (
                 "response_format",
                 request.schema.map(|schema| match self.is_deep_seek {
@@ -197,6 +200,11 @@ impl Wire for Chat {
                 }),
             ),
         ])
+    }
+
+    fn results_mut<'a>(&self, message: &'a mut Value) -> Vec<&'a mut Value> {
+        let is_result = matches!(role(message).as_str(), "tool" | "function");
+        Vec::from_iter(message.get_mut("content").filter(|_| is_result))
     }
 
     fn assembler(&self) -> Box<dyn Assembler> {

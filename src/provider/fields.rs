@@ -61,6 +61,29 @@ pub(super) fn block_text(block: &Value) -> Option<String> {
     }
 }
 
+/// The kind of the first image, file or the like in a message of any form.
+pub(super) fn attachment_in(message: &Value) -> Option<&str> {
+    const BY_KEY: [&str; 7] =
+        ["image", "document", "video", "audio", "searchResult", "inlineData", "fileData"];
+    let lists = [
+        &message["content"],
+        &message["parts"],
+        &message["output"],
+        &message["toolResult"]["content"],
+        &message["functionResponse"]["parts"],
+    ];
+    lists.into_iter().flat_map(list).find_map(|block| {
+        let by_kind = Some(kind(block)).filter(|kind| ATTACHMENTS.contains(kind));
+        let by_key = || {
+            BY_KEY.into_iter().find(|key| kind(block).is_empty() && field(block, key).is_object())
+        };
+        // A page that the provider fetched is a result like any other.
+        by_kind
+            .or_else(by_key)
+            .or_else(|| attachment_in(block).filter(|_| !kind(block).ends_with("_tool_result")))
+    })
+}
+
 /// A block's words, or else that it was not read.
 pub(super) fn read_text_block(block: &Value) -> Option<Part> {
     block_text(block).map(Part::Answer).or_else(|| unread(kind(block)))

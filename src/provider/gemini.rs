@@ -20,6 +20,16 @@ const REFUSALS: &[&str] = &["SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CON
 pub(super) struct Gemini;
 
 impl Gemini {
+    /// Gemini 3 wants a signature on the first call of each response since the user spoke. This is
+    /// its documented stand-in.
+    pub fn excuse_signature(message: &mut Value) {
+        if let Some(call) =
+            list_mut(message, "parts").iter_mut().find(|part| part["functionCall"].is_object())
+        {
+            call["thoughtSignature"] = "skip_thought_signature_validator".into();
+        }
+    }
+
     /// All of a request's functions make one entry of its `tools`.
     pub fn declare(definitions: Vec<Value>) -> Value {
         json!({ "functionDeclarations": definitions })
@@ -111,14 +121,22 @@ impl Wire for Gemini {
 
     fn write_request(&self, request: Request<'_>) -> Value {
         let system = filled(request.system).map(|text| json!({ "parts": [{ "text": text }] }));
+        let forced = request.forced_tool.map(|name| json!({ "functionCallingConfig": { "mode": "ANY", "allowedFunctionNames": [name] } }));
         let no_calls = || json!({ "functionCallingConfig": { "mode": "NONE" } });
         object([
             ("tools", filled(request.tools)),
             ("systemInstruction", system),
             ("contents", Some(request.messages.into())),
-            ("toolConfig", request.forbids_calls.then(no_calls)),
+            ("toolConfig", request.forbids_calls.then(no_calls).or(forced)),
             ("generationConfig", request.schema.map(|schema| json!({ "responseMimeType": "application/json", "responseJsonSchema": schema }))),
         ])
+    }
+
+    fn results_mut<'a>(&self, message: &'a mut Value) -> Vec<&'a mut Value> {
+        list_mut(message, "parts")
+            .iter_mut()
+            .filter_map(|part| part.pointer_mut("/functionResponse/response"))
+            .collect()
     }
 
     fn assembler(&self) -> Box<dyn Assembler> {

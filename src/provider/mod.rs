@@ -5,6 +5,7 @@
 mod anthropic;
 mod bedrock;
 mod binary;
+mod carry;
 mod chat;
 mod definitions;
 mod fault;
@@ -19,6 +20,7 @@ mod mcp;
 mod mend;
 mod response;
 mod responses;
+mod shorten;
 mod step_schema;
 mod stream;
 mod stream_reader;
@@ -28,6 +30,7 @@ mod write;
 pub use format::Format;
 pub use response::ModelResponse;
 
+pub(crate) use carry::{Carried, carry};
 pub(crate) use definitions::{definitions, parameters};
 pub(crate) use few_shot::few_shot_messages;
 pub(crate) use forget::{drop_bound_thinking, without_calls};
@@ -39,6 +42,7 @@ pub(crate) use lookup::{
 pub(crate) use markup::call_in_text;
 pub(crate) use markup::split_thinking;
 pub(crate) use response::Reading;
+pub(crate) use shorten::shorten_results;
 pub(crate) use step_schema::{step_alternative, step_schema};
 pub(crate) use stream::VisibleText;
 pub(crate) use stream_reader::StreamReader;

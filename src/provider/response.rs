@@ -222,7 +222,8 @@ impl ModelResponse {
     pub(crate) fn into_answer(self, missing: &str, text: &str) -> Self {
         let messages = Vec::from_iter(self.format.write_text(Speaker::Model, text));
         let finished = vec![Part::Missing(missing.into()), Part::Answer(text.into())];
-        Self { messages, finished, text: Some(text.into()), lacks_call: false, ..self }
+        let (calls, sent) = Default::default();
+        Self { messages, calls, sent, finished, text: Some(text.into()), lacks_call: false, ..self }
     }
 
     pub(crate) fn is_empty(&self) -> bool {

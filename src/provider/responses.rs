@@ -106,11 +106,12 @@ impl Wire for Responses {
     }
 
     fn write_request(&self, request: Request<'_>) -> Value {
+        let forced = request.forced_tool.map(|name| json!({ "type": "function", "name": name }));
         object([
             ("tools", filled(request.tools)),
             ("instructions", filled(request.system)),
             ("input", Some(request.messages.into())),
-            ("tool_choice", request.forbids_calls.then(|| "none".into())),
+            ("tool_choice", request.forbids_calls.then(|| "none".into()).or(forced)),
             (
                 "text",
                 request.schema.map(|schema| {
@@ -120,6 +121,11 @@ impl Wire for Responses {
                 }),
             ),
         ])
+    }
+
+    fn results_mut<'a>(&self, message: &'a mut Value) -> Vec<&'a mut Value> {
+        let is_result = matches!(kind(message), "function_call_output" | "custom_tool_call_output");
+        Vec::from_iter(message.get_mut("output").filter(|_| is_result))
     }
 
     fn assembler(&self) -> Box<dyn Assembler> {

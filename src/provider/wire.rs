@@ -46,6 +46,9 @@ pub(super) trait Wire {
     /// The messages that answer the calls of one turn.
     fn write_results(&self, results: &[(CallResult, CallKind)]) -> Vec<Value>;
 
+    /// The content of each result in a message.
+    fn results_mut<'a>(&self, message: &'a mut Value) -> Vec<&'a mut Value>;
+
     fn write_request(&self, request: Request<'_>) -> Value;
 
     fn assembler(&self) -> Box<dyn Assembler>;
@@ -65,6 +68,8 @@ pub(crate) struct Request<'a> {
     pub tools: Vec<Value>,
     pub messages: Vec<Value>,
     pub forbids_calls: bool,
+    /// The one tool to call, where the provider never refuses such a choice.
+    pub forced_tool: Option<&'a str>,
     /// The JSON Schema that the reply must fit.
     pub schema: Option<Value>,
     pub marks_cache: bool,

@@ -28,6 +28,11 @@ impl Format {
         matches!(self, Self::OpenAiChat | Self::OpenAiChatStrict | Self::DeepSeek)
     }
 
+    /// Whether the two differ at most in how they write tools.
+    pub(super) fn has_messages_of(self, other: Self) -> bool {
+        self.name().trim_end_matches("-strict") == other.name().trim_end_matches("-strict")
+    }
+
     /// Claude binds its signed thinking to the list of tools, and refuses a changed one.
     pub(crate) fn may_change_tools(self) -> bool {
         !matches!(self, Self::Anthropic | Self::AnthropicStrict | Self::Bedrock)

@@ -76,6 +76,7 @@ impl ToolsetHook {
             lock(&prompt.calls).insert(event.id, None);
             return DispatchAction::skip(refusal.content());
         }
+        prompt.run().announce_start(call.as_call().at(position));
         let dispatch = Arc::new(Dispatch {
             run: prompt.run().clone(),
             call,

@@ -37,7 +37,7 @@ impl Prompt {
 
     pub fn note_thinking(&self, content: &[AssistantContent]) {
         if text::has_thinking(content) {
-            lock(&self.policy).on_native_thinking();
+            lock(&self.policy).set_thinks_natively(true);
         }
     }
 

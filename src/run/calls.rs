@@ -220,11 +220,18 @@ impl Run {
 
     async fn execute(&self, Admitted { tool, call, note }: Admitted<'_>) -> Reply {
         let (journal, context) = (&self.0.journal, self.context(call));
+        self.announce_start(call);
         let mut running =
             Running { journal, call, started: (!tool.is_reasoning()).then(Instant::now) };
         let mut reply = call_without_panic(tool, call.arguments, &context).await;
         reply.notes.extend(note);
         journal.record_call(call, reply, running.started.take().map(|started| started.elapsed()))
+    }
+
+    pub(crate) fn announce_start(&self, call: Call<'_>) {
+        if !self.toolset().tool(call.name).is_some_and(Tool::is_reasoning) {
+            self.0.journal.announce_start(call);
+        }
     }
 
     pub(crate) fn context<'a>(&'a self, call: Call<'a>) -> CallContext<'a> {

@@ -1,6 +1,9 @@
 //! Whether the model has thought before it acts.
 
-#[derive(Debug, Default)]
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(super) struct Checkpoint {
     /// If it has reasoned since the last result: from which place on the latest response has that behind it.
     reasoned_from: Option<usize>,

@@ -3,6 +3,7 @@
 use std::{
     collections::VecDeque,
     io,
+    mem::take,
     panic::{AssertUnwindSafe, catch_unwind},
     sync::{
         Arc, Mutex, MutexGuard,
@@ -12,11 +13,13 @@ use std::{
     time::{Duration, SystemTime},
 };
 
+use serde::{Deserialize, Serialize};
+
 use super::{loop_guards::LoopGuards, order::OrderState, verdict::Verdict};
 use crate::{
     tool::{Call, Reply, ReplyKind, Tool, is_valid_name},
     toolset::Toolset,
-    trace::{Event, EventKind, Memory, Note, Origin, Reason, Refusal, Sink, ToolCall, lock},
+    trace::{Event, EventKind, Memory, Note, Origin, Reason, Refusal, Sink, ToolCall, Usage, lock},
 };
 
 /// No lock but `delivery` is held while a sink runs, so a sink can use the run as anyone can.
@@ -31,9 +34,22 @@ pub(super) struct Journal {
     pub sink_errors: AtomicU64,
 }
 
+/// What follows from all of a run's events. It is saved with a conversation that has lost some of
+/// them, so these types keep the names of their fields.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Digest {
+    last_id: u64,
+    dropped_events: u64,
+    usage: Usage,
+    order: OrderState,
+    guards: LoopGuards,
+}
+
 #[derive(Default)]
 struct Ledger {
     last_id: u64,
+    usage: Usage,
     order: OrderState,
     guards: LoopGuards,
     undelivered: VecDeque<Event>,
@@ -66,6 +82,54 @@ impl Journal {
 
     pub fn is_budget_spent(&self) -> bool {
         lock(&self.ledger).guards.is_budget_spent(&self.toolset.settings().guards)
+    }
+
+    pub fn usage(&self) -> Usage {
+        lock(&self.ledger).usage
+    }
+
+    /// `None` while the events in memory tell all of it.
+    pub fn digest(&self) -> Option<Digest> {
+        let dropped_events = Some(lock(&self.memory).dropped).filter(|&count| count > 0)?;
+        let Ledger { last_id, usage, order, guards, .. } = &*lock(&self.ledger);
+        Some(Digest {
+            last_id: *last_id,
+            dropped_events,
+            usage: *usage,
+            order: order.clone(),
+            guards: guards.clone(),
+        })
+    }
+
+    /// Call it after the events that were still in memory have been restored.
+    pub fn restore_digest(
+        &self,
+        Digest { last_id, dropped_events, usage, mut order, guards }: Digest,
+    ) {
+        let mut ledger = lock(&self.ledger);
+        order.lookups.add_all(take(&mut ledger.order.lookups));
+        *ledger = Ledger {
+            last_id: last_id.max(ledger.last_id),
+            usage,
+            order,
+            guards,
+            ..Ledger::default()
+        };
+        let mut memory = lock(&self.memory);
+        memory.dropped = memory.dropped.saturating_add(dropped_events);
+    }
+
+    pub fn announce_start(&self, call: Call<'_>) {
+        let event =
+            new_event(&self.origin, 0, EventKind::Started(call.arguments.into()), Some(call));
+        let (event, own_sinks) =
+            (Event { time: Some(SystemTime::now()), ..event }, lock(&self.own_sinks).clone());
+        for sink in self.toolset.settings().sinks.iter().chain(&own_sinks) {
+            self.send(|| {
+                sink.call_started(&event);
+                Ok(())
+            });
+        }
     }
 
     pub fn record_waiting(&self, call: Call<'_>) {
@@ -132,6 +196,9 @@ impl Journal {
     fn observe(&self, ledger: &mut Ledger, event: &Event, position: usize) -> Option<Verdict> {
         let tool = event.tool_name().and_then(|name| self.toolset.tool(name));
         let is_reasoning = tool.is_some_and(Tool::is_reasoning);
+        if let EventKind::Usage(usage) = event.kind() {
+            ledger.usage = ledger.usage.plus(*usage);
+        }
         ledger.order.observe(self.toolset.order(), event, is_reasoning, position);
         ledger.guards.observe(&self.toolset.settings().guards, event, is_reasoning)
     }
@@ -168,14 +235,14 @@ impl Journal {
         while let Some(event) = next_event() {
             let own_sinks = lock(&self.own_sinks).clone();
             for sink in self.toolset.settings().sinks.iter().chain(&own_sinks) {
-                self.send(sink.as_ref(), &event);
+                self.send(|| sink.record(&event));
             }
             lock(&self.memory).push(event);
         }
     }
 
-    fn send(&self, sink: &dyn Sink, event: &Event) {
-        let recorded = catch_unwind(AssertUnwindSafe(|| sink.record(event)));
+    fn send(&self, to_sink: impl FnOnce() -> io::Result<()>) {
+        let recorded = catch_unwind(AssertUnwindSafe(to_sink));
         if let Err(error) = recorded.unwrap_or_else(|_| Err(io::Error::other("a sink panicked"))) {
             self.sink_errors.fetch_add(1, Ordering::Relaxed);
             // If the report panics too, there is nobody left to tell.

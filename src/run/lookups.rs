@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use serde::{Deserialize, Serialize};
+
 use crate::{
     input::comparable_fields,
     tool::Call,
@@ -10,7 +12,7 @@ use crate::{
 
 const REMEMBERED: usize = 10_000;
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Lookup {
     tool: String,
     /// Only those that a rule compares.
@@ -23,7 +25,8 @@ pub(super) struct Missing {
     pub same: Vec<String>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(super) struct Lookups {
     oldest_first: VecDeque<Lookup>,
     /// How many of the newest came after the model's latest response.
@@ -49,6 +52,16 @@ impl Lookups {
             let is_spare = |old: &usize| all.range(old + 1..).any(|new| new.tool == all[*old].tool);
             (0..all.len()).find(is_spare).and_then(|old| self.oldest_first.remove(old));
         }
+    }
+
+    /// Takes those of `other` that are new, as a rule that came later compares other arguments.
+    pub fn add_all(&mut self, other: Self) {
+        let new: Vec<_> = other
+            .oldest_first
+            .into_iter()
+            .filter(|lookup| !self.oldest_first.contains(lookup))
+            .collect();
+        self.oldest_first.extend(new);
     }
 
     pub fn on_response(&mut self) {

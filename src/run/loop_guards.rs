@@ -1,5 +1,7 @@
 //! What the loop guards know of a run. It follows from the events alone, so a run can be rebuilt.
 
+use serde::{Deserialize, Serialize};
+
 use super::{
     repeats::{self, Repeats},
     verdict::Verdict,
@@ -14,7 +16,8 @@ const REMINDERS: usize = 2;
 /// How often a call may fail, be refused or repeat itself before the first reminder.
 const TRIES: usize = 2;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(super) struct LoopGuards {
     steps: usize,
     reasoning_in_a_row: usize,
@@ -67,7 +70,7 @@ impl LoopGuards {
     }
 
     fn on_step(&mut self, guards: &Guards, step: &Step) -> [Option<Verdict>; 3] {
-        self.steps += 1;
+        self.steps = self.steps.saturating_add(1);
         self.is_held_at_checkpoint = false;
         self.refusals_in_a_row = 0;
 
@@ -82,7 +85,7 @@ impl LoopGuards {
     }
 
     fn on_reasoning_call(&mut self, guards: &Guards) -> Option<Verdict> {
-        self.reasoning_in_a_row += 1;
+        self.reasoning_in_a_row = self.reasoning_in_a_row.saturating_add(1);
         let excess = self.reasoning_in_a_row.saturating_sub(guards.limit_in_a_row());
         judge(Signal::TooManyInARow, excess, REMINDERS)
     }
@@ -120,7 +123,7 @@ impl LoopGuards {
     ) -> [Option<Verdict>; 3] {
         // The calls of one response count once, as the model has seen none of their refusals yet.
         if !event.parallel || self.refusals_in_a_row == 0 {
-            self.refusals_in_a_row += 1;
+            self.refusals_in_a_row = self.refusals_in_a_row.saturating_add(1);
         }
         let excess = self.refusals_in_a_row.saturating_sub(TRIES);
         let in_a_row =

@@ -23,12 +23,12 @@ use std::{
 
 #[cfg(feature = "rig044")]
 pub(crate) use self::calls::call_without_panic;
-pub(crate) use self::journal::{event_kind, new_event};
-use self::{journal::Journal, replay::OpenCalls};
+pub(crate) use self::journal::{Digest, event_kind, new_event};
 #[cfg(feature = "rig044")]
-pub(crate) use self::{offer::MayAnswer, policy::Stop};
+pub(crate) use self::policy::Stop;
+use self::{journal::Journal, replay::OpenCalls};
 pub(crate) use self::{
-    offer::Offer,
+    offer::{MayAnswer, Offer},
     policy::{Next, Said, TurnPolicy},
     text_gate::TextGate,
 };
@@ -143,6 +143,35 @@ impl Run {
         });
     }
 
+    /// Calls `hear` whenever a call has passed the guards and [starts](Sink::call_started).
+    pub fn on_call_start(&self, hear: impl Fn(&Event) + Send + Sync + 'static) {
+        struct Starts<F>(F);
+
+        impl<F: Fn(&Event) + Send + Sync + 'static> Sink for Starts<F> {
+            fn record(&self, _: &Event) -> std::io::Result<()> {
+                Ok(())
+            }
+
+            fn call_started(&self, event: &Event) {
+                self.0(event);
+            }
+        }
+
+        self.add_sink(Starts(hear));
+    }
+
+    pub(crate) fn usage(&self) -> Usage {
+        self.0.journal.usage()
+    }
+
+    pub(crate) fn digest(&self) -> Option<Digest> {
+        self.0.journal.digest()
+    }
+
+    pub(crate) fn restore_digest(&self, digest: Digest) {
+        self.0.journal.restore_digest(digest);
+    }
+
     pub(crate) fn toolset(&self) -> &Toolset {
         &self.0.journal.toolset
     }
@@ -165,7 +194,7 @@ impl Run {
     /// How many events the run has dropped to stay within its
     /// [memory limits](crate::ToolsetBuilder::max_run_events). Sinks saw them all.
     pub fn dropped_events(&self) -> u64 {
-        lock(&self.0.journal.memory).dropped()
+        lock(&self.0.journal.memory).dropped
     }
 
     /// How many times a sink has failed to take one of this run's events.

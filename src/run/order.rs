@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use serde::{Deserialize, Serialize};
+
 use super::{
     checkpoint::Checkpoint,
     lookups::{Lookups, Missing},
@@ -20,16 +22,18 @@ pub(super) enum Objection {
     NoThought,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(super) struct OrderState {
     checkpoint: Checkpoint,
     pub lookups: Lookups,
     /// The calls that were declined since the user spoke.
     declined: BTreeSet<String>,
+    #[serde(skip)]
     response: LatestResponse,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct LatestResponse {
     /// Set if the host names it with each call.
     name: Option<String>,

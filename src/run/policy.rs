@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::offer::{Limit, MayAnswer, Offer};
 use crate::{
     error::{Error, ErrorKind},
-    input::is_blank,
+    input::{is_blank, shorten},
     tool::{
-        Reply, ReplyKind,
+        MAX_REFUSAL_CHARS, Reply, ReplyKind,
         wording::{
             AFTER_ANNOUNCEMENT, AFTER_CALL_AS_TEXT, AFTER_EMPTY_REPLY, AFTER_HELD_TOOL,
             AFTER_MISFIT, AFTER_MISSING_CALL, AFTER_THOUGHT, BEFORE_CUE,
@@ -67,7 +67,9 @@ pub(crate) enum Said<'a> {
     MissingCall(&'a str),
     /// A call that the server left in the text.
     CallAsText,
-    /// A guided step that does not fit its form, for this reason.
+    /// An answer in the form that was asked for, which is more than an announcement.
+    Answer(&'a str),
+    /// A guided step or a typed answer that does not fit its form, for this reason.
     Misfit(&'a str),
     /// Neither text nor a call.
     Nothing,
@@ -151,8 +153,8 @@ impl TurnPolicy {
         self.turns > 0
     }
 
-    pub fn on_native_thinking(&mut self) {
-        self.thinks_natively = true;
+    pub fn set_thinks_natively(&mut self, thinks: bool) {
+        self.thinks_natively = thinks;
     }
 
     /// Takes the response to an `offer`, before any of its calls runs. If it fails, nothing has changed.
@@ -167,14 +169,18 @@ impl TurnPolicy {
             | (Said::Plan(_), _, MayAnswer::WithoutNamingAnAction) => {
                 Next::Tell(AFTER_ANNOUNCEMENT.into())
             }
-            (Said::Text(text) | Said::Plan(text), ..) => Next::Answer(text.into()),
+            (Said::Text(text) | Said::Plan(text) | Said::Answer(text), ..) => {
+                Next::Answer(text.into())
+            }
             // Some servers give that reason with every answer.
             (Said::MissingCall(text), ..) if self.has_asked_again => Next::Answer(text.into()),
             (Said::Nothing, Some(answer), _) => Next::Answer(answer.clone()),
             (Said::Misfit(why), ..) if self.has_asked_again || offer.limit().is_some() => {
                 return Err(Stop::Misfit(why.into()));
             }
-            (Said::Misfit(why), ..) => Next::Tell(AFTER_MISFIT.join(why)),
+            (Said::Misfit(why), ..) => {
+                Next::Tell(AFTER_MISFIT.join(&shorten(why, MAX_REFUSAL_CHARS)))
+            }
             (.., MayAnswer::Must(limit)) => return Err(Stop::Stuck(limit)),
             (Said::Calls(_) | Said::Pause, ..) => Next::GoOn,
             (Said::Nothing, ..) if self.has_asked_again => return Err(Stop::Nothing),
@@ -259,9 +265,7 @@ impl From<Stop> for Error {
             }
             Stop::Misfit(why) => Self::new(
                 ErrorKind::MalformedCall,
-                format!(
-                    "the reply is no guided step: {why}; the server probably ignores the JSON schema, as some do in silence"
-                ),
+                format!("the reply does not fit its form: {}", shorten(&why, MAX_REFUSAL_CHARS)),
             ),
             Stop::Nothing => Self::empty_response(),
             Stop::CallAsText => Self::call_as_text(),

@@ -6,23 +6,40 @@ use std::{
 };
 
 use foldhash::{HashMap, quality::FixedState};
+use serde::{Deserialize, Serialize};
 
 use crate::{input::compact, trace::Step};
 
 const REMEMBERED: usize = 1024;
 
 /// How often each of the latest distinct fingerprints has come.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(from = "Counts", into = "Counts")]
 pub(super) struct Repeats {
     counts: HashMap<u64, usize>,
     oldest_first: VecDeque<u64>,
+}
+
+type Counts = Vec<(u64, usize)>;
+
+impl From<Counts> for Repeats {
+    fn from(counts: Counts) -> Self {
+        let oldest_first = counts.iter().map(|(fingerprint, _)| *fingerprint).collect();
+        Self { counts: counts.into_iter().collect(), oldest_first }
+    }
+}
+
+impl From<Repeats> for Counts {
+    fn from(Repeats { counts, oldest_first }: Repeats) -> Self {
+        oldest_first.into_iter().filter_map(|key| Some((key, *counts.get(&key)?))).collect()
+    }
 }
 
 impl Repeats {
     /// Counts one more, and says how many that makes.
     pub fn count(&mut self, fingerprint: u64) -> usize {
         if let Some(count) = self.counts.get_mut(&fingerprint) {
-            *count += 1;
+            *count = count.saturating_add(1);
             return *count;
         }
         if self.oldest_first.len() == REMEMBERED

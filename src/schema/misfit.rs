@@ -18,14 +18,15 @@ pub enum Fit {
 }
 
 /// Like `misfit`, for a tool's schema as it was written.
-#[cfg(feature = "cli")]
 pub fn misfit_of_arguments(
     schema: &serde_json::Map<String, Value>,
     arguments: &serde_json::Map<String, Value>,
     fit: Fit,
 ) -> Option<String> {
     let mut schema = schema.clone().into();
-    super::inline(&mut schema).ok()?;
+    if let Err(problem) = super::inline(&mut schema) {
+        return Some(format!("they cannot be checked, as the tool's schema is broken ({problem})"));
+    }
     super::simplify(&mut schema);
     misfit(schema.as_value(), &arguments.clone().into(), "arguments", fit)
 }
@@ -48,7 +49,11 @@ pub(crate) fn misfit(schema: &Value, value: &Value, path: &str, fit: Fit) -> Opt
         format!("must be of the type {}", kinds.join(" or "))
     } else if !items("enum").is_empty() && !items("enum").contains(value) {
         format!("must be one of {}", shorten(&schema["enum"].to_string(), 200))
-    } else if is_outside(["minimum", "maximum"], value.as_f64())
+    } else if value.as_f64().is_some_and(|number| {
+        let bound = |keyword: &str| schema[keyword].as_f64();
+        bound("exclusiveMinimum").is_some_and(|low| number <= low)
+            || bound("exclusiveMaximum").is_some_and(|high| number >= high)
+    }) || is_outside(["minimum", "maximum"], value.as_f64())
         || is_outside(["minItems", "maxItems"], value.as_array().map(|items| items.len() as f64))
         || is_outside(
             ["minLength", "maxLength"],

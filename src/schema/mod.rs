@@ -11,7 +11,6 @@ pub(crate) use dialect::Dialect;
 pub(crate) use inline::inline;
 pub use misfit::Fit;
 pub(crate) use misfit::misfit;
-#[cfg(feature = "cli")]
 pub use misfit::misfit_of_arguments;
 pub(crate) use restrict::restrict;
 pub(crate) use signature::signature;

@@ -6,10 +6,12 @@ use async_trait::async_trait;
 use futures_util::{FutureExt, future::BoxFuture};
 use schemars::{JsonSchema, Schema};
 use serde::{Serialize, de::DeserializeOwned};
+use serde_json::{Map, Value};
 
 use super::{CallContext, Reply, Tool, wording::FAILED};
 use crate::{
     input::{is_blank, shorten},
+    schema::{Fit, misfit_of_arguments},
     trace::Reason,
 };
 
@@ -105,7 +107,74 @@ where
     }
 }
 
-/// The [`Tool`] that [`create_tool`] makes.
+/// Makes a tool whose `schema` is known only at run time.
+///
+/// Arguments are checked before `work` gets them: their types, required fields, listed values and
+/// bounds, but no `pattern` or `format`.
+///
+/// ```
+/// use reasoning_toolkit::{Toolset, create_dynamic_tool};
+/// use serde_json::{Value, json};
+/// # futures::executor::block_on(async {
+///
+/// let schema = json!({ "type": "object", "properties": { "cents": { "type": "integer" } }, "required": ["cents"] });
+/// let pay = create_dynamic_tool("pay", "Pays.", schema, |arguments: Value| async move {
+///     Ok(format!("paid {}", arguments["cents"]))
+/// });
+/// let run = Toolset::builder().tool(pay).build()?.start_run();
+/// assert!(run.call("pay", r#"{"dollars": "lots"}"#).await.is_error());
+/// assert_eq!(run.call("pay", r#"{"cents": 5}"#).await.content(), "paid 5");
+/// # Ok::<(), reasoning_toolkit::Error>(()) }).unwrap();
+/// ```
+pub fn create_dynamic_tool<Output, Work>(
+    name: impl Into<String>,
+    description: impl Into<String>,
+    schema: impl Into<Value>,
+    work: impl Fn(Value) -> Work + Send + Sync + 'static,
+) -> FunctionTool
+where
+    Output: Serialize,
+    Work: Future<Output = Result<Output, ToolError>> + Send + 'static,
+{
+    // What is no object fails when the toolset is built.
+    let keywords = schema.into().as_object().cloned().unwrap_or_default();
+    let schema = keywords.clone().into();
+    let start = move |arguments: &str, _: &CallContext<'_>| {
+        let work = work(checked(&keywords, arguments)?.into());
+        Ok(async move { to_content(&work.await?) }.boxed())
+    };
+    FunctionTool {
+        name: name.into(),
+        description: description.into(),
+        schema,
+        start: Box::new(start),
+    }
+}
+
+/// The arguments if they fit the `schema`, and else their refusal.
+pub(crate) fn checked(
+    schema: &Map<String, Value>,
+    arguments: &str,
+) -> Result<Map<String, Value>, Reply> {
+    let arguments = parse(if is_blank(arguments) { "{}" } else { arguments })?;
+    match misfit_of_arguments(schema, &arguments, Fit::Call) {
+        None => Ok(arguments),
+        // The model's text is quoted whole or not at all: no pattern redacts half of a secret.
+        Some(problem) => {
+            let cause = if problem.len() > MAX_PATH_BYTES + MAX_CAUSE_CHARS {
+                "they do not fit"
+            } else {
+                &problem
+            };
+            Err(Reply::refusal(
+                Reason::InvalidValue,
+                &format!("Bad arguments: {cause}. Call again with JSON that fits the schema."),
+            ))
+        }
+    }
+}
+
+/// The [`Tool`] that [`create_tool`] or [`create_dynamic_tool`] makes.
 pub struct FunctionTool {
     name: String,
     description: String,

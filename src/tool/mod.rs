@@ -17,12 +17,16 @@ use async_trait::async_trait;
 use schemars::Schema;
 
 pub use call::{Call, CallContext};
-pub use function::{FunctionTool, ToolError, create_tool, create_tool_with_context};
+pub use function::{
+    FunctionTool, ToolError, create_dynamic_tool, create_tool, create_tool_with_context,
+};
 pub use reply::Reply;
 pub use review::Warning;
 pub use toolkit::{Toolkit, ToolkitBuilder};
 
 pub(crate) use call::OwnedCall;
+#[cfg(feature = "mcp")]
+pub(crate) use function::checked;
 pub(crate) use guide::Guide;
 pub(crate) use part::{CallKind, CallResult, Part, example_id, is_example_id};
 pub(crate) use reply::{MAX_REFUSAL_CHARS, ReplyKind};
@@ -33,8 +37,8 @@ pub(crate) use toolkit::HAS_EXAMPLE_TURNS;
 
 /// Something that a model can call.
 ///
-/// [`create_tool`] makes one from a closure. Implement the trait when the tool has a schema that is
-/// only known at run time.
+/// [`create_tool`] makes one from a closure, and [`create_dynamic_tool`] from a schema. If you
+/// implement the trait, you must check the arguments yourself.
 ///
 /// ```
 /// use reasoning_toolkit::{CallContext, Reply, Tool, async_trait};

@@ -14,9 +14,9 @@ pub(crate) const DECLINED: &str = "Not run. The call was declined.";
 pub(crate) const NO_REPLY: &str = "(no reply)";
 pub(crate) const AFTER_EMPTY_REPLY: &str = "You have not answered yet. Please go on.";
 pub(crate) const AFTER_MISSING_CALL: &str = "Your reply was to hold a call, and none came, so nothing is done yet. Make the call, or answer.";
-/// What is wrong with a guided step stands between the two.
+/// What is wrong with a guided step or a typed answer stands between the two.
 pub(crate) const AFTER_MISFIT: [&str; 2] =
-    ["Your reply did not fit: ", ". Reply with one JSON object in the form that you were given."];
+    ["Your reply did not fit: ", ". Try again, in the form that you were given."];
 /// The name of the look-up that a held-back tool needs stands between the two.
 pub(crate) const AFTER_HELD_TOOL: [&str; 2] = [
     "No reply came through. If you want a tool that is not listed, first call ",

@@ -58,7 +58,13 @@ impl Toolset {
         Some(NOW_OFFERED.join(lookup))
     }
 
-    pub(super) fn strip_pointer<'a>(&self, result: &'a str) -> Option<&'a str> {
+    /// The result without any cue or pointer at its end.
+    pub(crate) fn without_own_ending<'a>(&self, result: &'a str) -> &'a str {
+        let result = self.strip_cue(result).unwrap_or(result);
+        self.strip_pointer(result).unwrap_or(result)
+    }
+
+    fn strip_pointer<'a>(&self, result: &'a str) -> Option<&'a str> {
         self.lookups().into_iter().find_map(|tool| result.strip_suffix(&NOW_OFFERED.join(tool)))
     }
 

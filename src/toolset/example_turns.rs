@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Origin, Toolset};
+use super::{AnswerForm, Origin, Toolset};
 use crate::{
     error::Result,
     provider::{Format, read_message},
@@ -31,7 +31,7 @@ impl Toolset {
                 parts.insert(end, Part::Answer("That is done.".into()));
             }
         }
-        if self.guide().is_some() { self.in_form(parts) } else { parts }
+        if self.guide().is_some() { self.in_form(parts, &AnswerForm::default()) } else { parts }
     }
 
     /// The parts of the `messages` that follow any examples.

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use serde_json::{Value, json};
 
-use super::Toolset;
+use super::{AnswerForm, Toolset};
 use crate::{
     error::Result,
     input::{compact, is_blank},
@@ -35,7 +35,7 @@ impl Toolset {
     }
 
     /// What the system prompt says of the steps and their form, since local servers do not show the schema.
-    pub(crate) fn form_prompt(&self) -> Result<String> {
+    pub(crate) fn form_prompt(&self, answer: &AnswerForm) -> Result<String> {
         let Some(guide) = self.guide() else { return Ok(String::new()) };
         let view = |tool: &dyn Tool| {
             let parameters = signature(parameters(tool, Format::Mcp)?.as_value());
@@ -46,8 +46,8 @@ impl Toolset {
         let form = (guide.describe)(&json!({
             "tools": self.all_defined().map(|tool| view(tool.as_ref())).collect::<Result<Value>>()?,
             "answer_name": self.answer_name(),
-            "answer_parameters": "text: string",
-            "answers_in_text": true,
+            "answer_parameters": signature(parameters(answer.tool(self.answer_name()).as_ref(), Format::Mcp)?.as_value()),
+            "answers_in_text": answer.0.is_none(),
         }))?;
         let line = |part| match part {
             Part::Answer(text) => format!("You: {text}"),
@@ -55,7 +55,7 @@ impl Toolset {
             _ => String::new(),
         };
         let example = |parts: &Vec<Part>| {
-            self.in_form(parts.clone()).into_iter().map(line).collect::<Vec<_>>().join("\n")
+            self.in_form(parts.clone(), answer).into_iter().map(line).collect::<Vec<_>>().join("\n")
         };
         let examples = guide.examples.iter().map(example).collect::<Vec<_>>().join("\n\n");
         let examples = Section::Examples.around(&escape_closing_tags(&examples));
@@ -64,7 +64,7 @@ impl Toolset {
 
     /// The `parts` as texts of the user's and the model's, which take turns. A request without
     /// tools can hold no call.
-    pub(crate) fn in_form(&self, parts: Vec<Part>) -> Vec<Part> {
+    pub(crate) fn in_form(&self, parts: Vec<Part>, answer: &AnswerForm) -> Vec<Part> {
         let (mut texts, mut missing, mut called) = (Vec::new(), None, VecDeque::new());
         for part in parts {
             let next = match part {
@@ -77,11 +77,9 @@ impl Toolset {
                     called.push_back(call);
                     step
                 }
-                Part::Answer(text) | Part::Commentary(text) => write_step(
-                    missing.take(),
-                    &self.answer_name(),
-                    &json!({ "text": text }).to_string(),
-                ),
+                Part::Answer(text) | Part::Commentary(text) => {
+                    write_step(missing.take(), &self.answer_name(), &answer.parameters(&text))
+                }
                 Part::Result(result) => {
                     let call = called
                         .iter()

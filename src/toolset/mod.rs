@@ -1,5 +1,6 @@
 //! Everything that one agent has.
 
+mod answer;
 mod builder;
 mod cues;
 mod example_turns;
@@ -17,11 +18,12 @@ use std::{fmt, sync::Arc};
 use serde_json::Value;
 
 use self::builder::Settings;
-pub use self::{builder::ToolsetBuilder, guards::Guards, requirement::Requirement};
 pub(crate) use self::{
+    answer::{AnswerForm, AnswerType},
     order::{Arguments, Order, Rule},
     own_words::Origin,
 };
+pub use self::{builder::ToolsetBuilder, guards::Guards, requirement::Requirement};
 use crate::{
     error::Result,
     input::is_blank,
@@ -83,7 +85,7 @@ impl Toolset {
     /// `base`, then each toolkit's instructions. Instructions that are already there are not added again.
     pub fn system_prompt(&self, base: &str) -> String {
         // A form that cannot be written has failed the build.
-        self.system_prompt_with(base, &self.form_prompt().unwrap_or_default())
+        self.system_prompt_with(base, &self.form_prompt(&AnswerForm::default()).unwrap_or_default())
     }
 
     pub(crate) fn system_prompt_with(&self, base: &str, form: &str) -> String {
@@ -104,16 +106,17 @@ impl Toolset {
     /// It fails, naming the tool and the field, if `format` cannot express a schema. That never
     /// happens to the reasoning tools. The result is the same every time, so keep it.
     pub fn definitions(&self, format: Format) -> Result<Vec<Value>> {
-        self.definitions_without(&[], format)
+        self.definitions_without(&[], None, format)
     }
 
     pub(crate) fn definitions_without(
         &self,
         names: &[String],
+        answer: Option<Arc<dyn Tool>>,
         format: Format,
     ) -> Result<Vec<Value>> {
         let listed = self.all_defined().filter(|tool| names.iter().all(|name| name != tool.name()));
-        provider::definitions(&listed.cloned().collect::<Vec<_>>(), format)
+        provider::definitions(&listed.cloned().chain(answer).collect::<Vec<_>>(), format)
     }
 
     /// The toolset's tools, and those that the host has defined.

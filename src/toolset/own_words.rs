@@ -33,11 +33,10 @@ impl Toolset {
                     continue;
                 }
                 Part::Result(result) => {
-                    let without_cue = self.strip_cue(&result.content);
-                    is_after_cue = without_cue.is_some() || origin == Origin::Unguarded;
+                    is_after_cue =
+                        self.strip_cue(&result.content).is_some() || origin == Origin::Unguarded;
                     is_after_thought = false;
-                    let text = without_cue.unwrap_or(&result.content);
-                    result.content.truncate(self.strip_pointer(text).unwrap_or(text).len());
+                    result.content.truncate(self.without_own_ending(&result.content).len());
                 }
                 Part::UserMessage(text) => {
                     let said = &mut earlier[start..];

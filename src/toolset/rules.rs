@@ -13,7 +13,7 @@ impl Toolset {
     pub(super) fn check_rules(&self) -> Result<()> {
         let guards = &self.settings().guards;
         let fail = |message| Err(Error::new(ErrorKind::Options, message));
-        self.form_prompt()?;
+        self.form_prompt(&super::AnswerForm::default())?;
         let can_think = self.tools().iter().any(|tool| tool.is_reasoning())
             || self.cues().next().is_some()
             || self.guide().is_some_and(|guide| guide.asks_what_is_missing || guide.cue.is_some());

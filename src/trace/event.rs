@@ -53,6 +53,9 @@ pub enum EventKind {
     Outcome(Outcome),
     /// A call has passed the guards, and waits for the host. This holds its arguments.
     Waiting(String),
+    /// A call has passed the guards, and starts. This holds its arguments. Only
+    /// [`Sink::call_started`](crate::Sink::call_started) gets it.
+    Started(String),
 }
 
 impl Event {
@@ -125,9 +128,10 @@ impl Event {
                 call.arguments().len() + call.result().len() + call.cause().map_or(0, str::len)
             }
             EventKind::Refusal(refusal) => refusal.arguments().len() + refusal.message().len(),
-            EventKind::UserMessage(text) | EventKind::Answer(text) | EventKind::Waiting(text) => {
-                text.len()
-            }
+            EventKind::UserMessage(text)
+            | EventKind::Answer(text)
+            | EventKind::Waiting(text)
+            | EventKind::Started(text) => text.len(),
             EventKind::Outcome(outcome) => outcome.text_bytes(),
             EventKind::Reminder(_)
             | EventKind::Signal(_)

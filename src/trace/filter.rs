@@ -54,9 +54,10 @@ impl Filter {
                 }
                 texts.extend(refusal.texts_mut());
             }
-            EventKind::UserMessage(text) | EventKind::Answer(text) | EventKind::Waiting(text) => {
-                texts.push(text)
-            }
+            EventKind::UserMessage(text)
+            | EventKind::Answer(text)
+            | EventKind::Waiting(text)
+            | EventKind::Started(text) => texts.push(text),
             EventKind::Outcome(outcome) => texts.push(outcome.reason_mut()),
             EventKind::Reminder(_)
             | EventKind::Signal(_)

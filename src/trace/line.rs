@@ -36,6 +36,7 @@ impl EventKind {
             Self::Usage(_) => "usage",
             Self::Outcome(_) => "outcome",
             Self::Waiting(_) => "waiting",
+            Self::Started(_) => "started",
             Self::Unknown => "unknown",
         }
     }
@@ -90,7 +91,9 @@ impl Serialize for Event {
                 line.put_some("reason", outcome.reason())?;
                 line.put_some("fingerprint", outcome.fingerprint())?;
             }
-            EventKind::Waiting(arguments) => line.put_text("arguments", arguments)?,
+            EventKind::Waiting(arguments) | EventKind::Started(arguments) => {
+                line.put_text("arguments", arguments)?
+            }
             EventKind::Unknown => {}
         }
         line.put_some("notes", Some(&self.notes).filter(|notes| !notes.is_empty()))?;

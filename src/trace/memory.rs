@@ -16,7 +16,7 @@ pub(crate) struct Memory {
     bytes: usize,
     max_events: usize,
     max_bytes: usize,
-    dropped: u64,
+    pub dropped: u64,
 }
 
 impl Memory {
@@ -28,14 +28,14 @@ impl Memory {
         let bytes = event.bytes();
         // An event that can never fit must not push out all the others.
         if bytes > self.max_bytes || self.max_events == 0 {
-            self.dropped += 1;
+            self.dropped = self.dropped.saturating_add(1);
             return;
         }
         while self.events.len() >= self.max_events || self.bytes > self.max_bytes - bytes {
             let Some(oldest) = self.events.front() else { break };
             self.bytes -= oldest.bytes();
             self.events.pop_front();
-            self.dropped += 1;
+            self.dropped = self.dropped.saturating_add(1);
         }
         self.bytes += bytes;
         self.events.push_back(event);
@@ -57,10 +57,6 @@ impl Memory {
             _ => None,
         });
         latest.unwrap_or(false)
-    }
-
-    pub fn dropped(&self) -> u64 {
-        self.dropped
     }
 }
 

@@ -31,6 +31,12 @@ pub trait Sink: Send + Sync + 'static {
     /// [`on_sink_error`](crate::ToolsetBuilder::on_sink_error).
     fn record(&self, event: &Event) -> io::Result<()>;
 
+    /// Hears that a call has passed the guards and starts, as for a display of progress.
+    ///
+    /// The event is of the kind [`Started`](crate::EventKind::Started). It is not kept, so it has
+    /// the id 0. [`Run::on_call_start`](crate::Run::on_call_start) takes a closure for this.
+    fn call_started(&self, _event: &Event) {}
+
     /// Sets how much text this sink sees. The last setting wins.
     fn detail(self, detail: Detail) -> FilteredSink
     where
@@ -64,6 +70,10 @@ impl<S: Sink + ?Sized> Sink for Arc<S> {
     fn record(&self, event: &Event) -> io::Result<()> {
         S::record(self, event)
     }
+
+    fn call_started(&self, event: &Event) {
+        S::call_started(self, event);
+    }
 }
 
 /// A sink behind a level of [`detail`](Sink::detail) and [`redact`](Sink::redact) functions.
@@ -81,6 +91,10 @@ impl FilteredSink {
 impl Sink for FilteredSink {
     fn record(&self, event: &Event) -> io::Result<()> {
         self.sink.record(&self.filter.apply(event))
+    }
+
+    fn call_started(&self, event: &Event) {
+        self.sink.call_started(&self.filter.apply(event));
     }
 
     fn detail(mut self, detail: Detail) -> Self {

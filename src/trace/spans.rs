@@ -70,6 +70,7 @@ fn report(event: &Event) {
         | EventKind::Usage(_)
         | EventKind::Outcome(_)
         | EventKind::Waiting(_)
+        | EventKind::Started(_)
         | EventKind::Unknown => {}
     }
 }

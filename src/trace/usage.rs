@@ -1,7 +1,9 @@
 //! What one request cost.
 
-/// The tokens of one request to the model, as its provider counted them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+use serde::{Deserialize, Serialize};
+
+/// The tokens of one request to the model, or of several, as its provider counted them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Usage {
     input_tokens: u64,
     output_tokens: u64,
@@ -16,6 +18,13 @@ impl Usage {
     pub(crate) fn reported(input_tokens: Option<u64>, output_tokens: Option<u64>) -> Option<Self> {
         input_tokens.or(output_tokens)?;
         Some(Self::new(input_tokens.unwrap_or(0), output_tokens.unwrap_or(0)))
+    }
+
+    pub(crate) fn plus(self, other: Self) -> Self {
+        Self::new(
+            self.input_tokens.saturating_add(other.input_tokens),
+            self.output_tokens.saturating_add(other.output_tokens),
+        )
     }
 
     /// All that the model read, also from a cache.

@@ -1,7 +1,9 @@
 """Runs the examples, against servers on loopback where they need one."""
 
 import json
+import re
 import subprocess
+import sys
 
 import pytest
 from loopback import serving
@@ -100,3 +102,32 @@ def test_spans_reach_an_otlp_receiver_without_content(built):
     }
     assert analyze.status.code == analyze.status.STATUS_CODE_ERROR
     assert b"private" not in sent and b"Plan" not in sent
+
+
+def test_the_support_agent_lasts(built):
+    printed = run([built / "examples" / "support_agent"])
+    for words in ["after ContextFull", "after Provider", "Some(Verdict { is_settled: true })"]:
+        assert words in printed
+    sizes = re.findall(r"request (\d+) B, save (\d+) B, memory (\d+) kB", printed)
+    # The first was taken in another format.
+    for halfway, at_the_end in zip(sizes[1], sizes[3], strict=True):
+        assert int(at_the_end) < 1.02 * int(halfway), printed
+
+
+MCP_SERVER = """
+from mcp.server import MCPServer
+
+server = MCPServer("shop")
+
+@server.tool(name="orders.pay")
+def pay(cents: int) -> str:
+    return f"paid {cents}"
+
+server.run()
+"""
+
+
+@pytest.mark.parametrize(("arguments", "words"), [('{"cents": 5}', "paid 5"), ('{"dollars": 5}', "Bad arguments")])
+def test_tools_come_from_the_official_mcp_server(built, arguments, words):
+    printed = run([built / "examples" / "mcp_tools", "orders_pay", arguments, sys.executable, "-c", MCP_SERVER])
+    assert '["think", "analyze", "orders_pay"]' in printed and words in printed

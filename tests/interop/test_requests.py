@@ -105,3 +105,11 @@ def test_a_guided_schema_keeps_to_what_its_provider_documents(name, request_body
         if schema.get("type") == "object":
             assert schema["additionalProperties"] is False
             assert schema["required"] == list(schema["properties"]) == sorted(schema["properties"])
+
+
+def test_the_sdks_take_histories_that_were_trimmed_and_moved(built):
+    """The Rust tests leave these requests behind."""
+    files = list((built.parent / "tmp").glob("moved_*.jsonl"))
+    assert any(path.name == "moved_at_random.jsonl" for path in files)
+    for line in {line for path in files for line in path.read_text().splitlines()}:
+        validate(*json.loads(line))

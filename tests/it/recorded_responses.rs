@@ -4,7 +4,7 @@
 use reasoning_toolkit::*;
 use serde_json::Value;
 
-use crate::support::*;
+use crate::{conversation::lasting, support::*};
 
 /// Every value in `json`, with the key that it stands under.
 fn walk<'a>(key: &'a str, json: &'a Value, found: &mut Vec<(&'a str, &'a Value)>) {
@@ -53,9 +53,9 @@ fn every_exchange_is_answered_as_its_provider_accepted() {
         let format: Format = exchange["format"].as_str().unwrap().parse().unwrap();
         let read = ModelResponse::read(format, response).unwrap();
         let mut names: Vec<_> = read.calls().map(|call| call.name()).collect();
-        let calls = names.len();
+        let calls = distinct_calls(&read);
         names.dedup();
-        let tool = |name| create_tool(name, "Any.", |_: serde_json::Map<_, _>| async { Ok("RAN") });
+        let tool = |name| create_tool(name, "Any.", |_: Nothing| async { Ok("RAN") });
         let run = start(names.into_iter().map(tool).fold(agent(), ToolsetBuilder::tool));
 
         let turn = respond(&run, format, response).unwrap();
@@ -90,4 +90,64 @@ fn every_exchange_is_answered_as_its_provider_accepted() {
         }
     }
     println!("{} exchanges, {signatures} signatures kept", exchanges.len());
+}
+
+#[test]
+#[ignore = "needs PROVIDER_REPLIES"]
+fn every_exchange_moves_to_each_other_format() {
+    let text = std::fs::read_to_string(std::env::var("PROVIDER_REPLIES").unwrap()).unwrap();
+    let mut requests = Vec::new();
+    for exchange in json_lines(&text) {
+        let (source, response) = (&exchange["source"], &exchange["response"]);
+        let from: Format = exchange["format"].as_str().unwrap().parse().unwrap();
+        let read = ModelResponse::read(from, response).unwrap();
+        let names: std::collections::BTreeSet<_> = read.calls().map(|call| call.name()).collect();
+        let tool = |name| create_tool(name, "Any.", |_: Nothing| async { Ok("RAN") });
+        let tools = names
+            .into_iter()
+            .map(tool)
+            .fold(Toolset::builder(), ToolsetBuilder::tool)
+            .build()
+            .unwrap();
+        for to in FORMATS.into_iter().filter(|to| *to != from) {
+            let mut chat = talk(&tools, from);
+            futures::executor::block_on(chat.respond(response)).unwrap();
+            let answer = futures::executor::block_on(chat.respond(&exchange["next_response"]));
+            chat.say("Thanks.");
+            let request = chat
+                .into_format(to)
+                .unwrap_or_else(|error| panic!("{source}: {error}"))
+                .request()
+                .unwrap();
+            lasting::assert_in_order(to, &request);
+            assert!(
+                request.to_string().matches("RAN\"").count() >= distinct_calls(&read),
+                "{source}"
+            );
+            assert!(
+                values_under(&request, |key| key.ends_with("ignature")
+                    || key == "encrypted_content")
+                .is_empty(),
+                "{source}"
+            );
+            if let Some(answer) = answer.ok().as_ref().and_then(Turn::answer) {
+                assert_has(&request, &[serde_json::json!(answer).to_string().trim_matches('"')]);
+            }
+            requests.push(serde_json::json!([to.name(), request]));
+        }
+    }
+    println!("{} moves", requests.len());
+    lasting::leave_for_the_sdks("from_recordings", &requests);
+}
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+struct Nothing {}
+
+/// A call that repeats an earlier one of its response does not run.
+fn distinct_calls(response: &ModelResponse) -> usize {
+    response
+        .calls()
+        .map(|call| (call.name(), call.arguments()))
+        .collect::<std::collections::HashSet<_>>()
+        .len()
 }

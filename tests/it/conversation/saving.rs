@@ -74,7 +74,7 @@ const VERSION_1: &str = include_str!("../../fixtures/conversation_v1.json");
 
 #[test]
 fn version_1_opens_whole() {
-    let tools = shop(&Collector::default());
+    let tools = agent().host_tool::<Order>("wire", "Pays.").build().unwrap();
     for text in [VERSION_1.into(), format!("\u{feff}{}\r\n", VERSION_1.replace('\n', "\r\n"))] {
         let mut chat = tools.resume_conversation(&text).unwrap();
         let (saved, stored): (Value, Value) =

@@ -1,12 +1,12 @@
 //! The README's loop: `request`, a POST and `respond`.
 
 use std::{
-    sync::{Once, mpsc},
+    sync::Once,
     time::{Duration, Instant},
 };
 
 use indicatif::ProgressBar;
-use reasoning_toolkit::{Conversation, Event, EventKind, Run, Turn, Usage};
+use reasoning_toolkit::{Conversation, Run, Turn, Usage};
 use serde_json::Value;
 use tokio::time::{sleep, timeout};
 
@@ -18,8 +18,6 @@ pub struct Agent<'a> {
     chat: Conversation,
     /// Is put aside for each warning.
     progress: &'a ProgressBar,
-    usages: mpsc::Receiver<Usage>,
-    tokens: Option<(u64, u64)>,
     meter: Meter,
     /// How long each reply to the latest message took, without failed tries and their waits.
     replies: Vec<Duration>,
@@ -32,19 +30,14 @@ impl<'a> Agent<'a> {
         system: Option<&str>,
         progress: &'a ProgressBar,
     ) -> Self {
-        let (sender, usages) = mpsc::channel();
-        run.add_sink(move |event: &Event| {
-            if let EventKind::Usage(usage) = event.kind() {
-                let _ = sender.send(*usage);
-            }
-        });
         let (chat, meter) = (model.flags.conversation(run, system), Meter::default());
-        Self { model, chat, progress, usages, tokens: None, meter, replies: Vec::new() }
+        Self { model, chat, progress, meter, replies: Vec::new() }
     }
 
     /// All input and output so far, if the provider counts them.
     pub fn tokens(&self) -> Option<(u64, u64)> {
-        self.tokens
+        let usage = self.chat.usage();
+        (usage != Usage::default()).then(|| (usage.input_tokens(), usage.output_tokens()))
     }
 
     /// The model's answer to `text`, or `None` if the run `is_over` before it has given one.
@@ -76,10 +69,10 @@ impl<'a> Agent<'a> {
             let (failure, may_pass, response) = match self.model.http.post(&request).await {
                 Err(error) => (Failure::Provider(error.to_string()), error.may_pass(), None),
                 Ok(response) => {
-                    let took = started.elapsed();
+                    let (took, before) = (started.elapsed(), self.chat.usage());
                     // An error body goes in too, as a conversation recovers from some.
                     let turn = self.chat.respond(&response.body).await;
-                    let written = self.count_tokens(request);
+                    let written = self.count_tokens(request, before);
                     let error = match turn {
                         Ok(turn) => {
                             self.replies.push(took);
@@ -102,12 +95,13 @@ impl<'a> Agent<'a> {
     }
 
     /// Gives the tokens of the reply to `request`, if the provider counted them.
-    fn count_tokens(&mut self, request: Value) -> Option<u64> {
+    fn count_tokens(&mut self, request: Value, before: Usage) -> Option<u64> {
         static WARNED: Once = Once::new();
-        let usage = self.usages.try_iter().last()?;
-        let (read, written) = (usage.input_tokens(), usage.output_tokens());
-        let (input, output) = self.tokens.unwrap_or_default();
-        self.tokens = Some((input.saturating_add(read), output.saturating_add(written)));
+        let now = Some(self.chat.usage()).filter(|now| *now != before)?;
+        let (read, written) = (
+            now.input_tokens() - before.input_tokens(),
+            now.output_tokens() - before.output_tokens(),
+        );
         if self.meter.has_lost_text(request, read) {
             let warning = format!(
                 "the server read {read} tokens, which is too few for the prompt, so it has dropped \

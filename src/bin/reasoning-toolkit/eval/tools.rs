@@ -17,8 +17,8 @@ use crate::suite::{Arguments, Suite, Task, ToolSpec};
 #[derive(Clone)]
 pub struct SuiteTool {
     spec: Arc<ToolSpec>,
-    /// The name of the MCP server that has it, and the server's own name for it.
-    server: Option<(String, String)>,
+    /// The name of the MCP server that has it.
+    server: Option<String>,
 }
 
 /// What the tools of one run share. It is the run's state.
@@ -43,10 +43,10 @@ impl SuiteTools {
                 .push((format!("tools/{}/name", spec.position), SuiteTool { spec, server: None }));
         }
         for (name, server) in Server::start_all(suite).await? {
-            for (own_name, spec) in server.list_tools().await? {
+            for spec in server.tools().map_err(|error| suite.error_at("mcpServers", error))? {
                 placed.push((
                     "mcpServers".into(),
-                    SuiteTool { spec: spec.into(), server: Some((name.clone(), own_name)) },
+                    SuiteTool { spec: spec.into(), server: Some(name.clone()) },
                 ));
             }
             server.stop().await;
@@ -95,14 +95,10 @@ fn checked(suite: &Suite, placed: Vec<(String, SuiteTool)>) -> Result<Vec<SuiteT
 }
 
 impl SuiteTool {
-    async fn unmocked(&self, arguments: &Arguments, bench: &Workbench) -> Reply {
-        let server = self
-            .server
-            .as_ref()
-            .and_then(|(server, own_name)| Some((bench.servers.get(server)?, own_name)));
-        match (server, &self.spec.result) {
-            (Some((server, own_name)), _) => {
-                server.call(own_name, arguments).await.unwrap_or_else(|error| {
+    async fn unmocked(&self, arguments: &str, bench: &Workbench) -> Reply {
+        match (self.server.as_ref().and_then(|name| bench.servers.get(name)), &self.spec.result) {
+            (Some(server), _) => {
+                server.call(self.name(), arguments).await.unwrap_or_else(|error| {
                     bench
                         .breakdown
                         .lock()
@@ -132,24 +128,24 @@ impl Tool for SuiteTool {
         self.spec.parameters.clone().into()
     }
 
-    async fn call(&self, arguments: &str, context: &CallContext<'_>) -> Reply {
+    async fn call(&self, text: &str, context: &CallContext<'_>) -> Reply {
         let Some(bench) = context.state::<Workbench>() else {
             return Reply::error("There is no task.");
         };
         let Ok(arguments) =
-            serde_json::from_str::<Option<Arguments>>(arguments).map(Option::unwrap_or_default)
+            serde_json::from_str::<Option<Arguments>>(text).map(Option::unwrap_or_default)
         else {
             return Reply::error("Call again with one whole JSON object as arguments.");
         };
         let mock = bench.task.results.iter().find(|mock| mock.matches(self.name(), &arguments));
-        // A real server checks its arguments itself.
+        // A server's client checks the arguments itself.
         let is_mocked = mock.is_some() || self.server.is_none();
         if let Some(problem) = self.spec.misfit(&arguments).filter(|_| is_mocked) {
             return Reply::error(format!("Bad arguments: {problem}."));
         }
         let reply = match mock {
             Some(mock) => mock.reply(),
-            None => self.unmocked(&arguments, &bench).await,
+            None => self.unmocked(text, &bench).await,
         };
         if self.spec.ends_run && !reply.is_error() {
             bench.is_over.store(true, Ordering::Relaxed);

@@ -81,10 +81,12 @@ fn a_dotted_name_a_link_and_either_revision_work() {
 #[test]
 fn a_server_that_stays_gets_sigterm_and_one_that_dies_is_quoted() {
     assert!(eval_with(in_mode("stays")).0.0.path("ended").exists());
-    for mode in ["dies", "dies_early"] {
+    for (mode, words) in
+        [("dies", "`shop` broke down"), ("dies_early", "cannot start the MCP server `shop`")]
+    {
         assert_has(
             eval_with(in_mode(mode)).2.stderr,
-            &["`shop` broke down: Traceback | KeyError: 7"],
+            &[&format!("{words}: Traceback | KeyError: 7")],
         );
     }
 }
