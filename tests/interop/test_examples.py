@@ -127,7 +127,11 @@ server.run()
 """
 
 
-@pytest.mark.parametrize(("arguments", "words"), [('{"cents": 5}', "paid 5"), ('{"dollars": 5}', "Bad arguments")])
+@pytest.mark.parametrize(
+    ("arguments", "words"), [('{"cents": 5}', "paid 5"), ('{"dollars": 5}', "Bad arguments")]
+)
 def test_tools_come_from_the_official_mcp_server(built, arguments, words):
-    printed = run([built / "examples" / "mcp_tools", "orders_pay", arguments, sys.executable, "-c", MCP_SERVER])
+    printed = run(
+        [built / "examples" / "mcp_tools", "orders_pay", arguments, sys.executable, "-c", MCP_SERVER]
+    )
     assert '["think", "analyze", "orders_pay"]' in printed and words in printed

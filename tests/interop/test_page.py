@@ -250,21 +250,78 @@ def scored_runs(count, setup="none", fails=lambda n: n % 2):
 
 
 @pytest.mark.parametrize("control", ["filter", "search"])
-def test_back_after_a_filter_or_a_search_returns_to_the_open_run(show, control):
+def test_back_and_forward_walk_through_a_filter_or_a_search(show, control):
     page = show(scored_runs(100))
     page.goto(page.url + "#run=53")
     if control == "filter":
         page.select_option("#outcome", "solved")
     else:
         page.locator("#search").press_sequentially("Number 1")
-    page.click("nav a[href='#run=10']")
-    listed = page.text_content("#summary")
+    found, listed = "0" if control == "filter" else "1", page.text_content("#summary")
+    assert " of 100 runs" in listed
+    page.dblclick("nav a[href^='#run=10&']")
     page.reload()
-    expect_run(page, "10")
-    assert page.text_content("#summary") == listed and " of 100 runs" in listed
-    page.go_back()
-    expect_run(page, "53")
-    assert page.text_content("#summary").startswith("100 runs")
+    for move, run_id in [
+        (page.go_back, found),
+        (page.go_back, "53"),
+        (page.go_forward, found),
+        (page.go_forward, "10"),
+    ]:
+        move()
+        expect_run(page, run_id)
+        assert (page.text_content("#summary") == listed) == (run_id != "53")
+    assert page.get_attribute("#home", "href") in {"#outcome=solved", "#search=Number+1"}
+
+
+def test_a_run_is_as_it_was_left_and_erasing_a_search_returns_to_it(show):
+    page = show(run("a", thought("Short.")) + run("b", *(call(result=f"Result {n}.") for n in range(60))))
+    page.click("nav a >> nth=1")
+    for number in [40, 41, 42]:
+        page.click(f"summary:has-text('Result {number}.')")
+    for leave, come_back in [
+        (lambda: page.click("nav a >> nth=0"), page.go_back),
+        (lambda: page.click("nav a >> nth=0"), lambda: page.click("nav a >> nth=1")),
+        (lambda: page.fill("#search", "Short"), lambda: page.fill("#search", "")),
+    ]:
+        leave()
+        expect_run(page, "a")
+        come_back()
+        expect(page.locator("details[open]")).to_have_count(3)
+        expect(page.locator("details[open]").last).to_be_in_viewport()
+
+
+def test_the_arrows_pass_the_drawn_rows_and_filters_count_together(show):
+    page = show(scored_runs(300) + scored_runs(10, "toolkit", lambda n: n == 1))
+    page.click("nav a[href='#run=199']")
+    page.keyboard.press("ArrowDown")
+    expect_run(page, "200")
+    page.select_option("#setup", "toolkit")
+    assert page.locator("#outcome option").all_text_contents()[1:] == ["solved (9 runs)", "failed (1 run)"]
+
+
+def test_three_setups_with_a_lost_task_and_with_none(show):
+    page = show(
+        scored_runs(8) + scored_runs(8, "good", lambda n: False) + scored_runs(8, "bad", lambda n: n < 2)
+    )
+    assert page.locator(".rate").all_text_contents() == ["50%", "100%", "75%"]
+    page.select_option("#tasks", "lost by good")
+    expect(page.get_by_text("No task was lost by good.")).to_be_visible()
+    page.select_option("#tasks", "lost by bad")
+    page.click("td.lost a")
+    assert page.locator(".beside a").all_text_contents() == ["none: solved", "good: solved"]
+
+
+def test_a_heading_says_why_a_run_stopped_and_a_decline_is_no_trouble(show):
+    untitled = thought("Hm.") | {"notes": [{"kind": "missing_field", "message": "`title` is missing"}]}
+    stuck = run("a", untitled, {"kind": "signal", "signal": "failing_call"})
+    page = show(stuck + run("b", {"kind": "refusal", "reason": "declined", "tool_name": "pay"}))
+    assert "kept failing" in page.text_content(".stopped") and "title" not in page.text_content("main")
+    page.click("nav a >> nth=1")
+    assert "1 declined call" in page.text_content("main") and page.locator("main .bad").count() == 0
+
+
+def test_an_empty_log_says_so(show):
+    expect(show([]).locator("main")).to_have_text("The log is empty.")
 
 
 def test_the_list_follows_a_link_and_the_arrows_follow_back(show):

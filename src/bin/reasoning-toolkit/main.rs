@@ -20,7 +20,7 @@ mod tune;
 use std::{io, process::ExitCode};
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use tokio::runtime::Builder;
 
 use self::flags::{LogFlags, ToolkitFlags};
@@ -71,7 +71,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    match dispatch(Cli::parse()) {
+    match dispatch(parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
@@ -79,6 +79,23 @@ fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
+}
+
+/// The toolkit's flags are global, but the help of a command that only reads a log leaves them out.
+fn parse() -> Cli {
+    let hide = |command: clap::Command| {
+        command.mut_args(|arg| {
+            if arg.get_help_heading() == Some("Toolkit") { arg.hide(true) } else { arg }
+        })
+    };
+    let mut command = Cli::command();
+    command.build();
+    let command = command.mut_subcommand("log", |log| {
+        hide(log).mut_subcommands(|each| {
+            if matches!(each.get_name(), "import" | "example") { each } else { hide(each) }
+        })
+    });
+    Cli::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit())
 }
 
 fn dispatch(Cli { command, toolkit }: Cli) -> Result<()> {

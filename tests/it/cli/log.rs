@@ -264,3 +264,18 @@ fn a_run_that_was_cut_off_becomes_no_task() {
     let ids: Vec<_> = suite["tasks"].as_array().unwrap().iter().map(|task| &task["id"]).collect();
     assert_eq!(ids, ["solved", "whole"]);
 }
+
+#[test]
+fn the_help_of_a_command_that_only_reads_a_log_has_no_toolkit_flags() {
+    for (words, has_them) in [
+        (&["log"][..], false),
+        (&["log", "show"], false),
+        (&["log", "import"], true),
+        (&["run"], true),
+    ] {
+        assert_eq!(
+            cli(&[words, &["--help"]].concat(), "").output().contains("--no-analyze"),
+            has_them
+        );
+    }
+}

@@ -1,7 +1,7 @@
 // Draws an evaluation: pass rates, verdicts, and a grid of tasks by setups.
 
-import { amendAddress, readAddress } from "./address.js";
-import { counted, drawInParts, element, link, number } from "./dom.js";
+import { amendAddress, link, readAddress } from "./address.js";
+import { counted, drawInParts, element, number } from "./dom.js";
 import { addressOf, resultOf, runsByTask } from "./log.js";
 import { outcomeInWords } from "./words.js";
 
@@ -69,7 +69,7 @@ function drawTasks(setups, pairs) {
   Object.assign(choice, { id: "tasks", ariaLabel: "Tasks", hidden: !groups.size, value: readAddress().get("tasks") ?? "" });
   const draw = () => {
     const tasks = [...runsByTask].filter(([task]) => groups.get(choice.value)?.has(task) ?? true);
-    grid.replaceChildren(...drawGrid(setups, tasks, groups));
+    grid.replaceChildren(...(tasks.length ? drawGrid(setups, tasks, groups) : [element("p", "soft", `No task was ${choice.value}.`)]));
   };
   choice.oninput = () => {
     amendAddress({ tasks: choice.value });

@@ -13,13 +13,6 @@ export function element(tag, className, ...children) {
   return made;
 }
 
-/** A link within this page. @param {Record<string, string>} address @param {string} className @param {...Child} children */
-export function link(address, className, ...children) {
-  const made = element("a", className, ...children);
-  made.setAttribute("href", `#${new URLSearchParams(address)}`);
-  return made;
-}
-
 const DRAWN_AT_ONCE = 200;
 
 /** Draws the part of many items that holds the one at `position` into `parent`. Returns the buttons

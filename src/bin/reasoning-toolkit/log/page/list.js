@@ -1,6 +1,7 @@
 // The list of runs, and its filters.
 
-import { byId, counted, drawInParts, element, field, link, number } from "./dom.js";
+import { link } from "./address.js";
+import { byId, counted, drawInParts, element, field, number } from "./dom.js";
 import { addressOf, resultOf, runs } from "./log.js";
 import { excerpt, firstMatch, query } from "./search.js";
 import { ACTIVITY, TROUBLES, tally } from "./words.js";
@@ -11,7 +12,7 @@ const HEADLINE_CHARS = 200;
 
 /** Each filter: its element, the words for no choice, and the choices that a run falls under.
  * @type {[id: string, any: string, choicesOf: (run: Run) => string[]][]} */
-export const FILTERS = [
+const FILTERS = [
   ["outcome", "Any outcome", (run) => (run.outcome ? [resultOf(run)] : [])],
   ["setup", "Any setup", (run) => (run.outcome ? [run.outcome.setup] : [])],
   ["trouble", "With or without trouble", (run) => TROUBLES.filter(([kind]) => run.counts[kind]).map(([, noun]) => noun)],
@@ -23,21 +24,27 @@ let inList = [];
 
 export function fillFilters() {
   for (const [id, any, choicesOf] of FILTERS) {
-    const choices = Map.groupBy(runs.flatMap(choicesOf), (choice) => choice);
-    byId(id).append(new Option(any, ""));
-    for (const [choice, all] of choices) byId(id).append(new Option(`${choice} (${counted(all.length, "run")})`, choice));
+    const choices = new Set(runs.flatMap(choicesOf));
+    byId(id).append(new Option(any, ""), ...[...choices].map((choice) => new Option(choice, choice)));
     byId(id).hidden = choices.size === 0;
   }
 }
 
 /** Lists the runs that pass the filters and the search, and returns them. */
 export function listRuns() {
-  let listed = runs;
+  const found = query.pattern ? runs.filter(firstMatch) : runs;
+  const passing = (/** @type {string} */ butFor = "") => {
+    const chosen = FILTERS.map(([id, , choicesOf]) => ({ choicesOf, value: id !== butFor && field(id).value }));
+    return found.filter((run) => chosen.every(({ choicesOf, value }) => !value || choicesOf(run).includes(value)));
+  };
+  // Each choice counts the runs that it would list.
   for (const [id, , choicesOf] of FILTERS) {
-    const { value } = field(id);
-    if (value) listed = listed.filter((run) => choicesOf(run).includes(value));
+    const counts = Map.groupBy(passing(id).flatMap(choicesOf), (choice) => choice);
+    for (const option of byId(id).querySelectorAll("option")) {
+      if (option.value) option.text = `${option.value} (${counted(counts.get(option.value)?.length ?? 0, "run")})`;
+    }
   }
-  if (query.pattern) listed = listed.filter(firstMatch);
+  const listed = passing();
 
   const total = `${listed.length < runs.length ? `${number(listed.length)} of ` : ""}${counted(runs.length, "run")}`;
   byId("summary").textContent = [total, tally(listed, [...ACTIVITY, ...TROUBLES])].filter(Boolean).join(" · ");
@@ -93,7 +100,11 @@ export function followInList(shown) {
 /** @param {KeyboardEvent} event */
 export function moveInList(event) {
   const row = /** @type {HTMLElement} */ (event.target);
-  const next = { ArrowDown: row.nextElementSibling, ArrowUp: row.previousElementSibling }[event.key];
+  const neighbour = () => ({ ArrowDown: row.nextElementSibling, ArrowUp: row.previousElementSibling })[event.key];
+  if (neighbour() === null) {
+    /** @type {HTMLElement | null} */ (byId("runs").querySelector(`${event.key === "ArrowUp" ? ".earlier" : ".more"}:not([hidden])`))?.click();
+  }
+  const next = neighbour();
   if (!(next instanceof HTMLAnchorElement)) return;
   event.preventDefault();
   next.focus();

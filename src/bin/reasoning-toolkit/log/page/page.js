@@ -1,9 +1,9 @@
 // Shows what the address names, and wires up the controls.
 
-import { readAddress, thisVisit, visit } from "./address.js";
+import { CONTROLS, hashOf, readAddress, settings, thisVisit, visit } from "./address.js";
 import { drawComparison } from "./comparison.js";
 import { byId, counted, element, field } from "./dom.js";
-import { FILTERS, fillFilters, followInList, listRuns, moveInList } from "./list.js";
+import { fillFilters, followInList, listRuns, moveInList } from "./list.js";
 import { addressOf, runAt, runs, wholeLog } from "./log.js";
 import { query, searchFor } from "./search.js";
 import { drawRuns } from "./timeline.js";
@@ -11,7 +11,6 @@ import { drawRuns } from "./timeline.js";
 /** @import { Run } from "./log.js" */
 
 const main = byId("timeline");
-const CONTROLS = ["search", ...FILTERS.map(([id]) => id)];
 /** @type {Run[]} */
 let listed = [];
 /** The settings of the controls for which the list was made. */
@@ -19,10 +18,11 @@ let listedFor = "";
 /** @type {Run | undefined} */
 let shown;
 
-/** @returns {Record<string, string>} */
-function settings() {
-  return { ...Object.fromEntries(CONTROLS.map((id) => [id, field(id).value])), thoughts: field("thoughts").checked ? "only" : "" };
-}
+/** How the reader left each view: which calls were unfolded, and where it was scrolled to.
+ * @type {Map<string, { unfolded: boolean[], scroll: [number, number] }>} */
+const places = new Map();
+/** @type {string | undefined} */
+let view;
 
 function relist() {
   const wanted = JSON.stringify(settings());
@@ -33,8 +33,10 @@ function relist() {
   field("next").disabled = !query.pattern || !listed.length;
 }
 
-function show() {
+function show(goesToMatch = false) {
   const address = readAddress();
+  const folds = () => [...main.querySelectorAll("details")];
+  if (view) places.set(view, { unfolded: folds().map(({ open }) => open), scroll: [main.scrollTop, scrollY] });
   for (const id of CONTROLS) if (field(id).value !== (address.get(id) ?? "")) field(id).value = address.get(id) ?? "";
   field("thoughts").checked = address.has("thoughts");
   relist();
@@ -49,8 +51,13 @@ function show() {
 
   main.scrollTop = 0;
   if (!moveToNextMatch() && address.has("run")) main.scrollIntoView();
-  const { scroll } = thisVisit();
-  if (scroll) restoreScroll(...scroll);
+  byId("home").setAttribute("href", hashOf({}));
+
+  view = JSON.stringify([shown && addressOf(shown), ...["beside", "search", "thoughts"].map((key) => address.get(key))]);
+  const place = goesToMatch ? undefined : places.get(view);
+  if (!place) return;
+  folds().forEach((details, index) => (details.open = place.unfolded[index]));
+  restoreScroll(...place.scroll);
 }
 
 const say = (/** @type {string} */ text) => main.replaceChildren(element("p", "soft", text));
@@ -63,10 +70,10 @@ function restoreScroll(inMain, inWindow) {
   scrollTo(0, inWindow);
 }
 
-/** Keeps the search and the filters. @param {Record<string, string>} address */
-function goTo(address, isAutomatic = false) {
-  visit({ ...address, ...settings() }, isAutomatic);
-  show();
+/** @param {Record<string, string>} address */
+function goTo(address, { isAutomatic = false, goesToMatch = false } = {}) {
+  visit(address, isAutomatic);
+  show(goesToMatch);
 }
 
 /** Within the run that is shown. Returns whether there was one. */
@@ -84,15 +91,17 @@ function moveToNextMatch() {
 
 function nextMatch() {
   if (!query.pattern || !listed.length) return;
-  if (!moveToNextMatch()) goTo(addressOf(listed[(listed.findIndex((run) => run === shown) + 1) % listed.length]));
+  if (!moveToNextMatch()) goTo(addressOf(listed[(listed.findIndex((run) => run === shown) + 1) % listed.length]), { goesToMatch: true });
   /** @type {HTMLElement | null} */ (main.querySelector("mark.current"))?.focus({ preventScroll: true });
 }
 
 function refilter() {
   relist();
-  const staysOnComparison = !shown && listed.length === runs.length && !query.pattern;
-  const run = shown && listed.includes(shown) ? shown : listed[0];
-  goTo(run && !staysOnComparison ? addressOf(run) : {}, true);
+  const { from } = thisVisit();
+  const wasOpen = from === undefined ? shown : runAt(new URLSearchParams(from));
+  const isUnfiltered = listed.length === runs.length && !query.pattern;
+  const run = [wasOpen, shown].find((run) => run && listed.includes(run)) ?? listed[0];
+  goTo(run && (wasOpen || !isUnfiltered) ? addressOf(run) : {}, { isAutomatic: true, goesToMatch: Boolean(query.pattern) });
 }
 
 /** @param {MouseEvent} event */
@@ -100,7 +109,8 @@ function followLink(event) {
   const target = /** @type {HTMLElement} */ (event.target).closest("a");
   if (!target || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  goTo(Object.fromEntries(new URLSearchParams(target.hash.slice(1))));
+  // The second click of a double click would land on whatever the first has opened.
+  if (event.detail < 2) goTo(Object.fromEntries(new URLSearchParams(target.hash.slice(1))));
 }
 
 function switchTheme() {
@@ -118,7 +128,7 @@ byId("theme").onclick = switchTheme;
 byId("runs").onkeydown = moveInList;
 document.onclick = followLink;
 history.scrollRestoration = "manual";
-onpopstate = show;
+onpopstate = () => show();
 onbeforeprint = () => main.querySelectorAll("details").forEach((details) => (details.open = true));
 
 byId("home").hidden = !wholeLog.comparison;

@@ -1,9 +1,10 @@
 // Draws a run, and beside it the same task under another setup.
 
-import { element, link } from "./dom.js";
+import { link } from "./address.js";
+import { element } from "./dom.js";
 import { addressOf, isDeclined, resultOf, runsByTask, wholeLog } from "./log.js";
 import { marked } from "./search.js";
-import { ACTIVITY, TROUBLES, describe, factsOf, outcomeInWords, tally } from "./words.js";
+import { ACTIVITY, TROUBLES, describe, factsOf, outcomeInWords, tally, whyStopped } from "./words.js";
 
 /** @import { LogEvent, Run } from "./log.js" */
 
@@ -51,6 +52,7 @@ function drawRun(run) {
     marked("p", "soft", factsOf(run)),
     element("p", "soft", [time && new Date(time).toLocaleString(), counts].filter(Boolean).join(" · ")),
     marked("p", "soft bad", tally([run], TROUBLES)),
+    marked("p", "bad stopped", whyStopped(run)),
     marked("p", `outcome ${resultOf(run)}`, outcomeInWords(run)),
     drawConfidence(run, list),
     list,

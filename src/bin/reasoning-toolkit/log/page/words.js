@@ -58,7 +58,8 @@ export function describe(event, run) {
     ]),
     notes: present([
       event.cause && `Cause: ${event.cause}`,
-      ...(event.notes ?? []).map((note) => `Note: ${note.message ?? note.kind}`),
+      // A thought lacks only its title, which many agents never ask for.
+      ...(event.notes ?? []).filter((note) => !(note.kind === "missing_field" && step?.thought)).map((note) => `Note: ${note.message ?? note.kind}`),
     ]),
   };
 }
@@ -108,6 +109,12 @@ export function outcomeInWords(run) {
   return present([result[0].toUpperCase() + result.slice(1), reason]).join(": ");
 }
 
+/** @param {Run} run */
+export function whyStopped({ events }) {
+  const why = WHY_STUCK.get(events.find(({ kind }) => kind === "signal")?.signal ?? "");
+  return why && `A guard stepped in. ${why}`;
+}
+
 /** Who ran it, and on what. @param {Run} run */
 export function factsOf({ outcome, agents }) {
   const trial = outcome?.trial !== undefined && `trial ${outcome.trial}`;
@@ -132,5 +139,5 @@ export function textsOf(run, onlyThoughts) {
     const thought = [text, title, ...remarks];
     return onlyThoughts ? thought : [[label, ...tags].join(" · "), ...thought, ...notes, ...payloads.map(([, text]) => text)];
   });
-  return present(onlyThoughts ? texts : [outcomeInWords(run), ...texts, `Run ${run.id}`, factsOf(run), tally([run], TROUBLES)]);
+  return present(onlyThoughts ? texts : [outcomeInWords(run), whyStopped(run), ...texts, `Run ${run.id}`, factsOf(run), tally([run], TROUBLES)]);
 }
