@@ -13,6 +13,7 @@ const TEXT_DEPTH: usize = 3;
 
 pub(super) struct AnswerText {
     form: Arc<Form>,
+    opens_in_prompt: Option<bool>,
     without_thinking: VisibleText,
     json: String,
     /// How many of its bytes have been followed.
@@ -35,7 +36,15 @@ impl AnswerText {
         // Thinking without a tag does not start as an answer, so it needs no holding back here.
         let without_thinking = VisibleText::new(Vec::new(), opens_in_prompt.or(Some(false)));
         let (json, followed, scanner) = Default::default();
-        Self { form, without_thinking, json, followed, scanner, state: State::BeforeText }
+        Self {
+            form,
+            opens_in_prompt,
+            without_thinking,
+            json,
+            followed,
+            scanner,
+            state: State::BeforeText,
+        }
     }
 
     pub fn push(&mut self, piece: &str, is_last: bool) -> String {
@@ -46,7 +55,7 @@ impl AnswerText {
         match self.state {
             State::InText => self.decode(),
             State::BeforeText | State::Waiting if is_last => {
-                let whole = self.answer_in(split_thinking(&self.json, None).rest);
+                let whole = self.answer_in(split_thinking(&self.json, self.opens_in_prompt).rest);
                 whole.inspect(|_| self.state = State::Done).unwrap_or_default()
             }
             _ => String::new(),

@@ -90,12 +90,20 @@ impl Conversation {
         self.format.append(&mut self.messages, self.format.write_text(Speaker::User, text));
     }
 
-    /// Mistral refuses a message of the user's straight after a result, and so does Gemini.
     fn end_models_turn(&mut self) {
-        if matches!(self.last_part(), Some(Part::Result(_))) {
-            self.format
-                .append(&mut self.messages, self.format.write_text(Speaker::Model, NO_REPLY));
+        let stand_in = self.missing_reply();
+        self.format.append(&mut self.messages, stand_in);
+    }
+
+    /// What must come before a message of the user's. Mistral and Gemini refuse one straight after a
+    /// result, and some forms would join it to words of ours.
+    pub(super) fn missing_reply(&self) -> Option<Value> {
+        match self.last_part()? {
+            Part::Result(_) => {}
+            Part::UserMessage(text) if is_nudge(&text) => {}
+            _ => return None,
         }
+        self.format.write_text(Speaker::Model, NO_REPLY)
     }
 
     pub(super) fn last_part(&self) -> Option<Part> {
@@ -129,6 +137,9 @@ fn check_history(format: Format, messages: &[Value], start: usize) -> Result<()>
     let mut open = Vec::new();
     for (number, message) in (1..).zip(messages).skip(start) {
         format.check_message(number, message)?;
+        if format.is_chat_completions() && message["role"] == "assistant" {
+            unanswered(&open)?;
+        }
         for part in Part::join_texts(read_message(format, number, message)?, "") {
             match part {
                 Part::Call(call, kind) => open.push((number, call.id, kind)),

@@ -4,8 +4,10 @@ use std::{fmt, sync::OnceLock};
 
 use super::Conversation;
 use crate::{
-    error::{Error, Result},
+    error::{Error, ErrorKind, Result},
     provider::{Carried, Format, carry},
+    tool::Part,
+    toolset::Origin,
 };
 
 /// Why [`Conversation::into_format`] failed. It holds the conversation as it was, and `?` makes it an [`Error`].
@@ -56,7 +58,22 @@ impl Conversation {
             ..*self
         };
         moved.policy.set_thinks_natively(false);
+        let has_results = || {
+            moved
+                .read_parts(&moved.messages, Origin::Unguarded)
+                .concat()
+                .iter()
+                .any(|part| matches!(part, Part::Result(_)))
+        };
         moved.frame()?;
+        let has_tools = self.run.toolset().names().next().is_some()
+            || self.answer.0.is_some()
+            || self.run.toolset().guide().is_some();
+        if !has_tools && format == Format::Bedrock && has_results() {
+            let message =
+                "the history holds calls, which Bedrock takes only from an agent that has tools";
+            return Err(Error::new(ErrorKind::Format, message));
+        }
         Ok(moved)
     }
 }

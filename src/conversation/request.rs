@@ -1,14 +1,18 @@
 //! The request half of a turn.
 
-use std::{mem::take, sync::Arc};
+use std::{
+    hash::{DefaultHasher, Hash, Hasher},
+    mem::take,
+    sync::Arc,
+};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Conversation, form::Form, out_of_order};
 use crate::{
     error::{Error, ErrorKind, Result},
     provider::{Request, Speaker, read_message},
-    tool::{Part, Tool},
+    tool::{Part, Tool, wording::LAST_TURN},
     toolset::Origin,
 };
 
@@ -52,6 +56,10 @@ impl Conversation {
             };
             if offer.limit().is_some() && self.answer.0.is_some() {
                 request.forced_tool = Some(&answer_name);
+                // Some providers refuse a forced call, and some servers ignore it.
+                let notice = self.format.write_text(Speaker::User, &LAST_TURN.join(&answer_name));
+                self.format
+                    .append(&mut request.messages, self.missing_reply().into_iter().chain(notice));
             } else {
                 // A choice among no tools is refused, but the host adds those that it has only named.
                 request.forbids_calls = offer.forbids_calls() && toolset.names().next().is_some();
@@ -133,6 +141,15 @@ impl Conversation {
                 .map(Arc::new),
         };
         Ok(self.frame.get_or_init(|| frame))
+    }
+
+    /// Tells whether a resume changes what signed thinking vouches for. The hash may differ between
+    /// builds, which costs only that thinking.
+    pub(super) fn prompt_hash(&self) -> Option<String> {
+        let (Frame { system, tools, examples, .. }, mut hasher) =
+            (self.frame().ok()?, DefaultHasher::new());
+        json!([system, tools, examples]).to_string().hash(&mut hasher);
+        Some(format!("{:x}", hasher.finish()))
     }
 
     pub(super) fn check_models_turn(&self) -> Result<()> {

@@ -73,9 +73,10 @@ impl Conversation {
         if response.has_thinking {
             self.policy.set_thinks_natively(true);
         }
-        if !response.is_empty() {
-            self.opens_in_prompt.get_or_insert(response.was_opened_in_prompt);
-        }
+        // A schema can suppress the thinking.
+        let is_step = self.run.toolset().guide().is_some() && !offer.thought_first;
+        let shown = response.opens_in_prompt.filter(|_| response.has_thinking || !is_step);
+        self.opens_in_prompt = self.opens_in_prompt.or(shown);
         let start = self.messages.len();
         let (mut answer, mut signal) = (None, None);
         match next {

@@ -34,6 +34,8 @@ struct Saved<'a> {
     think_tag_in_prompt: Option<bool>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     answer: Option<AnswerType>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    prompt_hash: Option<String>,
     messages: Cow<'a, [Value]>,
     policy: TurnPolicy,
     // Its absence must not pass for a conversation in which nothing waits.
@@ -58,6 +60,7 @@ impl Conversation {
             prompt_cache: self.caches_prompt,
             max_turns: self.max_turns,
             think_tag_in_prompt: self.opens_in_prompt,
+            prompt_hash: self.prompt_hash(),
             messages: self.messages.as_slice().into(),
             policy: self.policy.clone(),
             open_turn: self.open_turn.clone(),
@@ -109,6 +112,9 @@ impl Toolset {
             ..run.conversation(saved.format.parse()?)
         }
         .with_max_turns(saved.max_turns);
+        if saved.prompt_hash.is_some_and(|hash| Some(hash) != chat.prompt_hash()) {
+            chat.drop_native_thinking();
+        }
         chat.refuse_stale_calls()?;
         chat.close_turn_if_done();
         Ok(chat)

@@ -67,12 +67,12 @@ impl ResponseStream {
     pub fn push(&mut self, event: &Value) -> Result<Option<String>> {
         let text = self.reader.push(event)?;
         let shown = match &mut self.shown {
-            Shown::Step(answer) => answer.push(&text, self.reader.is_whole()),
+            Shown::Step(answer) => answer.push(&text, self.reader.has_ended_well()),
             Shown::Text(gate) => {
                 if self.reader.has_separate_thinking() {
                     gate.on_separate_thinking();
                 }
-                gate.push(&text, self.reader.is_whole())
+                gate.push(&text, self.reader.has_ended_well())
             }
         };
         Ok(Some(shown).filter(|text| !text.is_empty()))

@@ -202,6 +202,7 @@ impl Conversation {
                 ))
             };
             if let Some(refusal) = refusal {
+                self.drop_native_thinking();
                 self.finish_call(&waiting.id, refusal)?;
             }
         }

@@ -76,8 +76,14 @@ impl<F: Fn(&str) -> bool> Sieve<F> {
     /// A message whose calls all go takes the remark beside them along.
     fn message(&mut self, mut message: Value, key: &str) -> Option<Value> {
         let role = message["role"].clone();
-        // OpenRouter keeps signed thinking beside the content.
-        message.as_object_mut()?.shift_remove("reasoning_details");
+        // OpenRouter keeps signed thinking beside the content. Gemini needs the signatures of its calls back.
+        let is_geminis = |detail: &Value| {
+            kind(detail) == "reasoning.encrypted" && plain(&detail["format"]).starts_with("google")
+        };
+        let details =
+            message.as_object_mut()?.shift_remove("reasoning_details").unwrap_or_default();
+        let signatures: Vec<_> =
+            list(&details).iter().filter(|detail| is_geminis(detail)).cloned().collect();
         let Some(blocks) =
             message.get_mut(key).and_then(Value::as_array_mut).filter(|blocks| !blocks.is_empty())
         else {
@@ -95,7 +101,9 @@ impl<F: Fn(&str) -> bool> Sieve<F> {
         if blocks.is_empty() || (has_lost_call && !has_call) {
             return None;
         }
-
+        if has_call && !has_lost_call && !signatures.is_empty() {
+            message["reasoning_details"] = signatures.into();
+        }
         Some(message)
     }
 

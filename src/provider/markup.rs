@@ -86,6 +86,13 @@ pub(crate) fn split_thinking(text: &str, opens_in_prompt: Option<bool>) -> Split
     }
 }
 
+/// Whether the chat template opens the thinking in the prompt, if the whole `text` of a reply shows it.
+pub(crate) fn template_behind(text: &str) -> Option<bool> {
+    let split = split_thinking(text, None);
+    let is_plain = !text.trim().is_empty() && first_closing_tag(text).is_none();
+    (is_plain || split.rest.len() < text.len()).then_some(split.was_opened_in_prompt)
+}
+
 /// Where it starts and ends.
 pub(super) fn first_closing_tag(text: &str) -> Option<(usize, usize)> {
     let found =

@@ -41,6 +41,8 @@ pub(crate) use lookup::{
 };
 pub(crate) use markup::call_in_text;
 pub(crate) use markup::split_thinking;
+#[cfg(feature = "rig044")]
+pub(crate) use markup::template_behind;
 pub(crate) use response::Reading;
 pub(crate) use shorten::shorten_results;
 pub(crate) use step_schema::{step_alternative, step_schema};

@@ -8,7 +8,7 @@ use super::{
     fault::{open, quoted},
     format::Format,
     lookup::{read_message, read_usage},
-    markup::split_thinking,
+    markup::{split_thinking, template_behind},
     mend::Mender,
     wire::Speaker,
     write::MAX_MESSAGE_DEPTH,
@@ -65,8 +65,8 @@ pub struct ModelResponse {
     /// Whether the stop reason speaks of a call, and there is none.
     pub(crate) lacks_call: bool,
     pub(crate) has_thinking: bool,
-    /// Whether its thinking shows that the chat template opens the tag in the prompt.
-    pub(crate) was_opened_in_prompt: bool,
+    /// Whether the chat template opens the thinking in the prompt, if this response shows it.
+    pub(crate) opens_in_prompt: Option<bool>,
 }
 
 /// What the reader of a response knows of its conversation.
@@ -125,6 +125,8 @@ impl ModelResponse {
         };
         let mut read = Self::from_messages(reading, response, messages, is_done)?;
         read.text = all_text_in(&read.finished);
+        // The closing tag may have been still to come.
+        read.opens_in_prompt.take_if(|opens| is_cut_off && !*opens);
         let shortened = read
             .text
             .as_deref()
@@ -170,13 +172,14 @@ impl ModelResponse {
         let (format, wire) = (reading.format, reading.format.wire()?);
         let mut has_thinking = messages.iter().any(|message| wire.has_thinking(message));
         // A server that sends the thinking apart leaves none in the text.
-        let opens_in_prompt = if has_thinking { Some(false) } else { reading.opens_in_prompt };
-        let (mut parts, mut was_opened_in_prompt) = (read_parts(format, &messages)?, false);
+        let mut opens_in_prompt = has_thinking.then_some(false);
+        let known = opens_in_prompt.or(reading.opens_in_prompt);
+        let mut parts = read_parts(format, &messages)?;
         parts.retain_mut(|part| {
             let Part::Answer(text) = part else { return true };
-            let split = split_thinking(text, opens_in_prompt);
+            let split = split_thinking(text, known);
             has_thinking |= !is_blank(split.thinking);
-            was_opened_in_prompt |= split.was_opened_in_prompt;
+            opens_in_prompt = opens_in_prompt.or(template_behind(text));
             *text = split.rest.into();
             !text.is_empty()
         });
@@ -199,7 +202,7 @@ impl ModelResponse {
             lacks_call: calls.is_empty() && wire.promises_call(response),
             calls,
             has_thinking,
-            was_opened_in_prompt,
+            opens_in_prompt,
         })
     }
 

@@ -18,17 +18,7 @@ pub(crate) fn shorten_results(
 fn shorten_content(content: &mut Value, shorten: &impl Fn(&str) -> Option<String>) -> bool {
     let replacement = match content {
         Value::String(text) => shorten(text).map(Value::String),
-        // Blocks. An image stays whole, and Bedrock's data becomes text.
-        Value::Array(blocks) => {
-            return blocks.iter_mut().fold(false, |has_changed, block| {
-                if let Some(short) = block.get("json").and_then(|data| shorten(&data.to_string())) {
-                    *block = json!({ "text": short });
-                    return true;
-                }
-                block.get_mut("text").is_some_and(|text| shorten_content(text, shorten))
-                    | has_changed
-            });
-        }
+        Value::Array(blocks) => return shorten_blocks(blocks, shorten).is_some(),
         // Gemini's response is our envelope around a text, or else the tool's own data.
         Value::Object(fields) => match (fields.len(), fields.values_mut().next()) {
             (1, Some(text)) if text.is_string() => return shorten_content(text, shorten),
@@ -37,4 +27,22 @@ fn shorten_content(content: &mut Value, shorten: &impl Fn(&str) -> Option<String
         _ => None,
     };
     replacement.map(|short| *content = short).is_some()
+}
+
+/// The texts count together, and become one. An image stays whole, and Bedrock's data becomes text.
+fn shorten_blocks(
+    blocks: &mut Vec<Value>,
+    shorten: &impl Fn(&str) -> Option<String>,
+) -> Option<()> {
+    let text_of = |block: &Value| {
+        block["text"].as_str().map(str::to_owned).or_else(|| Some(block.get("json")?.to_string()))
+    };
+    let short = shorten(&blocks.iter().filter_map(text_of).collect::<Vec<_>>().join("\n"))?;
+    let place = blocks.iter().position(|block| text_of(block).is_some())?;
+    let mut first = blocks[place].as_object()?.clone();
+    first.shift_remove("json");
+    first.insert("text".into(), short.into());
+    blocks.retain(|block| text_of(block).is_none());
+    blocks.insert(place, first.into());
+    Some(())
 }

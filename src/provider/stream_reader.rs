@@ -1,8 +1,15 @@
 //! Tells a stream that is whole from one that failed or was cut off.
 
+use std::sync::OnceLock;
+
 use serde_json::Value;
 
-use super::{fault::reported, fields::plain, format::Format, stream::Assembler};
+use super::{
+    fault::{open, reported},
+    fields::plain,
+    format::Format,
+    stream::Assembler,
+};
 use crate::error::{Error, ErrorKind, Result};
 
 pub(crate) struct StreamReader {
@@ -10,11 +17,17 @@ pub(crate) struct StreamReader {
     assembler: Option<Box<dyn Assembler>>,
     /// The event that held an error, and the provider's words.
     failure: Option<(Value, String)>,
+    has_ended_well: OnceLock<bool>,
 }
 
 impl StreamReader {
     pub fn new(format: Format) -> Self {
-        Self { format, assembler: format.wire().ok().map(|wire| wire.assembler()), failure: None }
+        Self {
+            format,
+            assembler: format.wire().ok().map(|wire| wire.assembler()),
+            failure: None,
+            has_ended_well: OnceLock::new(),
+        }
     }
 
     /// The text that the event adds to the reply, without what the provider marks as thinking.
@@ -33,8 +46,12 @@ impl StreamReader {
         })
     }
 
-    pub fn is_whole(&self) -> bool {
-        self.assembler.as_ref().is_some_and(|assembler| assembler.is_whole())
+    /// Whether the response is whole, and was neither cut off at a limit nor filtered.
+    pub fn has_ended_well(&self) -> bool {
+        let whole = self.assembler.as_ref().filter(|assembler| assembler.is_whole());
+        whole.is_some_and(|whole| {
+            *self.has_ended_well.get_or_init(|| open(self.format, &whole.body()).is_ok())
+        })
     }
 
     pub fn has_separate_thinking(&self) -> bool {
@@ -46,7 +63,7 @@ impl StreamReader {
         let format = self.format;
         self.assembler
             .filter(|assembler| assembler.is_whole())
-            .map(|assembler| assembler.finish())
+            .map(|assembler| assembler.body())
             .ok_or_else(|| {
                 let message = format!(
                     "the stream ended before its response did, or is not in the format {format}"

@@ -5,13 +5,14 @@ use std::mem::take;
 use futures_util::{StreamExt, stream};
 use rig_agent::agent::{MultiTurnStreamItem, StreamingResult};
 use rig_core::{
+    completion::FinishReason,
     message::{AssistantContent, ToolName},
     streaming::{Item, Part, PartKind, StreamEvent},
 };
 
 use super::text::ends_with_cue;
 use crate::{
-    provider::split_thinking,
+    provider::template_behind,
     run::{MayAnswer, TextGate},
     toolset::Toolset,
 };
@@ -49,12 +50,19 @@ fn filtered(
     tools: Toolset,
     opens_in_prompt: Option<bool>,
 ) -> StreamingResult {
-    let (hidden_parts, text, thought) = Default::default();
-    let mut filter =
-        Filter { tools, opens_in_prompt, may_answer: MayAnswer::Yes, hidden_parts, text, thought };
+    let (hidden_parts, text, thought, until_ending) = Default::default();
+    let mut filter = Filter {
+        tools,
+        opens_in_prompt,
+        may_answer: MayAnswer::Yes,
+        hidden_parts,
+        text,
+        thought,
+        until_ending,
+    };
     Box::pin(items.flat_map(move |item| {
         stream::iter(match item {
-            Ok(item) => filter.pass(item).into_iter().map(Ok).collect(),
+            Ok(item) => filter.push(item).into_iter().map(Ok).collect(),
             failure => vec![failure],
         })
     }))
@@ -70,9 +78,25 @@ struct Filter {
     text: Option<(TextGate, String)>,
     /// The text so far, while the model writes a thought that the latest result asked for.
     thought: Option<String>,
+    /// Text that was held to its end, and what follows it. If it was cut off, it may be thinking.
+    until_ending: Option<Vec<MultiTurnStreamItem>>,
 }
 
 impl Filter {
+    fn push(&mut self, item: MultiTurnStreamItem) -> Vec<MultiTurnStreamItem> {
+        if let MultiTurnStreamItem::CompletionCall(call) = &item {
+            let is_cut = matches!(
+                call.finish_reason,
+                Some(FinishReason::Length | FinishReason::ContentFilter)
+            );
+            let held = self.until_ending.take().filter(|_| !is_cut);
+            return held.into_iter().flatten().chain([item]).collect();
+        }
+        let mut shown = self.pass(item);
+        self.until_ending.iter_mut().for_each(|held| held.append(&mut shown));
+        shown
+    }
+
     fn pass(&mut self, item: MultiTurnStreamItem) -> Vec<MultiTurnStreamItem> {
         let is_hidden = match &item {
             MultiTurnStreamItem::StreamAssistantItem(Item::Event(event)) => {
@@ -96,7 +120,6 @@ impl Filter {
             }
             MultiTurnStreamItem::ToolCall { tool_call } => {
                 (self.thought, self.may_answer) = (None, MayAnswer::Yes);
-                self.opens_in_prompt.get_or_insert(false);
                 self.is_reasoning(&tool_call.function.name)
             }
             MultiTurnStreamItem::ToolExecutionCommitted { tool_call } => {
@@ -140,8 +163,10 @@ impl Filter {
             StreamEvent::Arguments { part, .. } => self.hidden_parts.contains(part),
             StreamEvent::End { part, content: AssistantContent::Text(whole) } => {
                 let rest = self.show(*part, "", true);
-                self.opens_in_prompt
-                    .get_or_insert(split_thinking(whole.text(), None).was_opened_in_prompt);
+                if rest.is_some() {
+                    self.until_ending.get_or_insert_default();
+                }
+                self.opens_in_prompt = self.opens_in_prompt.or(template_behind(whole.text()));
                 let end = match self.text.take().unwrap_or_else(|| self.new_text()).1 {
                     shown if shown == whole.text() => event.clone(),
                     shown => {

@@ -44,7 +44,7 @@ impl Lookups {
         let lookup = Lookup { tool: tool.into(), arguments };
         if !self.oldest_first.contains(&lookup) {
             self.oldest_first.push_back(lookup);
-            self.unseen += 1;
+            self.unseen = self.unseen.saturating_add(1);
         }
         // The last look-up of its tool stays, or a tool that was offered would be held back again.
         if self.oldest_first.len() > REMEMBERED {

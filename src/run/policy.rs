@@ -27,6 +27,8 @@ pub(crate) struct TurnPolicy {
     turns: usize,
     signal: Option<Signal>,
     has_asked_again: bool,
+    /// Whether the latest response did not fit its form.
+    is_after_misfit: bool,
     /// The latest text beside calls.
     remark: Option<String>,
     /// Whether the latest call was an analysis that chose to answer.
@@ -175,7 +177,7 @@ impl TurnPolicy {
             // Some servers give that reason with every answer.
             (Said::MissingCall(text), ..) if self.has_asked_again => Next::Answer(text.into()),
             (Said::Nothing, Some(answer), _) => Next::Answer(answer.clone()),
-            (Said::Misfit(why), ..) if self.has_asked_again || offer.limit().is_some() => {
+            (Said::Misfit(why), ..) if self.is_after_misfit || offer.limit().is_some() => {
                 return Err(Stop::Misfit(why.into()));
             }
             (Said::Misfit(why), ..) => {
@@ -196,11 +198,10 @@ impl TurnPolicy {
             (Said::CallAsText, ..) => Next::Tell(AFTER_CALL_AS_TEXT.into()),
         };
         self.turns = self.turns.saturating_add(1);
-        self.has_asked_again |= matches!(
-            said,
-            Said::Nothing | Said::CallAsText | Said::MissingCall(_) | Said::Misfit(_)
-        );
-        self.skips_missing |= matches!(said, Said::Misfit(_));
+        self.has_asked_again |=
+            matches!(said, Said::Nothing | Said::CallAsText | Said::MissingCall(_));
+        self.is_after_misfit = matches!(said, Said::Misfit(_));
+        self.skips_missing |= self.is_after_misfit;
         if let Thought::Given { .. } = self.thought {
             self.thought = Thought::None;
         }
@@ -234,14 +235,14 @@ impl TurnPolicy {
         self.has_concluded =
             reply.step().and_then(Step::next_action) == Some(NextAction::FinalAnswer);
         self.on_signal(reply.signal());
+        let needs_thought = reply.kind == ReplyKind::Refused(Reason::Checkpoint);
+        self.skips_missing &= !needs_thought;
         match (&reply.cue, &self.thought) {
-            (Some(cue), _) if self.thinks_natively => {
+            (Some(cue), _) if self.thinks_natively && !needs_thought => {
                 self.thought = Thought::Skipped(cue.to_string())
             }
             (Some(cue), _) => self.thought = Thought::Wanted(cue.to_string()),
-            (None, Thought::Skipped(cue))
-                if reply.kind == ReplyKind::Refused(Reason::Checkpoint) =>
-            {
+            (None, Thought::Skipped(cue)) if needs_thought => {
                 self.thought = Thought::Wanted(cue.clone())
             }
             _ => {}

@@ -35,6 +35,14 @@ pub(super) fn for_objection(objection: &Objection, toolset: &Toolset) -> Reply {
 }
 
 fn think_first(toolset: &Toolset) -> Reply {
+    // A guided model has no tool to think with, so the host asks for the thought.
+    if let Some(guide) = toolset.guide() {
+        let message =
+            format!("{NOT_RUN} First think whether this step is right. Then take it again.");
+        let mut refusal = Reply::refusal(Reason::Checkpoint, &message);
+        refusal.cue = guide.cue.as_ref().or(toolset.cues().next().map(|(_, cue)| cue)).cloned();
+        return refusal;
+    }
     let reasoning = toolset.tools().first().filter(|tool| tool.is_reasoning());
     let message = match (reasoning, toolset.cues().next()) {
         (None, Some((lookup, _))) => {

@@ -38,12 +38,13 @@ pub(crate) const NOW_OFFERED: [&str; 2] = [
 ];
 
 /// How each refusal starts.
-const REFUSALS: [(&str, Reason); 13] = [
+const REFUSALS: [(&str, Reason); 14] = [
     ("Not run. This repeats ", Reason::Repeated),
     ("Not run. This call was declined before", Reason::DeclinedBefore),
     ("Not run. First call ", Reason::TooEarly),
     (DECLINED, Reason::Declined),
     ("Not run. First use ", Reason::Checkpoint),
+    ("Not run. First think ", Reason::Checkpoint),
     ("Not run.\nNo reasoning steps", Reason::Checkpoint),
     ("Bad arguments: ", Reason::InvalidValue),
     ("Bad arguments in ", Reason::InvalidValue),
@@ -76,3 +77,7 @@ pub(crate) fn is_nudge(text: &str) -> bool {
     follows_no_reply(text)
         || [AFTER_CALL_AS_TEXT, AFTER_THOUGHT, AFTER_ANNOUNCEMENT].contains(&text)
 }
+
+/// Around the name of the tool that takes a typed answer. It ends one request, and is in no history.
+pub(crate) const LAST_TURN: [&str; 2] =
+    ["No other tool can run now. Call `", "` with what you know."];

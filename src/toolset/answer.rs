@@ -71,10 +71,11 @@ impl AnswerForm {
         };
         let fields =
             serde_json::from_str(parameters).ok().filter(|_| !nests_too_deeply(parameters));
-        let fields = fields.ok_or("its answer is not one JSON object")?;
+        let fields: Map<String, Value> = fields.ok_or("its answer is not one JSON object")?;
         let value = match serde_json::from_str::<Wrapped<&RawValue>>(parameters) {
             Ok(wrapped) if own.is_wrapped => wrapped.value.get(),
-            _ if own.is_wrapped => "null",
+            _ if own.is_wrapped && fields.is_empty() => "null",
+            _ if own.is_wrapped => return Err("its answer must stand in the field `value`".into()),
             _ => parameters.trim(),
         };
         let problem =

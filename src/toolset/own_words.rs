@@ -43,7 +43,8 @@ impl Toolset {
                     let is_ours = match (text.as_str(), said.last()) {
                         (_, None) => false,
                         (AFTER_THOUGHT, _) => is_after_cue,
-                        (AFTER_ANNOUNCEMENT, _) => is_after_thought,
+                        // The thought can have been dropped.
+                        (AFTER_ANNOUNCEMENT, _) => is_after_thought || origin == Origin::Unguarded,
                         (AFTER_CALL_AS_TEXT, Some(Part::Answer(said))) => {
                             call_in_text(said, |_| true).is_some()
                         }

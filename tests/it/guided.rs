@@ -337,3 +337,45 @@ proptest! {
         prop_assert_eq!(plain, resumed);
     }
 }
+
+#[test]
+fn a_step_that_a_checkpoint_refuses_gets_its_thought() {
+    let (lookup, refund) =
+        (|id| step("lookup", json!({ "id": id })), step("refund", json!({ "id": 7 })));
+    let guards = || Guards::default().checkpoint(["refund"]);
+    let tools = builder(options().think_after(["lookup"]))
+        .tool(order_tool("find"))
+        .tool(order_tool("refund"))
+        .guards(guards());
+    let mut chat = talk(&tools.build().unwrap(), OpenAiChat);
+    for text in [lookup(7), "It is new.".into(), step("find", json!({ "id": 8 })), refund.clone()] {
+        reply(&mut chat, OpenAiChat, &text).unwrap();
+    }
+    assert_eq!(
+        (refunds_in(&chat.run().events()).len(), form_in(&chat.request().unwrap())),
+        (0, "none".into())
+    );
+    for text in ["Order 8 changes nothing.", &refund] {
+        reply(&mut chat, OpenAiChat, text).unwrap();
+    }
+    assert_eq!(refunds_in(&chat.run().events()).len(), 1);
+
+    let tools = builder(options().analyze(false)).tool(order_tool("refund")).guards(guards());
+    let mut chat = talk(&tools.build().unwrap(), OpenAiChat);
+    for text in ["Prose.", &refund] {
+        reply(&mut chat, OpenAiChat, text).unwrap();
+    }
+    assert!(form_in(&chat.request().unwrap()).starts_with("missing"));
+}
+
+#[test]
+fn a_step_that_fits_gives_the_next_misfit_its_own_second_try() {
+    let mut chat = talk(&builder(options().analyze(false)).build().unwrap(), OpenAiChat);
+    for text in ["", "Prose.", &step("lookup", json!({ "id": 7 })), "Prose."] {
+        assert_eq!(reply(&mut chat, OpenAiChat, text).unwrap().answer(), None);
+    }
+    assert_eq!(
+        reply(&mut chat, OpenAiChat, "Prose.").unwrap_err().kind(),
+        ErrorKind::MalformedCall
+    );
+}

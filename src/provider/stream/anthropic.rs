@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::assembler::{Assembler, Object, append, fields, parse_arguments, update};
 use crate::provider::fields::{kind, plain};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(in crate::provider) struct Anthropic {
     body: Object,
     usage: Object,
@@ -57,15 +57,16 @@ impl Assembler for Anthropic {
         self.has_stopped && self.body.contains_key("stop_reason")
     }
 
-    fn finish(mut self: Box<Self>) -> Value {
-        let content = self.blocks.into_values().map(|(mut block, input)| {
+    fn body(&self) -> Value {
+        let mut whole = self.clone();
+        let content = whole.blocks.into_values().map(|(mut block, input)| {
             if !input.is_empty() {
                 block.insert("input".into(), parse_arguments(input));
             }
             Value::from(block)
         });
-        self.body.insert("content".into(), content.collect());
-        self.body.insert("usage".into(), self.usage.into());
-        self.body.into()
+        whole.body.insert("content".into(), content.collect());
+        whole.body.insert("usage".into(), whole.usage.into());
+        whole.body.into()
     }
 }

@@ -15,7 +15,8 @@ pub(in crate::provider) trait Assembler: Send + Sync {
         false
     }
 
-    fn finish(self: Box<Self>) -> Value;
+    /// The response that the events so far make.
+    fn body(&self) -> Value;
 }
 
 pub(super) fn fields(value: &Value) -> impl Iterator<Item = (&str, &Value)> {

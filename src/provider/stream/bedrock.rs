@@ -7,13 +7,13 @@ use serde_json::{Value, json};
 use super::assembler::{Assembler, Object, append, fields, parse_arguments, update};
 use crate::provider::fields::plain;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(in crate::provider) struct Bedrock {
     body: Object,
     blocks: BTreeMap<u64, Block>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Block {
     text: String,
     citations: Vec<Value>,
@@ -48,13 +48,14 @@ impl Assembler for Bedrock {
         self.body.contains_key("stopReason")
     }
 
-    fn finish(mut self: Box<Self>) -> Value {
-        let content: Value = self.blocks.into_values().map(Block::finish).collect();
-        self.body.insert(
+    fn body(&self) -> Value {
+        let mut whole = self.clone();
+        let content: Value = whole.blocks.into_values().map(Block::finish).collect();
+        whole.body.insert(
             "output".into(),
             json!({ "message": { "role": "assistant", "content": content } }),
         );
-        self.body.into()
+        whole.body.into()
     }
 }
 

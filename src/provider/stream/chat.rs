@@ -7,7 +7,7 @@ use crate::provider::fields::{THINKING_KEYS, blocks, kind, list, plain};
 
 const REASON: &str = "finish_reason";
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(in crate::provider) struct Chat {
     body: Object,
     choice: Object,
@@ -21,7 +21,7 @@ pub(in crate::provider) struct Chat {
     is_whole: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct StreamedCall {
     index: Option<u64>,
     id: String,
@@ -79,8 +79,9 @@ impl Assembler for Chat {
         THINKING_KEYS.iter().any(is_filled) || !self.thinking.is_empty() || !self.details.is_empty()
     }
 
-    fn finish(self: Box<Self>) -> Value {
-        let Self { mut body, mut choice, mut message, text, thinking, calls, details, .. } = *self;
+    fn body(&self) -> Value {
+        let Self { mut body, mut choice, mut message, text, thinking, calls, details, .. } =
+            self.clone();
         let content = match (thinking.is_empty(), text.is_empty()) {
             (true, true) => Value::Null,
             (true, false) => text.into(),

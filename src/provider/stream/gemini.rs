@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::assembler::{Assembler, Object, append, fields, update};
 use crate::provider::fields::{field, list, plain};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(in crate::provider) struct Gemini {
     body: Object,
     candidate: Object,
@@ -52,10 +52,11 @@ impl Assembler for Gemini {
         self.has_stopped
     }
 
-    fn finish(mut self: Box<Self>) -> Value {
-        self.candidate.insert("content".into(), json!({ "role": "model", "parts": self.parts }));
-        self.body.insert("candidates".into(), json!([self.candidate]));
-        self.body.into()
+    fn body(&self) -> Value {
+        let mut whole = self.clone();
+        whole.candidate.insert("content".into(), json!({ "role": "model", "parts": whole.parts }));
+        whole.body.insert("candidates".into(), json!([whole.candidate]));
+        whole.body.into()
     }
 }
 

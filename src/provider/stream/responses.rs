@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::assembler::{Assembler, Object};
 use crate::provider::fields::{kind, list, plain};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(in crate::provider) struct Responses {
     /// The finished items, each with its place in the output.
     items: Vec<(Option<u64>, Value)>,
@@ -43,11 +43,12 @@ impl Assembler for Responses {
     }
 
     // ChatGPT's last event lists no items, and Ollama never finishes a message before a call.
-    fn finish(mut self: Box<Self>) -> Value {
-        let mut body = self.body.unwrap_or_default();
-        if body.get("output").map_or(0, |listed| list(listed).len()) <= self.items.len() {
-            self.items.sort_by_key(|(place, _)| *place);
-            body.insert("output".into(), self.items.into_iter().map(|(_, item)| item).collect());
+    fn body(&self) -> Value {
+        let mut whole = self.clone();
+        let mut body = whole.body.unwrap_or_default();
+        if body.get("output").map_or(0, |listed| list(listed).len()) <= whole.items.len() {
+            whole.items.sort_by_key(|(place, _)| *place);
+            body.insert("output".into(), whole.items.into_iter().map(|(_, item)| item).collect());
         }
         body.into()
     }

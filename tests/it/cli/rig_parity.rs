@@ -244,6 +244,23 @@ fn ending(line: &Line, reason: &str, stream: bool) -> Move {
 }
 
 #[tokio::test]
+async fn under_rig_text_that_may_be_thinking_does_not_show_when_it_is_cut_off() {
+    let (model, tools) =
+        (Model::playing([ending(&text("Secret, so"), "length", true)]), agent().build().unwrap());
+    let stream = builder("llamacpp", &model).toolset(&tools).build().prompt("Hi").stream();
+    let items: Vec<_> = without_reasoning(stream, &tools).collect().await;
+    let shown: Vec<_> = items
+        .iter()
+        .flatten()
+        .filter(|item| matches!(item, MultiTurnStreamItem::StreamAssistantItem(_)))
+        .collect();
+    assert!(
+        items.last().unwrap().is_err() && !format!("{shown:?}").contains("Secret"),
+        "{shown:?}"
+    );
+}
+
+#[tokio::test]
 async fn under_rig_a_response_that_was_cut_off_runs_nothing_and_is_no_answer() {
     let half = Line("", vec![("refund", json!({ "id": 7 })), ("refund", json!("{"))]);
     for stream in [false, true] {

@@ -268,3 +268,68 @@ fn a_dynamic_tool_gets_only_arguments_that_fit() {
     let broken = create_dynamic_tool("pay", "Pays.", json!("a schema"), |_| async { Ok(()) });
     assert_has(Toolset::builder().tool(broken).build().unwrap_err(), &["must take an object"]);
 }
+
+#[test]
+fn our_words_stay_ours_after_thoughts_are_dropped_or_the_user_interrupts() {
+    let tools = thinks_after_lookup(Guards::default());
+    let thought = || vec![orders(&[("lookup", 7)]), text("Secret. Next: refund.")];
+    for format in FORMATS {
+        let mut chat = talk(&tools, format);
+        let first = chat.messages()[0].clone();
+        play(&mut chat, format, &thought());
+        play(
+            &mut chat,
+            format,
+            &[text("I will refund it."), orders(&[("refund", 7)]), text("Done.")],
+        );
+        chat.drop_old_thoughts().unwrap();
+        chat.keep_last_turns(1).unwrap();
+        assert_eq!(chat.messages()[0], first);
+
+        let mut chat = talk(&tools, format);
+        play(&mut chat, format, &thought());
+        chat.say("Stop.");
+        play(&mut chat, format, &[text("Stopped.")]);
+        chat.drop_old_thoughts().unwrap();
+        assert!(!json!(chat.messages()).to_string().contains("Secret"));
+        chat.say("Thanks.");
+        assert_in_order(format, &chat.request().unwrap());
+    }
+}
+
+#[test]
+fn a_resume_with_other_tools_drops_signed_thinking() {
+    let (tools, mut body) = (agent().build().unwrap(), orders(&[("lookup", 7)]).body(Anthropic));
+    let thinking = json!({ "type": "thinking", "thinking": "Hm.", "signature": "signed" });
+    body["content"].as_array_mut().unwrap().insert(0, thinking);
+    let mut chat = talk(&tools, Anthropic);
+    block_on(chat.respond(&body)).unwrap();
+    for (tools, stays) in [(tools, true), (agent().tool(wordy("find")).build().unwrap(), false)] {
+        let request = tools.resume_conversation(&chat.save()).unwrap().request().unwrap();
+        assert_eq!(request.to_string().contains("signed"), stays);
+    }
+}
+
+#[test]
+fn a_result_of_many_blocks_is_shortened_as_one_and_geminis_signature_stays() {
+    let signature =
+        json!({ "type": "reasoning.encrypted", "format": "google-gemini-v1", "data": "signed" });
+    let call = json!({ "id": "a", "type": "function", "function": { "name": "lookup", "arguments": "{\"id\":7}" } });
+    let calling =
+        json!({ "role": "assistant", "tool_calls": [call], "reasoning_details": [signature] });
+    let result = json!({ "role": "tool", "tool_call_id": "a", "content": vec![json!({ "type": "text", "text": "Row." }); 500] });
+    let mut chat = talk(&agent().build().unwrap(), OpenAiChat);
+    let between = json!({ "role": "assistant", "content": "Wait." });
+    assert_has(
+        chat.add_messages(&[calling.clone(), between, result.clone()]).unwrap_err(),
+        &["has no result"],
+    );
+    chat.add_messages(&[calling.clone(), result.clone()]).unwrap();
+    chat.shorten_results(100);
+    assert_eq!(chat.messages()[1], calling);
+    assert!(chat.messages()[2].to_string().len() < 250);
+
+    let mut without_tools = talk(&Toolset::builder().build().unwrap(), OpenAiChat);
+    without_tools.add_messages(&[calling, result]).unwrap();
+    assert_has(without_tools.into_format(Bedrock).unwrap_err(), &["has tools"]);
+}

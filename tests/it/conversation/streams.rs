@@ -142,3 +142,30 @@ proptest! {
         }
     }
 }
+
+fn shown_by(chat: &Conversation, events: &[Value]) -> String {
+    let mut stream = chat.stream();
+    events.iter().filter_map(|event| stream.push(event).unwrap()).collect()
+}
+
+#[test]
+fn text_that_may_be_thinking_does_not_show_when_it_is_cut_off() {
+    let chat = talk(&agent().build().unwrap(), OpenAiChat);
+    for (reason, shown) in [("length", ""), ("content_filter", ""), ("stop", "Hm, so")] {
+        assert_eq!(shown_by(&chat, &[chunk(json!({ "content": "Hm, so" }), Some(reason))]), shown);
+    }
+}
+
+#[test]
+fn a_reply_that_shows_nothing_of_the_template_does_not_settle_it() {
+    for (first, shown) in [
+        (orders(&[("lookup", 7)]), "It is new."),
+        (text("She said \"hi\"</think>Hello."), "It is new."),
+        (text("Hello."), "Hm.</think>It is new."),
+    ] {
+        let mut chat = talk(&agent().build().unwrap(), OpenAiChat);
+        take(&mut chat, OpenAiChat, &first).unwrap();
+        chat.say("And?");
+        assert_eq!(shown_by(&chat, &in_pieces("Hm.</think>It is new.", 3)), shown);
+    }
+}

@@ -53,7 +53,7 @@ fn prose_or_a_value_that_does_not_fit_goes_back_once_with_the_reason() {
 }
 
 #[test]
-fn the_last_turn_asks_for_the_answer_where_no_provider_refuses_that() {
+fn the_last_turn_asks_for_the_answer_and_forces_it_where_no_provider_refuses_that() {
     let mut requests = Vec::new();
     for format in FORMATS {
         let mut chat =
@@ -63,6 +63,7 @@ fn the_last_turn_asks_for_the_answer_where_no_provider_refuses_that() {
             json!([request["tool_choice"], request["toolConfig"]["functionCallingConfig"]]);
         assert_eq!(choice.to_string().contains("answer"), ![Anthropic, Bedrock].contains(&format));
         assert!(!forbids_calls(&request));
+        assert_has(messages_in(&request).last().unwrap(), &["Call `answer`"]);
         assert_eq!(
             take(&mut chat, format, &orders(&[("refund", 7)])).unwrap_err().kind(),
             ErrorKind::Stuck
@@ -96,4 +97,14 @@ fn a_guided_answer_is_the_steps_parameters_and_any_type_will_do() {
     assert_eq!(turn.answer_as(), Some(vec![Verdict { cents: 1 }]));
     chat.say("Again.");
     assert_has(&chat.request().unwrap()["messages"][2], &[r#"\"parameters\": {\"value\": [{"#]);
+}
+
+#[test]
+fn an_optional_answer_that_lacks_its_wrapper_is_not_taken_for_none() {
+    let mut chat = talk(&agent().build().unwrap(), OpenAiChat).with_answer::<Option<Verdict>>();
+    assert_eq!(
+        take(&mut chat, OpenAiChat, &answers(json!({ "cents": 5 }))).unwrap().answer(),
+        None
+    );
+    assert_eq!(take(&mut chat, OpenAiChat, &answers(json!({}))).unwrap().answer(), Some("null"));
 }

@@ -109,8 +109,7 @@ fn a_step_that_is_only_announced_does_not_show() {
 #[test]
 fn json_that_could_be_a_call_is_held_only_until_it_closes() {
     let lines = "{\"input\": \"a\", \"output\": \"b\"}\n".repeat(100);
-    let mut chat = talk(&agent().build().unwrap(), OpenAiChat);
-    play(&mut chat, OpenAiChat, &[orders(&[("lookup", 7)])]);
+    let mut chat = talk(&agent().build().unwrap(), OpenAiChat).with_think_tag_in_prompt(false);
     let shown = stream(&mut chat, &in_pieces(&lines, 7)).0;
     assert_eq!(shown.concat(), lines);
     assert!(shown.last().unwrap().len() < 300);

@@ -170,8 +170,8 @@ fn it_keeps_to_its_budget_and_carries_on_from_its_log() {
     assert!(requests.iter().map(is_held_out).is_sorted(), "it chose on a held-out task");
 
     let mut again = project.tuned(&model, &flags);
-    assert_eq!([&report["new_runs"], &again["new_runs"]], [40, 0]);
-    again["new_runs"] = 40.into();
+    assert_eq!([&report["new_runs"], &again["new_runs"]], [42, 0]);
+    again["new_runs"] = 42.into();
     assert_eq!(again, report);
     assert_eq!(model.requests().len(), requests.len());
 }
