@@ -13,6 +13,7 @@ use crate::{
     provider::{ModelResponse, Reading, read_message},
     run::{Next, Offer, Said},
     tool::Part,
+    toolset::AnswerForm,
 };
 
 /// A response, and why it does not fit its form. Nothing of such a one is kept but its tokens.
@@ -48,8 +49,9 @@ impl Conversation {
             None if response.is_empty() => Said::Nothing,
             None => Said::Pause,
         };
+        let breaks_schema = misfit.as_ref().is_some_and(|why| why != AnswerForm::EMPTY);
         let next = self.policy.on_response(offer, said).map_err(|stop| match Error::from(stop) {
-            error if misfit.is_some() && toolset.guide().is_some() => Error::new(
+            error if breaks_schema && toolset.guide().is_some() => Error::new(
                 error.kind(),
                 format!("{error}; the server probably ignores the JSON schema, as some do in silence"),
             ),

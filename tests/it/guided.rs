@@ -379,3 +379,12 @@ fn a_step_that_fits_gives_the_next_misfit_its_own_second_try() {
         ErrorKind::MalformedCall
     );
 }
+
+#[test]
+fn an_empty_answer_is_not_blamed_on_the_server() {
+    let mut chat = talk(&in_order(), OpenAiChat);
+    reply(&mut chat, OpenAiChat, &answer("")).unwrap();
+    assert!(
+        reply(&mut chat, OpenAiChat, &answer("")).unwrap_err().to_string().ends_with("is empty")
+    );
+}
