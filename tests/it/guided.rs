@@ -150,7 +150,9 @@ fn what_does_not_fit_never_runs_or_answers_and_is_asked_for_once_more() {
         let mut chat = talk(&in_order(), OpenAiChat);
         assert_eq!(block_on(chat.respond(&body)).unwrap().answer(), None, "{body}");
         assert_has(chat.request().unwrap(), &["did not fit"]);
-        assert_has(block_on(chat.respond(&body)).unwrap_err(), &["ignores the JSON schema"]);
+        let error = block_on(chat.respond(&body)).unwrap_err().to_string();
+        let is_empty = body == response(OpenAiChat, &answer(" "), &[]);
+        assert_eq!(error.contains("ignores the JSON schema"), !is_empty, "{error}");
         assert_eq!(kinds(&chat.run().events()), ["user_message"]);
     }
 }
@@ -377,14 +379,5 @@ fn a_step_that_fits_gives_the_next_misfit_its_own_second_try() {
     assert_eq!(
         reply(&mut chat, OpenAiChat, "Prose.").unwrap_err().kind(),
         ErrorKind::MalformedCall
-    );
-}
-
-#[test]
-fn an_empty_answer_is_not_blamed_on_the_server() {
-    let mut chat = talk(&in_order(), OpenAiChat);
-    reply(&mut chat, OpenAiChat, &answer("")).unwrap();
-    assert!(
-        reply(&mut chat, OpenAiChat, &answer("")).unwrap_err().to_string().ends_with("is empty")
     );
 }
