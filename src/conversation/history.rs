@@ -73,12 +73,14 @@ impl Conversation {
         Ok(())
     }
 
+    pub(super) fn parts_of(&self, message: &Value) -> Vec<Part> {
+        Part::join_texts(read_message(self.format, 0, message).unwrap_or_default(), "")
+    }
+
     /// The parts of each message, with our own words marked, and taken off the results.
     pub(super) fn read_parts(&self, messages: &[Value], origin: Origin) -> Vec<Vec<Part>> {
-        let read = |message| {
-            Part::join_texts(read_message(self.format, 0, message).unwrap_or_default(), "")
-        };
-        let mut by_message: Vec<_> = messages.iter().map(read).collect();
+        let mut by_message: Vec<_> =
+            messages.iter().map(|message| self.parts_of(message)).collect();
         let mut all = by_message.concat();
         self.run.toolset().mark_own_words(&mut all, origin);
         by_message.iter_mut().flatten().zip(all).for_each(|(part, marked)| *part = marked);
@@ -176,4 +178,8 @@ pub(super) fn strip_cues(json: &mut Value, toolset: &Toolset) {
         Value::Object(fields) => fields.values_mut().for_each(|field| strip_cues(field, toolset)),
         _ => {}
     }
+}
+
+pub(super) fn is_prompt(message: &Value) -> bool {
+    message["role"] == "system" || message["role"] == "developer"
 }

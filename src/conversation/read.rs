@@ -28,16 +28,14 @@ impl Conversation {
             earlier_ids: Some(&earlier_ids),
             opens_in_prompt: self.opens_in_prompt,
         };
+        let is_typed = self.answer.0.is_some() && !offer.thought_first;
         let (response, misfit) = match &self.frame()?.form {
             Some(form) if !offer.thought_first => read_step(form, reading, body, offer)?,
-            None if self.answer.0.is_some() && !offer.thought_first => {
-                self.read_typed(reading, body, self.read(reading, body, offer)?)?
-            }
+            None if is_typed => self.read_typed(reading, body, self.read(reading, body, offer)?)?,
             _ => (self.read(reading, body, offer)?, None),
         };
         response.check_answerable()?;
         let text = response.text.as_deref().unwrap_or_default();
-        let is_typed = self.answer.0.is_some() && !offer.thought_first;
         let said = match response.answer() {
             _ if let Some(why) = &misfit => Said::Misfit(why),
             // A remark beside calls can stand in for an answer in prose, and for no other.

@@ -8,10 +8,10 @@ use std::{
 
 use serde_json::{Value, json};
 
-use super::{Conversation, form::Form, out_of_order};
+use super::{Conversation, form::Form, history::is_prompt, out_of_order};
 use crate::{
     error::{Error, ErrorKind, Result},
-    provider::{Request, Speaker, read_message},
+    provider::{Request, Speaker},
     tool::{Part, Tool, wording::LAST_TURN},
     toolset::Origin,
 };
@@ -88,16 +88,12 @@ impl Conversation {
             self.messages.iter().zip(self.read_parts(&self.messages, Origin::Unguarded))
         {
             // A message of the user's can hold more than text.
-            if matches!(marked[..], [Part::UserMessage(_)])
-                || message["role"] == "system"
-                || message["role"] == "developer"
-            {
+            if matches!(marked[..], [Part::UserMessage(_)]) || is_prompt(message) {
                 messages.extend(write(take(&mut between)).chain([message.clone()]));
                 continue;
             }
             // The marked results have lost their cues.
-            let whole =
-                Part::join_texts(read_message(self.format, 0, message).unwrap_or_default(), "");
+            let whole = self.parts_of(message);
             between.extend(marked.into_iter().zip(whole).map(|parts| match parts {
                 (_, result @ Part::Result(_)) => result,
                 (marked, _) => marked,

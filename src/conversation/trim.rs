@@ -4,7 +4,11 @@
 
 use serde_json::Value;
 
-use super::{Conversation, history::strip_cues, out_of_order};
+use super::{
+    Conversation,
+    history::{is_prompt, strip_cues},
+    out_of_order,
+};
 use crate::{
     error::Result,
     provider::{shorten_results, without_calls},
@@ -33,8 +37,6 @@ impl Conversation {
             [parts.len()].into_iter().chain((0..parts.len()).rev().filter(is_users)).skip(count);
         // A message that also holds results cannot come first.
         let start = starts.find(|&place| parts.get(place).is_none_or(|parts| parts.len() == 1));
-        let is_prompt =
-            |message: &Value| message["role"] == "system" || message["role"] == "developer";
         if self.messages.extract_if(..start.unwrap_or(0), |message| !is_prompt(message)).count() > 0
         {
             self.drop_native_thinking();
