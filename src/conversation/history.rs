@@ -181,5 +181,5 @@ pub(super) fn strip_cues(json: &mut Value, toolset: &Toolset) {
 }
 
 pub(super) fn is_prompt(message: &Value) -> bool {
-    message["role"] == "system" || message["role"] == "developer"
+    Speaker::of(message) == Ok(None)
 }

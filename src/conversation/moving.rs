@@ -25,7 +25,8 @@ impl Conversation {
     /// Carries the texts, calls and results over to another provider's `format`, at any point.
     ///
     /// Calls get new ids, and a waiting one keeps its [own](crate::WaitingCall::id). Native thinking
-    /// is dropped, and a tool that the provider ran becomes an ordinary call with its result.
+    /// is dropped, and so is a remark after which the model has not yet gone on. A tool that the
+    /// provider ran becomes an ordinary call with its result.
     ///
     /// It fails, naming the cause, on an attachment or a part of the provider's own, or if the
     /// `format` cannot express a tool.
@@ -58,6 +59,11 @@ impl Conversation {
             ..*self
         };
         moved.policy.set_thinks_natively(false);
+        // Claude refuses a request that ends in the model's own words.
+        let is_mid_reply = moved.policy.has_begun() && moved.open_turn.is_none();
+        if is_mid_reply && matches!(moved.last_part(), Some(Part::Answer(_))) {
+            moved.messages.pop();
+        }
         let has_results = || {
             moved
                 .read_parts(&moved.messages, Origin::Unguarded)

@@ -46,7 +46,7 @@ impl Conversation {
 
     /// Cuts each result in the history to `max_chars`, or to 100 if that is more, with a mark that
     /// the model sees. It works at any point, as after the error `ContextFull`. The run and its log
-    /// keep the results whole.
+    /// keep the results whole. Those of a tool that the provider ran are not cut, as they can be sealed.
     pub fn shorten_results(&mut self, max_chars: usize) {
         let (toolset, max_chars) = (self.run.toolset(), max_chars.max(MIN_RESULT_CHARS));
         let shorten = |content: &str| {

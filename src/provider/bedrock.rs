@@ -17,6 +17,8 @@ use crate::{
 /// A block has no `type`, and is told by its one key.
 const BLOCK_KEYS: &[&str] = &["text", "toolUse", "toolResult", "reasoningContent"];
 const ATTACHMENTS: &[&str] = &["image", "document", "video", "audio", "searchResult"];
+/// Bedrock refuses a history that the model opens.
+const BEFORE_GREETING: &str = "(The chat begins.)";
 
 pub(super) struct Bedrock;
 
@@ -90,7 +92,14 @@ impl Wire for Bedrock {
     }
 
     // There is no way to forbid calls, and the tools must stay while the history holds any.
-    fn write_request(&self, request: Request<'_>) -> Value {
+    fn write_request(&self, mut request: Request<'_>) -> Value {
+        if request
+            .messages
+            .first()
+            .is_some_and(|first| Speaker::of(first) == Ok(Some(Speaker::Model)))
+        {
+            request.messages.insert(0, self.write_text(Speaker::User, BEFORE_GREETING));
+        }
         object([
             ("toolConfig", filled(request.tools).map(|tools| json!({ "tools": tools }))),
             ("system", filled(request.system).map(|text| json!([{ "text": text }]))),

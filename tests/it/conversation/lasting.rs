@@ -169,6 +169,35 @@ fn what_cannot_be_carried_is_named_and_the_conversation_is_not_lost() {
 }
 
 #[test]
+fn a_chat_that_opens_with_a_greeting_starts_with_the_user_on_bedrock() {
+    let mut chat = agent().build().unwrap().start_run().conversation(OpenAiChat);
+    chat.add_messages(&[json!({ "role": "assistant", "content": "Welcome!" })]).unwrap();
+    chat.say("Where is order 7?");
+    let chat = chat.into_format(Bedrock).unwrap();
+    let request = chat.request().unwrap();
+    assert_in_order(Bedrock, &request);
+    assert_eq!(messages_in(&request)[1..], *chat.messages());
+}
+
+#[test]
+fn a_chat_that_moves_after_a_remark_does_not_end_in_it() {
+    let remark = json!({
+        "type": "message", "role": "assistant", "phase": "commentary",
+        "content": [{ "type": "output_text", "text": "One moment." }],
+    });
+    for format in FORMATS {
+        let mut chat = talk(&agent().build().unwrap(), OpenAiResponses);
+        block_on(chat.respond(&json!({ "status": "completed", "output": [remark] }))).unwrap();
+        let mut chat = chat.into_format(format).unwrap();
+        assert_in_order(format, &chat.request().unwrap());
+        assert_has(json!(chat.run().events()), &["One moment."]);
+
+        take(&mut chat, format, &text("It has shipped.")).unwrap();
+        assert_has(json!(chat.into_format(Anthropic).unwrap().messages()), &["It has shipped."]);
+    }
+}
+
+#[test]
 fn a_moved_call_waits_under_its_id_and_gemini_is_told_that_it_has_no_signature() {
     let mut chat = talk(&agent().host_tool::<Order>("wire", "Pays.").build().unwrap(), OpenAiChat);
     take(
