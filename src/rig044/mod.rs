@@ -19,6 +19,15 @@
 //! The agent's native tools are recorded in the run, and obey its checkpoints once they are named
 //! in [`host_tools`](crate::ToolsetBuilder::host_tools). On a guard's [`Signal`] the next request
 //! forbids tool calls. If the model still does not answer, the prompt fails; see [`stopped_by`].
+//!
+//! # What is recorded
+//!
+//! - rig has its own `execute_tool` spans. `tracing_sink()` adds its attributes to each in a child
+//!   span, `tool_details`, so no call counts twice.
+//! - Events carry only the call ids that the provider sent.
+//! - Each request's tokens are recorded. rig shows those of a response with an invalid call only at
+//!   the end of a prompt that succeeds, so they come late or not at all.
+//! - If a thought's arguments are not JSON, rig marks our reply as an error, even when we could read them.
 
 mod dispatches;
 mod hook;

@@ -20,6 +20,9 @@ impl Toolset {
     /// - A plain-text example closes a section of the prompt.
     /// - No example holds a thought, or a thought's own fields do not fit.
     /// - A reasoning tool was taken out of its toolkit, whose example turns are then lost.
+    ///   [`Toolkit::map_tools`] keeps them.
+    /// - A folder of examples holds something else, such as a subfolder or `refund.json.bak`.
+    ///   Hidden files are left out quietly.
     ///
     /// ```
     /// use reasoning_toolkit::{Example, ReasoningOptions, Toolset, create_reasoning_tools};
