@@ -1,16 +1,13 @@
 //! The request half of a turn.
 
-use std::{
-    hash::{DefaultHasher, Hash, Hasher},
-    mem::take,
-    sync::Arc,
-};
+use std::{mem::take, sync::Arc};
 
 use serde_json::{Value, json};
 
 use super::{Conversation, form::Form, history::is_prompt, out_of_order};
 use crate::{
     error::{Error, ErrorKind, Result},
+    input::stable_hash,
     provider::{Request, Speaker},
     tool::{Part, Tool, wording::LAST_TURN},
     toolset::Origin,
@@ -139,13 +136,11 @@ impl Conversation {
         Ok(self.frame.get_or_init(|| frame))
     }
 
-    /// Tells whether a resume changes what signed thinking vouches for. The hash may differ between
-    /// builds, which costs only that thinking.
+    /// Tells whether a resume changes what signed thinking vouches for.
     pub(super) fn prompt_hash(&self) -> Option<String> {
-        let (Frame { system, tools, examples, .. }, mut hasher) =
-            (self.frame().ok()?, DefaultHasher::new());
-        json!([system, tools, examples]).to_string().hash(&mut hasher);
-        Some(format!("{:x}", hasher.finish()))
+        let Frame { system, tools, examples, .. } = self.frame().ok()?;
+        let prompt = json!([system, tools, examples]).to_string();
+        Some(format!("{:x}", stable_hash([prompt.as_str()])))
     }
 
     pub(super) fn check_models_turn(&self) -> Result<()> {

@@ -4,6 +4,7 @@
 mod data_file;
 mod decode;
 mod document;
+mod hash;
 mod json_text;
 mod records;
 mod syntax_error;
@@ -12,6 +13,7 @@ mod syntax_error;
 pub use data_file::DataFile;
 pub(crate) use decode::BYTE_ORDER_MARK;
 pub(crate) use document::{Document, Syntax};
+pub(crate) use hash::stable_hash;
 pub(crate) use json_text::{
     MAX_DEPTH, Scanner, compact, comparable, comparable_fields, depth_of, mend_surrogates,
     nests_too_deeply,

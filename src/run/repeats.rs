@@ -1,14 +1,14 @@
-//! Counts what comes again, by its fingerprint.
+//! Counts what comes again, by its fingerprint. Saved conversations hold these, so they never change.
 
-use std::{
-    collections::VecDeque,
-    hash::{BuildHasher, Hash, Hasher},
-};
+use std::collections::{HashMap, VecDeque};
 
-use foldhash::{HashMap, quality::FixedState};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use crate::{input::compact, trace::Step};
+use crate::{
+    input::{compact, stable_hash},
+    trace::Step,
+};
 
 const REMEMBERED: usize = 1024;
 
@@ -59,20 +59,19 @@ impl Repeats {
 
 /// Blind to the title, to ASCII letter case, and to the kind and amount of white space.
 pub(super) fn of_step(step: &Step) -> u64 {
-    let mut hasher = FixedState::default().build_hasher();
-    for text in [step.thought(), step.result(), step.analysis()].into_iter().flatten() {
-        text.to_ascii_lowercase().split_ascii_whitespace().for_each(|word| word.hash(&mut hasher));
-        // No word is blank, so this marks where the text ends.
-        " ".hash(&mut hasher);
-    }
-    step.own_fields().hash(&mut hasher);
-    hasher.finish()
+    let texts = [step.thought(), step.result(), step.analysis()].into_iter().flatten();
+    let texts: Vec<_> = texts.map(str::to_ascii_lowercase).collect();
+    // No word is blank, so a space marks where a text ends.
+    let words = texts.iter().flat_map(|text| text.split_ascii_whitespace().chain([" "]));
+    let mut fields = Value::from(step.own_fields().clone());
+    fields.sort_all_objects();
+    stable_hash(words.chain([fields.to_string().as_str()]))
 }
 
 pub(super) fn of_call(name: Option<&str>, arguments: &str) -> u64 {
-    FixedState::default().hash_one((name, compact(arguments)))
+    stable_hash([name.unwrap_or_default(), &compact(arguments)])
 }
 
 pub(super) fn of_result(call: u64, result: &str) -> u64 {
-    FixedState::default().hash_one((call, result))
+    stable_hash([&call.to_string(), result])
 }

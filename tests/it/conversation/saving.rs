@@ -99,6 +99,61 @@ fn version_1_opens_whole() {
     }
 }
 
+const WITH_DIGEST: &str = include_str!("../../fixtures/conversation_v1_digest.json");
+
+/// Its run keeps one event, so all that the guards know is in the digest.
+fn forgetful_shop(seen: &Collector) -> Toolset {
+    let guards = Guards::default().require("refund", ["lookup"]).detect_repeated_calls(true);
+    let tools = agent().host_tool::<Order>("wire", "Pays.").guards(guards);
+    tools.max_run_events(1).sink(seen.sink()).build().unwrap()
+}
+
+/// A later release may save more, and no less.
+#[track_caller]
+fn assert_holds(saved: &Value, stored: &Value) {
+    match stored.as_object() {
+        Some(fields) => fields.iter().for_each(|(key, value)| assert_holds(&saved[key], value)),
+        None => assert_eq!(saved, stored),
+    }
+}
+
+#[test]
+fn the_keys_that_can_be_absent_open_whole() {
+    let chat = forgetful_shop(&Collector::default()).resume_conversation(WITH_DIGEST).unwrap();
+    let (saved, stored): (Value, Value) =
+        (chat.save().parse().unwrap(), WITH_DIGEST.parse().unwrap());
+    for key in ["think_tag_in_prompt", "answer", "policy", "digest"] {
+        assert!(!stored[key].is_null());
+        assert_holds(&saved[key], &stored[key]);
+    }
+}
+
+#[test]
+fn the_guards_know_from_a_stored_digest_what_came_before() {
+    for (line, events) in [
+        (thought("it is  in time."), &["step", "reminder"][..]),
+        (thought("It is late."), &["step"]),
+        (orders(&[("lookup", 7)]), &["tool_call", "reminder"]),
+        (orders(&[("lookup", 8)]), &["tool_call"]),
+        (orders(&[("refund", 7)]), &["tool_call"]),
+        (orders(&[("refund", 8)]), &["refusal"]),
+        (orders(&[("wire", 7)]), &["refusal"]),
+        (orders(&[("wire", 8)]), &["waiting"]),
+    ] {
+        let seen = Collector::default();
+        let mut chat = forgetful_shop(&seen).resume_conversation(WITH_DIGEST).unwrap();
+        take(&mut chat, OpenAiChat, &line).unwrap();
+        assert_eq!(kinds(&seen.events()), events, "{line:?}");
+    }
+}
+
+#[test]
+fn a_prompts_hash_is_the_same_in_every_build() {
+    let chat = talk(&Toolset::builder().build().unwrap(), Anthropic);
+    // The top 53 bits of the FNV-1a hash of `["Base.",[],[]]` and the byte 0xff.
+    assert_eq!(chat.save().parse::<Value>().unwrap()["prompt_hash"], "105e032e7ad461");
+}
+
 #[test]
 fn a_damaged_or_later_text_is_refused_with_its_cause() {
     let tools = shop(&Collector::default());
