@@ -35,6 +35,8 @@ pub(super) struct Filled {
 pub(super) enum Chosen {
     Call(OwnedCall),
     Answer(String),
+    /// Why an answer that the schema allows will not do.
+    UnfitAnswer(String),
 }
 
 #[derive(Deserialize)]
@@ -103,7 +105,7 @@ impl Form {
             return Err(problem);
         }
         let step = match place {
-            0 => Chosen::Answer(self.answer.read(arguments)?),
+            0 => self.answer.read(arguments).map_or_else(Chosen::UnfitAnswer, Chosen::Answer),
             _ => Chosen::Call(OwnedCall { id: String::new(), name, arguments: arguments.into() }),
         };
         Ok(Filled { missing: missing.unwrap_or_default().trim().into(), step })

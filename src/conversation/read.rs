@@ -13,11 +13,16 @@ use crate::{
     provider::{ModelResponse, Reading, read_message},
     run::{Next, Offer, Said},
     tool::Part,
-    toolset::AnswerForm,
 };
 
 /// A response, and why it does not fit its form. Nothing of such a one is kept but its tokens.
-type Fitted = (ModelResponse, Option<String>);
+type Fitted = (ModelResponse, Option<Misfit>);
+
+struct Misfit {
+    why: String,
+    /// Whether a server that keeps to the request's schema could not have sent it.
+    breaks_schema: bool,
+}
 
 impl Conversation {
     pub(super) fn judge(&mut self, body: &Value, offer: &Offer) -> Result<(ModelResponse, Next)> {
@@ -37,7 +42,7 @@ impl Conversation {
         response.check_answerable()?;
         let text = response.text.as_deref().unwrap_or_default();
         let said = match response.answer() {
-            _ if let Some(why) = &misfit => Said::Misfit(why),
+            _ if let Some(Misfit { why, .. }) = &misfit => Said::Misfit(why),
             // A remark beside calls can stand in for an answer in prose, and for no other.
             _ if response.calls().len() > 0 && is_typed => Said::Calls(""),
             _ if response.calls().len() > 0 => Said::Calls(text),
@@ -47,9 +52,9 @@ impl Conversation {
             None if response.is_empty() => Said::Nothing,
             None => Said::Pause,
         };
-        let breaks_schema = misfit.as_ref().is_some_and(|why| why != AnswerForm::EMPTY);
+        let breaks_schema = misfit.as_ref().is_some_and(|misfit| misfit.breaks_schema);
         let next = self.policy.on_response(offer, said).map_err(|stop| match Error::from(stop) {
-            error if breaks_schema && toolset.guide().is_some() => Error::new(
+            error if breaks_schema => Error::new(
                 error.kind(),
                 format!("{error}; the server probably ignores the JSON schema, as some do in silence"),
             ),
@@ -120,14 +125,17 @@ impl Conversation {
         };
         Ok(match answer {
             Ok(value) => (response.into_answer("", &value), None),
-            Err(why) => (ModelResponse::nothing(reading, body)?, Some(why)),
+            Err(why) => {
+                (ModelResponse::nothing(reading, body)?, Some(Misfit { why, breaks_schema: false }))
+            }
         })
     }
 }
 
 /// The reply to a request for a guided step, as an ordinary response.
 fn read_step(form: &Form, reading: Reading<'_>, body: &Value, offer: &Offer) -> Result<Fitted> {
-    let misfit = |why: &str| Ok((ModelResponse::nothing(reading, body)?, Some(why.to_owned())));
+    let reject = |misfit| Ok((ModelResponse::nothing(reading, body)?, Some(misfit)));
+    let off_schema = |why: &str| reject(Misfit { why: why.into(), breaks_schema: true });
     let response = match ModelResponse::read_with(reading, body) {
         // Not every server holds `missing` to its length. The next form has none.
         Err(error)
@@ -135,13 +143,13 @@ fn read_step(form: &Form, reading: Reading<'_>, body: &Value, offer: &Offer) -> 
                 && offer.missing_first
                 && has_no_step_yet(reading, body) =>
         {
-            return misfit("`missing` went on for too long");
+            return off_schema("`missing` went on for too long");
         }
         read => read?,
     };
     let Some(text) = response.answer() else {
         return if response.calls().len() > 0 {
-            misfit("it holds a tool call")
+            off_schema("it holds a tool call")
         } else {
             Ok((response, None))
         };
@@ -153,7 +161,10 @@ fn read_step(form: &Form, reading: Reading<'_>, body: &Value, offer: &Offer) -> 
         Ok(Filled { missing, step: Chosen::Answer(text) }) => {
             Ok((response.into_answer(&missing, &text), None))
         }
-        Err(why) => misfit(&why),
+        Ok(Filled { step: Chosen::UnfitAnswer(why), .. }) => {
+            reject(Misfit { why, breaks_schema: false })
+        }
+        Err(why) => off_schema(&why),
     }
 }
 

@@ -51,9 +51,6 @@ impl AnswerType {
 pub(crate) struct AnswerForm(pub Option<AnswerType>);
 
 impl AnswerForm {
-    /// The one misfit of a text that its schema allows.
-    pub const EMPTY: &str = "its answer is empty";
-
     /// Only its definition is used.
     pub fn tool(&self, name: String) -> Arc<dyn Tool> {
         let (description, schema) = match &self.0 {
@@ -70,7 +67,7 @@ impl AnswerForm {
     pub fn read(&self, parameters: &str) -> Result<String, String> {
         let Some(own) = &self.0 else {
             let text = serde_json::from_str(parameters).ok().map(|Text { text }| text);
-            return text.filter(|text| !is_blank(text)).ok_or(AnswerForm::EMPTY.into());
+            return text.filter(|text| !is_blank(text)).ok_or("its answer is empty".into());
         };
         let fields =
             serde_json::from_str(parameters).ok().filter(|_| !nests_too_deeply(parameters));

@@ -158,6 +158,20 @@ fn what_does_not_fit_never_runs_or_answers_and_is_asked_for_once_more() {
 }
 
 #[test]
+fn the_server_is_blamed_only_for_a_typed_answer_that_its_schema_forbids() {
+    for (value, cause, is_blamed) in
+        [(json!("abc"), "invalid IP", false), (json!(5), "string", true)]
+    {
+        let mut chat = talk(&in_order(), OpenAiChat).with_answer::<std::net::IpAddr>();
+        let text = step("answer", json!({ "value": value }));
+        reply(&mut chat, OpenAiChat, &text).unwrap();
+        let error = reply(&mut chat, OpenAiChat, &text).unwrap_err().to_string();
+        assert_has(&error, &[cause]);
+        assert_eq!(error.contains("ignores the JSON schema"), is_blamed, "{error}");
+    }
+}
+
+#[test]
 fn a_step_is_read_with_its_keys_in_any_order_in_a_fence_or_after_thinking() {
     let plain =
         r#"{"step": {"parameters": {"id": 7}, "name": "lookup"}, "missing": "Its </think>\nage."}"#;
