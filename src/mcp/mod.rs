@@ -50,7 +50,8 @@ pub async fn serve_stdio(tools: impl Into<Toolset>) -> Result<()> {
 /// Serves `tools` on any pair of streams, with one JSON-RPC message on each line.
 ///
 /// It returns when the input has ended and every reply is written. Reading pauses while 1,024
-/// requests wait for that, so a client must read replies while it sends more.
+/// requests wait for that, so a client must read replies while it sends more. A batch gets its
+/// replies as one list.
 ///
 /// # Errors
 ///
