@@ -55,11 +55,17 @@ impl AnswerText {
         match self.state {
             State::InText => self.decode(),
             State::BeforeText | State::Waiting if is_last => {
-                let whole = self.answer_in(split_thinking(&self.json, self.opens_in_prompt).rest);
-                whole.inspect(|_| self.state = State::Done).unwrap_or_default()
+                let whole = split_thinking(&self.json, self.opens_in_prompt).rest.to_owned();
+                self.show_whole(&whole)
             }
             _ => String::new(),
         }
+    }
+
+    /// The answer in a whole step, unless one has been shown.
+    pub fn show_whole(&mut self, step: &str) -> String {
+        let answer = self.answer_in(step).filter(|_| self.state != State::Done);
+        answer.inspect(|_| self.state = State::Done).unwrap_or_default()
     }
 
     fn answer_in(&self, json: &str) -> Option<String> {

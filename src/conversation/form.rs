@@ -5,7 +5,7 @@ use serde_json::{Value, value::RawValue};
 
 use crate::{
     error::Result,
-    input::nests_too_deeply,
+    input::{nests_too_deeply, unfenced},
     provider::{Format, parameters, step_alternative, step_schema},
     run::Offer,
     schema::{Fit, misfit},
@@ -86,9 +86,18 @@ impl Form {
         step_schema(alternatives.collect(), offer.missing_first, self.format)
     }
 
+    /// Whether a server that keeps to the schema as it got it could not have sent `text`.
+    pub fn breaks_sent_schema(&self, text: &str, offer: &Offer) -> bool {
+        let (Ok(schema), Ok(reply)) = (self.schema(offer), serde_json::from_str(text)) else {
+            return true;
+        };
+        let reply: Value = reply;
+        misfit(&schema["properties"]["step"], &reply["step"], "step", Fit::Call).is_some()
+    }
+
     /// Fails with what does not fit. Several servers drop a schema in silence.
     pub fn read(&self, text: &str, tools: &[String]) -> Result<Filled, String> {
-        let json = text.trim().trim_start_matches("```json").trim_matches('`').trim();
+        let json = unfenced(text);
         let written = serde_json::from_str(json)
             .ok()
             .filter(|_| json.starts_with('{') && !nests_too_deeply(json));

@@ -10,6 +10,7 @@ use super::{
 };
 use crate::{
     error::{Error, ErrorKind, Result},
+    input::unfenced,
     provider::{ModelResponse, Reading, read_message},
     run::{Next, Offer, Said},
     tool::Part,
@@ -36,7 +37,12 @@ impl Conversation {
         let is_typed = self.answer.0.is_some() && !offer.thought_first;
         let (response, misfit) = match &self.frame()?.form {
             Some(form) if !offer.thought_first => read_step(form, reading, body, offer)?,
-            None if is_typed => self.read_typed(reading, body, self.read(reading, body, offer)?)?,
+            None if is_typed => match self.read(reading, body, offer) {
+                Err(error) if error.kind() == ErrorKind::MalformedCall => {
+                    unreadable(reading, body)?
+                }
+                read => self.read_typed(reading, body, read?)?,
+            },
             _ => (self.read(reading, body, offer)?, None),
         };
         response.check_answerable()?;
@@ -52,7 +58,8 @@ impl Conversation {
             None if response.is_empty() => Said::Nothing,
             None => Said::Pause,
         };
-        let breaks_schema = misfit.as_ref().is_some_and(|misfit| misfit.breaks_schema);
+        let breaks_schema = misfit.as_ref().is_some_and(|misfit| misfit.breaks_schema)
+            && self.format.takes_reply_schema();
         let next = self.policy.on_response(offer, said).map_err(|stop| match Error::from(stop) {
             error if breaks_schema => Error::new(
                 error.kind(),
@@ -114,12 +121,12 @@ impl Conversation {
                 self.answer.read(first.arguments)
             }
             (None, Some(text)) => {
+                let text = unfenced(text);
                 let prose = |_| format!("it is prose, and the answer must be a call to `{name}`");
-                self.answer.read(&self.answer.parameters(text.trim())).map_err(prose).and_then(
-                    |value| {
-                        if value == text.trim() { Ok(value) } else { Err(prose(value)) }
-                    },
-                )
+                self.answer
+                    .read(&self.answer.parameters(text))
+                    .map_err(prose)
+                    .and_then(|value| if value == text { Ok(value) } else { Err(prose(value)) })
             }
             _ => return Ok((response, None)),
         };
@@ -145,7 +152,13 @@ fn read_step(form: &Form, reading: Reading<'_>, body: &Value, offer: &Offer) -> 
         {
             return off_schema("`missing` went on for too long");
         }
+        Err(error) if error.kind() == ErrorKind::MalformedCall => return unreadable(reading, body),
         read => read?,
+    };
+    let misplaced = response.misplaced_text().filter(|text| form.read(text, &offer.tools).is_ok());
+    let response = match misplaced.map(str::to_owned) {
+        Some(text) => response.with_misplaced(text),
+        None => response,
     };
     let Some(text) = response.answer() else {
         return if response.calls().len() > 0 {
@@ -164,8 +177,14 @@ fn read_step(form: &Form, reading: Reading<'_>, body: &Value, offer: &Offer) -> 
         Ok(Filled { step: Chosen::UnfitAnswer(why), .. }) => {
             reject(Misfit { why, breaks_schema: false })
         }
-        Err(why) => off_schema(&why),
+        Err(why) => reject(Misfit { why, breaks_schema: form.breaks_sent_schema(text, offer) }),
     }
+}
+
+/// The server has itself found that the reply missed its form, and has kept it back.
+fn unreadable(reading: Reading<'_>, body: &Value) -> Result<Fitted> {
+    let misfit = Misfit { why: "the server could not read it".into(), breaks_schema: false };
+    Ok((ModelResponse::nothing(reading, body)?, Some(misfit)))
 }
 
 fn has_no_step_yet(reading: Reading<'_>, body: &Value) -> bool {

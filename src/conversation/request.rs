@@ -53,7 +53,7 @@ impl Conversation {
             };
             if offer.limit().is_some() && self.answer.0.is_some() {
                 request.forced_tool = Some(&answer_name);
-                // Some providers refuse a forced call, and some servers ignore it.
+                // Most formats cannot force a call.
                 let notice = self.format.write_text(Speaker::User, &LAST_TURN.join(&answer_name));
                 self.format
                     .append(&mut request.messages, self.missing_reply().into_iter().chain(notice));
@@ -120,8 +120,13 @@ impl Conversation {
             );
             return Err(Error::new(ErrorKind::Options, message));
         }
+        let mut system = tools.system_prompt_with(&self.system, &tools.form_prompt(&self.answer)?);
+        // Such a server refuses a request for JSON whose prompt lacks the word.
+        if is_guided && !self.format.takes_reply_schema() && !system.contains("json") {
+            system = [&system, "\n\nWrite each step as json."].concat().trim_start().into();
+        }
         let frame = Frame {
-            system: tools.system_prompt_with(&self.system, &tools.form_prompt(&self.answer)?),
+            system,
             tools: if is_guided {
                 Vec::new()
             } else {
@@ -145,11 +150,17 @@ impl Conversation {
 
     pub(super) fn check_models_turn(&self) -> Result<()> {
         self.check_none_waits()?;
-        if self.policy.has_begun()
-            || matches!(self.last_part(), Some(Part::UserMessage(_) | Part::Result(_)))
-        {
-            return Ok(());
+        if self.answer.lacks_its_type() {
+            return Err(out_of_order(
+                "the answer has a type, which a save cannot hold; call `with_answer` again after a resume",
+            ));
         }
-        Err(out_of_order("the model has nothing to answer; `say` something first"))
+        let problem = "the model has nothing to answer; `say` something first";
+        self.is_models_turn().then_some(()).ok_or_else(|| out_of_order(problem))
+    }
+
+    pub(super) fn is_models_turn(&self) -> bool {
+        self.policy.has_begun()
+            || matches!(self.last_part(), Some(Part::UserMessage(_) | Part::Result(_)))
     }
 }

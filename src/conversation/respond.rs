@@ -70,6 +70,7 @@ impl Conversation {
         if !offer.held.is_empty() {
             drop_bound_thinking(&mut response.messages);
         }
+        response.drop_arguments_over(self.run.toolset().settings().max_argument_bytes);
         if response.has_thinking {
             self.policy.set_thinks_natively(true);
         }

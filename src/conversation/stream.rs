@@ -67,7 +67,10 @@ impl ResponseStream {
     pub fn push(&mut self, event: &Value) -> Result<Option<String>> {
         let text = self.reader.push(event)?;
         let shown = match &mut self.shown {
-            Shown::Step(answer) => answer.push(&text, self.reader.has_ended_well()),
+            Shown::Step(answer) => match self.reader.misplaced_text() {
+                Some(whole) => answer.show_whole(&whole),
+                None => answer.push(&text, self.reader.has_ended_well()),
+            },
             Shown::Text(gate) => {
                 if self.reader.has_separate_thinking() {
                     gate.on_separate_thinking();

@@ -26,7 +26,7 @@ impl Conversation {
     /// The run, its id and what the guards know stay. The next request misses the provider's cache.
     /// With 0 it fails unless the model has answered.
     pub fn keep_last_turns(&mut self, count: usize) -> Result<()> {
-        if count == 0 && (self.open_turn.is_some() || self.check_models_turn().is_ok()) {
+        if count == 0 && (self.open_turn.is_some() || self.is_models_turn()) {
             return Err(out_of_order(
                 "the user's last message must stay until the model has answered it",
             ));

@@ -20,6 +20,7 @@ pub struct WaitingCall {
     id: String,
     name: String,
     arguments: String,
+    said_since: Vec<String>,
 }
 
 impl WaitingCall {
@@ -37,6 +38,12 @@ impl WaitingCall {
     /// The arguments as the model sent them.
     pub fn arguments(&self) -> &str {
         &self.arguments
+    }
+
+    /// What the user has [said](Conversation::say) since the model made this call. The model has not
+    /// read it, so show it to whoever decides: it can be "Actually, do not refund".
+    pub fn said_since(&self) -> &[String] {
+        &self.said_since
     }
 }
 
@@ -123,9 +130,9 @@ impl Slot {
         self.state = State::Done { content: reply.content_for_history(), is_error };
     }
 
-    fn waiting(&self) -> Option<WaitingCall> {
+    fn waiting(&self, said_since: &[String]) -> Option<WaitingCall> {
         let State::Waiting { id, arguments } = self.state.clone() else { return None };
-        Some(WaitingCall { id, name: self.name.clone(), arguments })
+        Some(WaitingCall { id, name: self.name.clone(), arguments, said_since: said_since.into() })
     }
 
     fn into_result(self) -> Option<(CallResult, CallKind)> {
@@ -159,7 +166,8 @@ impl Conversation {
     /// # Ok::<(), Error>(()) }).unwrap();
     /// ```
     pub fn waiting_calls(&self) -> Vec<WaitingCall> {
-        self.open_turn.iter().flat_map(|open| &open.calls).filter_map(Slot::waiting).collect()
+        let Some(open) = &self.open_turn else { return Vec::new() };
+        open.calls.iter().filter_map(|slot| slot.waiting(&open.said_meanwhile)).collect()
     }
 
     /// Gives a waiting call its result: [`Reply::ok`] or [`Reply::error`]. It fails if no call
@@ -167,7 +175,7 @@ impl Conversation {
     pub fn finish_call(&mut self, id: &str, reply: Reply) -> Result<()> {
         let mut slots = self.open_turn.iter_mut().flat_map(|open| &mut open.calls).enumerate();
         let found = slots.find_map(|(position, slot)| {
-            Some((position, slot.waiting().filter(|call| call.id == id)?, slot))
+            Some((position, slot.waiting(&[]).filter(|call| call.id == id)?, slot))
         });
         let (position, waiting, slot) =
             found.ok_or_else(|| out_of_order(format!("no call with the id {id:?} is waiting")))?;

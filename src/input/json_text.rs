@@ -109,3 +109,15 @@ pub(crate) fn mend_surrogates(json: &[u8]) -> Cow<'_, [u8]> {
     }
     mended
 }
+
+/// The `text` without white space around it, and without a Markdown code fence if it stands in one.
+pub(crate) fn unfenced(text: &str) -> &str {
+    let text = text.trim();
+    let Some(mark) = text.chars().next().filter(|mark| matches!(mark, '`' | '~')) else {
+        return text;
+    };
+    let inner = text.trim_matches(mark);
+    let after_language = inner.trim_start_matches(|letter: char| letter.is_ascii_alphanumeric());
+    // A lone word, such as `true`, is the value and names no language.
+    if after_language.trim().is_empty() { inner.trim() } else { after_language.trim() }
+}

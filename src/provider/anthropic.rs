@@ -120,6 +120,12 @@ impl Wire for Anthropic {
         ])
     }
 
+    fn arguments_mut<'a>(&self, message: &'a mut Value) -> Vec<&'a mut Value> {
+        let calls =
+            list_mut(message, "content").iter_mut().filter(|block| kind(block) == "tool_use");
+        calls.filter_map(|call| call.get_mut("input")).collect()
+    }
+
     fn results_mut<'a>(&self, message: &'a mut Value) -> Vec<&'a mut Value> {
         let results =
             list_mut(message, "content").iter_mut().filter(|block| kind(block) == "tool_result");

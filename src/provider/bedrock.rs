@@ -115,6 +115,12 @@ impl Wire for Bedrock {
         ])
     }
 
+    fn arguments_mut<'a>(&self, message: &'a mut Value) -> Vec<&'a mut Value> {
+        let calls =
+            list_mut(message, "content").iter_mut().filter_map(|block| block.get_mut("toolUse"));
+        calls.filter(|call| !is_hosted(call)).filter_map(|call| call.get_mut("input")).collect()
+    }
+
     fn results_mut<'a>(&self, message: &'a mut Value) -> Vec<&'a mut Value> {
         list_mut(message, "content")
             .iter_mut()

@@ -7,7 +7,6 @@ use serde_json::Value;
 use super::{
     fields::{attachment_in, block_text, blocks, plain},
     format::Format,
-    gemini::Gemini,
     markup::split_thinking,
     mend::{mend_text, numbered_id},
     wire::{Speaker, Wire},
@@ -120,13 +119,8 @@ pub(crate) fn carry(
     if open_calls.is_empty() {
         to.append(&mut messages, take(&mut open_messages));
     }
-    if to == Format::Gemini {
-        messages
-            .iter_mut()
-            .skip(last_of_user)
-            .chain(&mut open_messages)
-            .for_each(Gemini::excuse_signature);
-    }
+    let since_user = messages.iter_mut().skip(last_of_user).chain(&mut open_messages);
+    since_user.for_each(|message| wire.excuse_signature(message));
     Ok(Carried { messages, system, open_messages, open_calls })
 }
 

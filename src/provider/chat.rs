@@ -8,6 +8,7 @@ use super::{
         THINKING_KEYS, blocks, filled, kind, list, list_mut, object, plain, read_text_block,
         result_text,
     },
+    gemini::NO_SIGNATURE,
     mend::{Mender, mend_text},
     step_schema::named,
     stream::{self, Assembler},
@@ -34,16 +35,16 @@ const REFUSED: [&str; 8] = [
 ];
 const FAILED: [&str; 5] = ["error", "abort", "cancel", "timeout", "insufficient_system_resource"];
 
-pub(super) struct Chat {
-    is_deep_seek: bool,
+#[derive(PartialEq)]
+pub(super) enum Chat {
+    Plain,
+    DeepSeek,
+    Gemini,
 }
 
 impl Chat {
-    pub const PLAIN: Self = Self { is_deep_seek: false };
-    pub const DEEP_SEEK: Self = Self { is_deep_seek: true };
-
     fn fit(&self, mut message: Value) -> Value {
-        if self.is_deep_seek
+        if *self == Self::DeepSeek
             && message["role"] == "assistant"
             && message["reasoning_content"].is_null()
         {
@@ -155,6 +156,10 @@ impl Wire for Chat {
             || list(&message["content"]).iter().any(|block| kind(block) == "thinking")
     }
 
+    fn misplaced_text<'a>(&self, message: &'a Value) -> Option<&'a str> {
+        THINKING_KEYS.iter().filter_map(|key| message[key].as_str()).find(|text| !is_blank(text))
+    }
+
     fn read_usage(&self, response: &Value) -> Option<Usage> {
         let usage = &response["usage"];
         let [input, output, total] =
@@ -184,22 +189,33 @@ impl Wire for Chat {
     fn write_request(&self, request: Request<'_>) -> Value {
         let system =
             filled(request.system).map(|text| json!({ "role": "system", "content": text }));
-        // DeepSeek refuses it while it thinks.
-        let forced = request.forced_tool.filter(|_| !self.is_deep_seek);
-        let forced = forced.map(|name| json!({ "type": "function", "function": { "name": name } }));
         object([
             ("tools", filled(request.tools)),
             ("messages", Some(system.into_iter().chain(request.messages).collect())),
-            ("tool_choice", request.forbids_calls.then(|| "none".into()).or(forced)),
+            ("tool_choice", request.forbids_calls.then(|| "none".into())),
             (
                 "response_format",
-                request.schema.map(|schema| match self.is_deep_seek {
+                request.schema.map(|schema| match self {
                     // It refuses a schema, so only the prompt gives the form.
-                    true => json!({ "type": "json_object" }),
-                    false => json!({ "type": "json_schema", "json_schema": named(schema) }),
+                    Self::DeepSeek => json!({ "type": "json_object" }),
+                    _ => json!({ "type": "json_schema", "json_schema": named(schema) }),
                 }),
             ),
         ])
+    }
+
+    fn arguments_mut<'a>(&self, message: &'a mut Value) -> Vec<&'a mut Value> {
+        let arguments = |call: &'a mut Value| {
+            let is_custom = has_name(&call["custom"]);
+            call.pointer_mut(if is_custom { "/custom/input" } else { "/function/arguments" })
+        };
+        list_mut(message, "tool_calls").iter_mut().filter_map(arguments).collect()
+    }
+
+    fn excuse_signature(&self, message: &mut Value) {
+        if let (Self::Gemini, [call, ..]) = (self, list_mut(message, "tool_calls")) {
+            call["extra_content"] = json!({ "google": { "thought_signature": NO_SIGNATURE } });
+        }
     }
 
     fn results_mut<'a>(&self, message: &'a mut Value) -> Vec<&'a mut Value> {

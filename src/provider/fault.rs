@@ -101,17 +101,22 @@ fn cause_of(body: &Value, said: &str) -> Option<(ErrorKind, &'static str)> {
     let words = words_of(error, said);
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| words.contains(phrase));
     let is_limited = error["code"] == 429 || says(&RATE_PHRASES);
-    Some(if error["code"] == "tool_use_failed" || says(&PARSER_PHRASES) {
-        (ErrorKind::MalformedCall, MALFORMED)
-    } else if says(&CONTEXT_PHRASES) {
-        (ErrorKind::ContextFull, "the conversation does not fit the model's context")
-    } else if error["code"] == 402 || says(&SPEND_PHRASES) || (is_limited && says(&DAY_PHRASES)) {
-        (ErrorKind::OutOfQuota, "a spend limit or a daily quota was reached")
-    } else if is_limited {
-        (ErrorKind::RateLimited, "the provider's rate limit was reached")
-    } else {
-        return None;
-    })
+    Some(
+        if ["tool_use_failed", "json_validate_failed"].iter().any(|code| error["code"] == *code)
+            || says(&PARSER_PHRASES)
+        {
+            (ErrorKind::MalformedCall, MALFORMED)
+        } else if says(&CONTEXT_PHRASES) {
+            (ErrorKind::ContextFull, "the conversation does not fit the model's context")
+        } else if error["code"] == 402 || says(&SPEND_PHRASES) || (is_limited && says(&DAY_PHRASES))
+        {
+            (ErrorKind::OutOfQuota, "a spend limit or a daily quota was reached")
+        } else if is_limited {
+            (ErrorKind::RateLimited, "the provider's rate limit was reached")
+        } else {
+            return None;
+        },
+    )
 }
 
 /// An error's message and codes, spelt alike. Its other fields can quote the user or the model.

@@ -30,6 +30,8 @@ pub enum Format {
     Mcp,
     /// Chat Completions, with the `reasoning_content` that DeepSeek needs in each message of the model's.
     DeepSeek,
+    /// Chat Completions, with the signature that Gemini needs on calls that another model has made.
+    GeminiChat,
 }
 
 impl Format {
@@ -45,6 +47,7 @@ impl Format {
         Self::Bedrock,
         Self::Mcp,
         Self::DeepSeek,
+        Self::GeminiChat,
     ];
 
     /// The format's name.
@@ -60,6 +63,7 @@ impl Format {
             Self::Bedrock => "bedrock",
             Self::Mcp => "mcp",
             Self::DeepSeek => "deepseek",
+            Self::GeminiChat => "gemini-chat",
         }
     }
 }

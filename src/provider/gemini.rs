@@ -16,20 +16,13 @@ use crate::{
 };
 
 const REFUSALS: &[&str] = &["SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII"];
+/// Gemini 3 wants a signature on the first call of each response since the user spoke. This is its
+/// documented stand-in.
+pub(super) const NO_SIGNATURE: &str = "skip_thought_signature_validator";
 
 pub(super) struct Gemini;
 
 impl Gemini {
-    /// Gemini 3 wants a signature on the first call of each response since the user spoke. This is
-    /// its documented stand-in.
-    pub fn excuse_signature(message: &mut Value) {
-        if let Some(call) =
-            list_mut(message, "parts").iter_mut().find(|part| part["functionCall"].is_object())
-        {
-            call["thoughtSignature"] = "skip_thought_signature_validator".into();
-        }
-    }
-
     /// All of a request's functions make one entry of its `tools`.
     pub fn declare(definitions: Vec<Value>) -> Value {
         json!({ "functionDeclarations": definitions })
@@ -130,6 +123,18 @@ impl Wire for Gemini {
             ("toolConfig", request.forbids_calls.then(no_calls).or(forced)),
             ("generationConfig", request.schema.map(|schema| json!({ "responseMimeType": "application/json", "responseJsonSchema": schema }))),
         ])
+    }
+
+    fn arguments_mut<'a>(&self, message: &'a mut Value) -> Vec<&'a mut Value> {
+        let parts = list_mut(message, "parts").iter_mut();
+        parts.filter_map(|part| part.pointer_mut("/functionCall/args")).collect()
+    }
+
+    fn excuse_signature(&self, message: &mut Value) {
+        let mut parts = list_mut(message, "parts").iter_mut();
+        if let Some(call) = parts.find(|part| part["functionCall"].is_object()) {
+            call["thoughtSignature"] = NO_SIGNATURE.into();
+        }
     }
 
     fn results_mut<'a>(&self, message: &'a mut Value) -> Vec<&'a mut Value> {

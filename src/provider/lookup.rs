@@ -24,7 +24,7 @@ const WIRES: [(Format, &dyn Wire); 5] = [
     (Format::Anthropic, &Anthropic),
     (Format::Bedrock, &Bedrock),
     (Format::OpenAiResponses, &Responses),
-    (Format::OpenAiChat, &Chat::PLAIN),
+    (Format::OpenAiChat, &Chat::Plain),
 ];
 
 /// Keys of a message that are read, or that hold nothing of the conversation.
@@ -41,8 +41,9 @@ const MESSAGE_KEYS: &[&str] = &[
 impl Format {
     pub(super) fn wire(self) -> Result<&'static dyn Wire> {
         Ok(match self {
-            Self::OpenAiChat | Self::OpenAiChatStrict => &Chat::PLAIN,
-            Self::DeepSeek => &Chat::DEEP_SEEK,
+            Self::OpenAiChat | Self::OpenAiChatStrict => &Chat::Plain,
+            Self::DeepSeek => &Chat::DeepSeek,
+            Self::GeminiChat => &Chat::Gemini,
             Self::OpenAiResponses | Self::OpenAiResponsesStrict => &Responses,
             Self::Anthropic | Self::AnthropicStrict => &Anthropic,
             Self::Gemini => &Gemini,

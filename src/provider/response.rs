@@ -10,14 +10,15 @@ use super::{
     lookup::{read_message, read_usage},
     markup::{split_thinking, template_behind},
     mend::Mender,
+    shorten::drop_long_arguments,
     wire::Speaker,
     write::MAX_MESSAGE_DEPTH,
 };
 use crate::{
     error::{Error, ErrorKind, Result},
     input::{depth_of, is_blank},
-    tool::{Call, CallKind, CallResult, OwnedCall, Part, Reply},
-    trace::Usage,
+    tool::{Call, CallKind, CallResult, OwnedCall, Part, Reply, ReplyKind},
+    trace::{Reason, Usage},
 };
 
 /// A provider's whole response, read. It is for a host that keeps the messages itself.
@@ -80,15 +81,19 @@ pub(crate) struct Reading<'a> {
     pub opens_in_prompt: Option<bool>,
 }
 
+impl Reading<'_> {
+    pub fn without_history(format: Format) -> Self {
+        Self { format, rename: &str::to_owned, earlier_ids: None, opens_in_prompt: None }
+    }
+}
+
 impl ModelResponse {
     /// Reads the body of a response that was not streamed. Of several choices it takes the first.
     ///
     /// It fails as [`Conversation::respond`](crate::Conversation::respond) does, but at once where
     /// that would ask the model again.
     pub fn read(format: Format, response: &Value) -> Result<Self> {
-        let reading =
-            Reading { format, rename: &str::to_owned, earlier_ids: None, opens_in_prompt: None };
-        match Self::read_with(reading, response)? {
+        match Self::read_with(Reading::without_history(format), response)? {
             read if read.is_empty() => Err(Error::empty_response()),
             read if read.lacks_call => Err(Error::new(
                 ErrorKind::MalformedCall,
@@ -229,6 +234,23 @@ impl ModelResponse {
         Self { messages, calls, sent, finished, text: Some(text.into()), lacks_call: false, ..self }
     }
 
+    /// Takes arguments that will be refused for their size out of what goes back.
+    pub(crate) fn drop_arguments_over(&mut self, max_bytes: usize) {
+        if self.calls().any(|call| call.arguments.len() > max_bytes) {
+            drop_long_arguments(self.format, &mut self.messages, max_bytes);
+        }
+    }
+
+    /// The thinking of an empty response. Some servers apply the schema to that, and leave the text empty.
+    pub(crate) fn misplaced_text(&self) -> Option<&str> {
+        self.format.wire().ok()?.misplaced_text(self.messages.first().filter(|_| self.is_empty())?)
+    }
+
+    /// Makes what came as thinking the text.
+    pub(crate) fn with_misplaced(self, text: String) -> Self {
+        Self { text: Some(text), has_thinking: false, ..self }
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         let has_commentary = self.finished.iter().any(|part| matches!(part, Part::Commentary(_)));
         self.is_done && self.calls.is_empty() && self.text.is_none() && !has_commentary
@@ -266,6 +288,12 @@ impl ModelResponse {
             results.push((CallResult { id, name, content, is_error: reply.is_error() }, *kind));
         }
         let mut messages = self.messages.clone();
+        let refused = self.calls().zip(replies);
+        let refused =
+            refused.filter(|(_, reply)| reply.kind == ReplyKind::Refused(Reason::TooLarge));
+        if let Some(shortest) = refused.map(|(call, _)| call.arguments.len()).min() {
+            drop_long_arguments(self.format, &mut messages, shortest.saturating_sub(1));
+        }
         if !results.is_empty() {
             messages.extend(self.format.wire()?.write_results(&results));
         }

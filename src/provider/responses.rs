@@ -106,12 +106,11 @@ impl Wire for Responses {
     }
 
     fn write_request(&self, request: Request<'_>) -> Value {
-        let forced = request.forced_tool.map(|name| json!({ "type": "function", "name": name }));
         object([
             ("tools", filled(request.tools)),
             ("instructions", filled(request.system)),
             ("input", Some(request.messages.into())),
-            ("tool_choice", request.forbids_calls.then(|| "none".into()).or(forced)),
+            ("tool_choice", request.forbids_calls.then(|| "none".into())),
             (
                 "text",
                 request.schema.map(|schema| {
@@ -121,6 +120,14 @@ impl Wire for Responses {
                 }),
             ),
         ])
+    }
+
+    fn arguments_mut<'a>(&self, item: &'a mut Value) -> Vec<&'a mut Value> {
+        Vec::from_iter(match kind(item) {
+            "function_call" => item.get_mut("arguments"),
+            "custom_tool_call" => item.get_mut("input"),
+            _ => None,
+        })
     }
 
     fn results_mut<'a>(&self, message: &'a mut Value) -> Vec<&'a mut Value> {

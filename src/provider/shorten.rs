@@ -1,8 +1,18 @@
-//! Changes the texts of a history's results where they stand.
+//! Shortens a history's results and arguments where they stand.
 
 use serde_json::{Value, json};
 
-use super::format::Format;
+use super::{fields::plain, format::Format};
+
+/// Empties arguments of more than `max_bytes`, which every later request would pay for.
+pub(super) fn drop_long_arguments(format: Format, messages: &mut [Value], max_bytes: usize) {
+    let Ok(wire) = format.wire() else { return };
+    for arguments in messages.iter_mut().flat_map(|message| wire.arguments_mut(message)) {
+        if plain(arguments).len() > max_bytes {
+            *arguments = if arguments.is_string() { "{}".into() } else { json!({}) };
+        }
+    }
+}
 
 /// `shorten` gives a text's replacement, if it needs one. This says whether any did.
 pub(crate) fn shorten_results(

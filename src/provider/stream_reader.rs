@@ -8,6 +8,7 @@ use super::{
     fault::{open, reported},
     fields::plain,
     format::Format,
+    response::{ModelResponse, Reading},
     stream::Assembler,
 };
 use crate::error::{Error, ErrorKind, Result};
@@ -52,6 +53,14 @@ impl StreamReader {
         whole.is_some_and(|whole| {
             *self.has_ended_well.get_or_init(|| open(self.format, &whole.body()).is_ok())
         })
+    }
+
+    /// What the response has as thinking, if it has ended well and has no text.
+    pub fn misplaced_text(&self) -> Option<String> {
+        let body = self.assembler.as_ref().filter(|_| self.has_ended_well())?.body();
+        let response =
+            ModelResponse::read_with(Reading::without_history(self.format), &body).ok()?;
+        response.misplaced_text().map(str::to_owned)
     }
 
     pub fn has_separate_thinking(&self) -> bool {

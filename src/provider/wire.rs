@@ -33,6 +33,11 @@ pub(super) trait Wire {
     /// Whether a message of the model's holds native thinking apart from its text.
     fn has_thinking(&self, message: &Value) -> bool;
 
+    /// The thinking of a message of the model's, where a server can have put the reply there instead.
+    fn misplaced_text<'a>(&self, _message: &'a Value) -> Option<&'a str> {
+        None
+    }
+
     fn read_usage(&self, response: &Value) -> Option<Usage>;
 
     /// Changes in a message of the model's what a server would not take back, and nothing else.
@@ -45,6 +50,12 @@ pub(super) trait Wire {
 
     /// The messages that answer the calls of one turn.
     fn write_results(&self, results: &[(CallResult, CallKind)]) -> Vec<Value>;
+
+    /// The arguments of each call in a message that the host is to run.
+    fn arguments_mut<'a>(&self, message: &'a mut Value) -> Vec<&'a mut Value>;
+
+    /// Gives the calls in a message that Gemini did not write the stand-in for its signature.
+    fn excuse_signature(&self, _message: &mut Value) {}
 
     /// The content of each result in a message.
     fn results_mut<'a>(&self, message: &'a mut Value) -> Vec<&'a mut Value>;
@@ -68,7 +79,7 @@ pub(crate) struct Request<'a> {
     pub tools: Vec<Value>,
     pub messages: Vec<Value>,
     pub forbids_calls: bool,
-    /// The one tool to call, where the provider never refuses such a choice.
+    /// The one tool to call. Only Gemini gets it, as each other form has servers that refuse such a choice.
     pub forced_tool: Option<&'a str>,
     /// The JSON Schema that the reply must fit.
     pub schema: Option<Value>,

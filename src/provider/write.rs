@@ -25,7 +25,15 @@ impl Format {
     }
 
     pub(crate) fn is_chat_completions(self) -> bool {
-        matches!(self, Self::OpenAiChat | Self::OpenAiChatStrict | Self::DeepSeek)
+        matches!(
+            self,
+            Self::OpenAiChat | Self::OpenAiChatStrict | Self::DeepSeek | Self::GeminiChat
+        )
+    }
+
+    /// Whether a request can carry the schema of its reply. DeepSeek can only be asked for JSON.
+    pub(crate) fn takes_reply_schema(self) -> bool {
+        self != Self::DeepSeek
     }
 
     /// Whether the two differ at most in how they write tools.

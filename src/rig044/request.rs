@@ -2,8 +2,12 @@
 
 use rig_core::{
     completion::CompletionRequest,
-    message::{AssistantContent, AssistantMessage, CallId, Message, ToolChoice, ToolName},
+    message::{
+        AssistantContent, AssistantMessage, CallId, Message, ToolCall, ToolChoice, ToolFunction,
+        ToolName,
+    },
 };
+use serde_json::json;
 
 use super::prompt::Prompt;
 use crate::tool::Part;
@@ -32,6 +36,7 @@ pub(super) fn prepare(request: &mut CompletionRequest, prompt: &Prompt) -> Resul
     }
 
     let messages = &mut request.chat_history;
+    drop_long_arguments(messages, toolset.settings().max_argument_bytes);
     match messages.first_mut() {
         Some(Message::System { content }) => *content = toolset.system_prompt(content),
         _ => {
@@ -43,6 +48,23 @@ pub(super) fn prepare(request: &mut CompletionRequest, prompt: &Prompt) -> Resul
         messages.iter().take_while(|message| matches!(message, Message::System { .. })).count();
     messages.splice(start..start, toolset.few_shot().into_iter().filter_map(to_message));
     Ok(())
+}
+
+/// Such a call was refused, and every later request would pay for it.
+fn drop_long_arguments(messages: &mut [Message], max_bytes: usize) {
+    for message in messages {
+        let Message::Assistant(message) = message else { continue };
+        for part in &mut message.content {
+            if let AssistantContent::ToolCall(call) = part
+                && json!(call.function.arguments).to_string().len() > max_bytes
+            {
+                *part = AssistantContent::ToolCall(ToolCall::new(
+                    call.id.clone(),
+                    ToolFunction::new(call.function.name.clone(), json!({})),
+                ));
+            }
+        }
+    }
 }
 
 fn to_message(part: Part) -> Option<Message> {

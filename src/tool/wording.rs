@@ -5,8 +5,10 @@ use crate::trace::Reason;
 pub(crate) const FAILED: &str = "The tool failed: ";
 /// Goes before a successful result that would otherwise read as a failure.
 pub(crate) const SUCCEEDED: &str = "The tool returned: ";
-pub(crate) const CRASHED: &str = "The tool crashed. Try another way, or tell the user.";
-pub(crate) const CANCELLED: &str = "The call was cancelled.";
+pub(crate) const CRASHED: &str = "The tool crashed. It may have taken effect. Check that before you call again, or tell the user.";
+pub(crate) const CANCELLED: &str = "The call was cancelled while it ran. It may have taken effect. Check that before you call again, or tell the user.";
+/// How a result starts if its tool has failed, or has not come to its end.
+const FAILURES: [&str; 3] = [FAILED, "The tool crashed. ", "The call was cancelled while it ran. "];
 pub(crate) const NOT_RUN: &str = "Not run.";
 pub(crate) const DECLINED: &str = "Not run. The call was declined.";
 
@@ -61,7 +63,7 @@ pub(crate) fn refusal_in(result: &str) -> Option<Reason> {
 
 /// Whether a result starts with our mark for a failure, in a format that has none of its own.
 pub(crate) fn is_failure(result: &str) -> bool {
-    result.starts_with(FAILED) || result.starts_with(CRASHED) || refusal_in(result).is_some()
+    FAILURES.iter().any(|start| result.starts_with(start)) || refusal_in(result).is_some()
 }
 
 /// Whether `text` is one of those that we say after [`NO_REPLY`].

@@ -51,6 +51,11 @@ impl AnswerType {
 pub(crate) struct AnswerForm(pub Option<AnswerType>);
 
 impl AnswerForm {
+    /// After a resume, serde could reject a value that the schema alone lets through.
+    pub fn lacks_its_type(&self) -> bool {
+        self.0.as_ref().is_some_and(|own| own.objection.is_none())
+    }
+
     /// Only its definition is used.
     pub fn tool(&self, name: String) -> Arc<dyn Tool> {
         let (description, schema) = match &self.0 {

@@ -19,7 +19,7 @@ from openai.types.responses import FunctionToolParam, ResponseInputItemParam
 
 FORMATS = [
     *(f"{api}{mode}" for api in ["openai-chat", "openai-responses", "anthropic"] for mode in ["", "-strict"]),
-    *["gemini", "bedrock", "mcp", "deepseek"],
+    *["gemini", "bedrock", "mcp", "deepseek", "gemini-chat"],
 ]
 
 
@@ -59,7 +59,7 @@ def validate(name, tools, turns):
     if name == "deepseek":
         for turn in turns:
             assert turn.get("role") != "assistant" or turn.pop("reasoning_content") == ""
-    if name.startswith("openai-chat") or name == "deepseek":
+    if name.startswith("openai-chat") or name in ("deepseek", "gemini-chat"):
         check_typed(ChatCompletionFunctionToolParam, tools)
         check_typed(ChatCompletionMessageParam, turns)
     elif name.startswith("openai-responses"):

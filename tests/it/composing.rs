@@ -168,5 +168,5 @@ fn a_cancelled_call_is_recorded_because_its_tool_may_have_acted() {
         create_tool("stuck", "Never ends.", |_: Order| std::future::pending::<Result<(), _>>());
     let run = start(agent().tool(stuck));
     assert!(futures::FutureExt::now_or_never(run.call("stuck", r#"{"id": 7}"#)).is_none());
-    assert_has(json!(run.events()), &[r#""result":"The call was cancelled.","is_error":true"#]);
+    assert_has(json!(run.events()), &["may have taken effect", r#""is_error":true"#]);
 }

@@ -185,6 +185,13 @@ async fn the_host_keeps_the_order_under_both() {
 }
 
 #[tokio::test]
+async fn arguments_that_are_too_long_leave_the_history_under_both() {
+    let long = Line("", vec![("lookup", json!({ "id": 7, "note": "x".repeat(2000) }))]);
+    let tools = agent().max_argument_bytes(1000).build().unwrap();
+    assert_eq!(through_both(&tools, &[long, text("No.")]).await.0.as_deref(), Some("No."));
+}
+
+#[tokio::test]
 async fn under_rig_a_result_points_to_the_next_look_up() {
     let model = Model::playing([calls("find", json!({ "id": 7 })), says("Done.")]);
     let guards = Guards::off().require("lookup", ["find"]).require("refund", ["lookup"]);

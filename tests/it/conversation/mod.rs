@@ -1,5 +1,6 @@
 mod history;
 pub mod lasting;
+mod odd_replies;
 mod recorded_streams;
 mod saving;
 pub mod streams;

@@ -141,7 +141,8 @@ fn the_guards_know_from_a_stored_digest_what_came_before() {
         (orders(&[("wire", 8)]), &["waiting"]),
     ] {
         let seen = Collector::default();
-        let mut chat = forgetful_shop(&seen).resume_conversation(WITH_DIGEST).unwrap();
+        let mut chat =
+            forgetful_shop(&seen).resume_conversation(WITH_DIGEST).unwrap().with_answer::<bool>();
         take(&mut chat, OpenAiChat, &line).unwrap();
         assert_eq!(kinds(&seen.events()), events, "{line:?}");
     }

@@ -22,7 +22,7 @@ fn it_works_after_a_thought_and_a_resume_and_the_log_has_it_as_the_answer() {
         let requests =
             play(&mut chat, format, &[orders(&[("lookup", 7)]), text("No refund is due.")]);
         assert_has(&requests[0], &[r#""name":"answer""#, "cents"]);
-        let mut chat = tools.resume_conversation(&chat.save()).unwrap();
+        let mut chat = tools.resume_conversation(&chat.save()).unwrap().with_answer::<Verdict>();
         let turn = take(&mut chat, format, &answers(json!({ "cents": 0 }))).unwrap();
         assert_eq!(turn.answer_as(), Some(Verdict { cents: 0 }));
         assert_eq!(
@@ -61,7 +61,7 @@ fn the_last_turn_asks_for_the_answer_and_forces_it_where_no_provider_refuses_tha
         let request = chat.request().unwrap();
         let choice =
             json!([request["tool_choice"], request["toolConfig"]["functionCallingConfig"]]);
-        assert_eq!(choice.to_string().contains("answer"), ![Anthropic, Bedrock].contains(&format));
+        assert_eq!(choice.to_string().contains("answer"), format == Gemini);
         assert!(!forbids_calls(&request));
         assert_has(messages_in(&request).last().unwrap(), &["Call `answer`"]);
         assert_eq!(

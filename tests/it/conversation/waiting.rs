@@ -20,7 +20,10 @@ fn a_hosts_call_waits_and_its_result_keeps_its_place() {
             &["Pays back."],
         );
         assert_has(chat.request().unwrap_err(), &["`refund` waits"]);
+        assert!(chat.waiting_calls()[0].said_since().is_empty());
         chat.say("Hurry.");
+        let mut chat = shop().resume_conversation(&chat.save()).unwrap();
+        assert_eq!(chat.waiting_calls()[0].said_since(), ["Hurry."]);
 
         let [call] = &chat.waiting_calls()[..] else { panic!() };
         assert_eq!((call.name(), call.arguments()), ("refund", r#"{"id":7}"#));

@@ -1,7 +1,7 @@
 //! Relays one upstream turn: answers the calls that are the gateway's, and passes on the rest.
 
 use futures_util::{Stream, TryStreamExt};
-use reasoning_toolkit::{Call, Reply, Run, Signal};
+use reasoning_toolkit::{Call, EventKind, Reply, Run, Signal};
 use serde_json::Value;
 
 use super::{
@@ -130,10 +130,21 @@ impl Turn<'_> {
                 };
             if let Some(reply) = reply {
                 outcome.signal = outcome.signal.or(reply.signal());
+                // The upstream would get them again with every later request.
+                let is_too_large = reply.is_error() && self.was_refused_for_size();
+                let call = if is_too_large { Call::new(call.name(), "{}") } else { call };
                 *item = history::to_step(item.take(), call, &reply);
             }
         }
         outcome
+    }
+
+    fn was_refused_for_size(&self) -> bool {
+        let latest = self.run.events().into_iter().rev().find_map(|event| match event.kind() {
+            EventKind::Refusal(refusal) => Some(refusal.reason() == "too_large"),
+            _ => None,
+        });
+        latest.unwrap_or(false)
     }
 
     async fn reason(&self, call: Call<'_>, calls_made: &mut u64) -> Option<Reply> {

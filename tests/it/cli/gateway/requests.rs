@@ -208,3 +208,13 @@ fn bad_upstreams_are_refused_at_the_start() {
         &["holds no key"],
     );
 }
+
+#[tokio::test]
+async fn arguments_that_were_refused_for_their_size_do_not_go_upstream_again() {
+    let long = calls("think", json!({ "thought": "x".repeat(2 << 20) }));
+    let model = Model::playing([long, says("Done.")]);
+    let (status, _) = Gateway::start(&["--upstream", &model.url]).post(request(json!({}))).await;
+    let second = model.requests()[1].to_string();
+    assert_eq!((status, second.len() < 10_000), (200, true));
+    assert_has(second, &["The arguments are over"]);
+}
