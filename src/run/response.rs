@@ -2,7 +2,7 @@
 
 use super::{Run, policy::Said};
 use crate::{
-    error::Result,
+    error::{Error, Result},
     input::is_blank,
     provider::ModelResponse,
     tool::{Call, Reply, wording::AFTER_CALL_AS_TEXT},
@@ -54,9 +54,15 @@ impl Run {
     /// Records the tokens, the model's text, and the tools that the provider ran. The
     /// [`calls`](ModelResponse::calls) that wait for a reply are left to you.
     ///
-    /// It fails as [`check_for_bare_run`](crate::Toolset::check_for_bare_run) does.
+    /// It fails with [`MalformedCall`](crate::ErrorKind::MalformedCall) if the server left a call in
+    /// the model's text. That text is no answer, and is recorded as a refused call. You can send
+    /// the request again. It also fails as [`check_for_bare_run`](crate::Toolset::check_for_bare_run) does.
     pub fn record_response(&self, response: &ModelResponse) -> Result<()> {
         self.toolset().check_for_bare_run()?;
+        if response.answer().and_then(|text| self.refuse_call_as_text(text)).is_some() {
+            self.record_reported(response.usage);
+            return Err(Error::call_as_text());
+        }
         self.take_response(response);
         Ok(())
     }

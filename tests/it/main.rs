@@ -3,6 +3,7 @@
 mod support;
 
 mod arguments;
+mod bare_loop;
 mod composing;
 mod config;
 mod conversation;
