@@ -109,15 +109,9 @@ pub mod mcp;
 #[cfg(feature = "rig044")]
 pub mod rig044;
 
-/// What the binary shares with the library. It is no part of the API, and can change at any time.
 #[cfg(feature = "cli")]
 #[doc(hidden)]
-pub mod internal {
-    pub use crate::{
-        input::DataFile,
-        schema::{Fit, misfit_of_arguments},
-    };
-}
+pub mod internal;
 
 // The manual's code runs as doctests.
 #[cfg(doctest)]

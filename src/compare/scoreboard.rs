@@ -25,7 +25,7 @@ pub struct Scoreboard {
 
 impl Scoreboard {
     /// Whether the next event is the first of its run.
-    pub fn starts_a_run(&self, event: &Event) -> bool {
+    pub(crate) fn starts_a_run(&self, event: &Event) -> bool {
         self.positions.get(event.run_id()).is_none_or(|&known| self.runs[known].is_ended_by(event))
     }
 
@@ -52,7 +52,8 @@ impl Scoreboard {
     /// A scoreboard on which each run with no score is solved or failed, as `is_solved` says for
     /// the name of its setup. With `None` it stays as it is.
     #[must_use]
-    pub fn settle_unscored(&self, is_solved: impl Fn(&str) -> Option<bool>) -> Self {
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
+    pub(crate) fn settle_unscored(&self, is_solved: impl Fn(&str) -> Option<bool>) -> Self {
         let mut runs = Vec::new();
         for (setup, ended) in self.by_setup() {
             let (scored, unscored) = split_by_score(&ended);

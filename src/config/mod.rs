@@ -68,7 +68,8 @@ impl Config {
     }
 
     /// The file that this was read from, and the files and folders that it names.
-    pub fn files(&self) -> &[PathBuf] {
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
+    pub(crate) fn files(&self) -> &[PathBuf] {
         &self.files
     }
 
@@ -97,14 +98,16 @@ impl Config {
     /// The same rules and examples with no reasoning tool, and so without thoughts, instructions
     /// or a checkpoint. `require` stays. If an agent does as well with this, it is not the thinking that helps it.
     #[must_use]
-    pub fn into_control(mut self) -> Self {
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
+    pub(crate) fn into_control(mut self) -> Self {
         self.builder.settings.guards.checkpoint.clear();
         Self { options: self.options.into_control(), think_tools: Vec::new(), ..self }
     }
 
     /// Forgets `host_tools`, for a program that adds tools of those names to the toolset itself.
     #[must_use]
-    pub fn without_host_tools(mut self) -> Self {
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
+    pub(crate) fn without_host_tools(mut self) -> Self {
         self.builder.settings.host_tools.clear();
         self
     }

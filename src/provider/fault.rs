@@ -24,8 +24,8 @@ const PARSER_PHRASES: [&str; 7] = [
     "failed to parse input at pos",
     "output that does not match the expected",
 ];
-/// OpenAI and Groq, llama.cpp, vLLM, Anthropic, Gemini and Bedrock.
-const CONTEXT_PHRASES: [&str; 7] = [
+/// OpenAI and Groq, llama.cpp, vLLM, Anthropic, Gemini, Bedrock, Ollama, xAI, LM Studio and others.
+const CONTEXT_PHRASES: [&str; 14] = [
     "context length exceeded",
     "exceed context size",
     "maximum context length",
@@ -33,7 +33,16 @@ const CONTEXT_PHRASES: [&str; 7] = [
     "exceed context limit",
     "exceeds the maximum number of tokens",
     "input is too long",
+    "longer than the context length",
+    "maximum prompt length",
+    "greater than the context length",
+    "model token limit",
+    "context window exceeds",
+    "prompt too long",
+    "exceeds max length",
 ];
+/// Groq and OpenAI call it a rate limit when one request exceeds a minute's tokens. No wait helps.
+const TOO_LARGE: &str = "request too large";
 /// Not "exceeded your current quota", which Gemini also says of its limit for one minute.
 const SPEND_PHRASES: [&str; 7] = [
     "insufficient quota",
@@ -101,22 +110,21 @@ fn cause_of(body: &Value, said: &str) -> Option<(ErrorKind, &'static str)> {
     let words = words_of(error, said);
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| words.contains(phrase));
     let is_limited = error["code"] == 429 || says(&RATE_PHRASES);
-    Some(
-        if ["tool_use_failed", "json_validate_failed"].iter().any(|code| error["code"] == *code)
-            || says(&PARSER_PHRASES)
-        {
-            (ErrorKind::MalformedCall, MALFORMED)
-        } else if says(&CONTEXT_PHRASES) {
-            (ErrorKind::ContextFull, "the conversation does not fit the model's context")
-        } else if error["code"] == 402 || says(&SPEND_PHRASES) || (is_limited && says(&DAY_PHRASES))
-        {
-            (ErrorKind::OutOfQuota, "a spend limit or a daily quota was reached")
-        } else if is_limited {
-            (ErrorKind::RateLimited, "the provider's rate limit was reached")
-        } else {
-            return None;
-        },
-    )
+    let is_unparsed =
+        ["tool_use_failed", "json_validate_failed"].iter().any(|code| error["code"] == *code);
+    Some(if is_unparsed || says(&PARSER_PHRASES) {
+        (ErrorKind::MalformedCall, MALFORMED)
+    } else if says(&CONTEXT_PHRASES) {
+        (ErrorKind::ContextFull, "the conversation does not fit the model's context")
+    } else if says(&[TOO_LARGE]) {
+        (ErrorKind::ContextFull, "the provider takes no request of this size, so shorten it")
+    } else if error["code"] == 402 || says(&SPEND_PHRASES) || (is_limited && says(&DAY_PHRASES)) {
+        (ErrorKind::OutOfQuota, "a spend limit or a daily quota was reached")
+    } else if is_limited {
+        (ErrorKind::RateLimited, "the provider's rate limit was reached")
+    } else {
+        return None;
+    })
 }
 
 /// An error's message and codes, spelt alike. Its other fields can quote the user or the model.

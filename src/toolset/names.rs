@@ -21,7 +21,7 @@ impl Toolset {
     }
 
     /// The reasoning tool that `name`, or such a slip, stands for.
-    pub fn reasoning_tool(&self, name: &str) -> Option<&dyn Tool> {
+    pub(crate) fn reasoning_tool(&self, name: &str) -> Option<&dyn Tool> {
         let tool = self.tool(name).or_else(|| Some(self.meant_by(name, &[])?.0));
         tool.filter(|tool| tool.is_reasoning())
     }

@@ -75,7 +75,8 @@ impl Toolset {
 
     /// Whether the tool has a [checkpoint](crate::Guards::checkpoint), or
     /// [requires](crate::Guards::require) a look-up.
-    pub fn is_guarded(&self, tool: &str) -> bool {
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
+    pub(crate) fn is_guarded(&self, tool: &str) -> bool {
         self.order().has_checkpoint(tool) || !self.order().required_by(tool).is_empty()
     }
 

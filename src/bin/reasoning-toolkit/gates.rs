@@ -2,7 +2,10 @@
 
 use anyhow::{Context, Result, ensure};
 use clap::ArgGroup;
-use reasoning_toolkit::compare::{Comparison, Scoreboard, Summary, Verdict};
+use reasoning_toolkit::{
+    compare::{Comparison, Scoreboard, Summary, Verdict},
+    internal::settle_unscored,
+};
 
 use crate::baselines::{CONTROL, NONE};
 
@@ -98,7 +101,7 @@ impl Gates {
         };
         let settled = |is_solved: &dyn Fn(&str) -> bool| {
             let settle = |name: &str| (unscored(name) > allowed).then(|| is_solved(name));
-            scoreboard.settle_unscored(settle).compare_pairs(&cases.pairs)
+            settle_unscored(scoreboard, settle).compare_pairs(&cases.pairs)
         };
         let because = |count| match count {
             _ if count <= allowed => String::new(),

@@ -43,7 +43,9 @@ pub struct Args {
 
 pub async fn main(args: Args, config: Config) -> Result<()> {
     ensure!(!args.question.trim().is_empty(), "the question is empty");
-    let (tools, model) = (args.log.toolset(config)?, args.model.connect()?);
+    let tools = args.log.toolset(config)?;
+    args.model.check_takes(&tools)?;
+    let model = args.model.connect()?;
 
     let (run, spinner) =
         (tools.start_run(), ProgressBar::new_spinner().with_message("waiting for the model"));

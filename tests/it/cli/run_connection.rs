@@ -164,3 +164,30 @@ fn a_reply_that_is_no_json_is_named_and_shown_as_text() {
         assert!(message.contains(words) && !message.contains('\u{1b}'), "{message}");
     }
 }
+
+#[test]
+fn azure_gets_the_limit_under_the_name_that_its_version_knows() {
+    for (version, key) in [("2024-10-21", "max_completion_tokens"), ("2024-06-01", "max_tokens")] {
+        let model = Model::playing([says("Done.")]);
+        let mut command = command(&["run", "Hi", "--max-tokens", "50"]);
+        command.env("AZURE_ENDPOINT", &model.url);
+        command.envs([("AZURE_API_KEY", "key"), ("AZURE_API_VERSION", version)]);
+        finish(command.args(["--model", "azure.openai:m"]), "").output();
+        let request = &model.requests()[0];
+        let limits = request.as_object().unwrap().keys().filter(|key| key.starts_with("max_"));
+        assert_eq!((limits.count(), &request[key]), (1, &json!(50)));
+    }
+}
+
+/// With no key set, nothing can be sent.
+#[test]
+fn a_provider_that_takes_no_tools_is_refused_for_an_agent_that_has_some() {
+    let suite = concat!(env!("CARGO_MANIFEST_DIR"), "/suites/home.json");
+    for model in ["mira:m", "hyperbolic:m"] {
+        let failure =
+            |words: &[&str]| finish(command(words).args(["--model", model]), "").failure();
+        assert_has(failure(&["run", "Hi"]), &["takes no tools"]);
+        assert_has(failure(&["eval", suite, "--dry-run"]), &["takes no tools"]);
+        assert_has(failure(&["run", "Hi", "--no-think", "--no-analyze"]), &["KEY is not set"]);
+    }
+}

@@ -1,9 +1,6 @@
 //! The README's loop: `request`, a POST and `respond`.
 
-use std::{
-    sync::Once,
-    time::{Duration, Instant},
-};
+use std::time::{Duration, Instant};
 
 use indicatif::ProgressBar;
 use reasoning_toolkit::{Conversation, Run, Turn, Usage};
@@ -65,14 +62,14 @@ impl<'a> Agent<'a> {
         let mut retries = Retries::new(flags.max_retries);
         loop {
             let request = self.chat.request().map_err(|error| Failure::Provider(error.to_string()));
-            let (request, started) = (flags.complete(request?), Instant::now());
+            let (request, started) = (self.model.complete(request?), Instant::now());
             let (failure, may_pass, response) = match self.model.http.post(&request).await {
                 Err(error) => (Failure::Provider(error.to_string()), error.may_pass(), None),
                 Ok(response) => {
                     let (took, before) = (started.elapsed(), self.chat.usage());
                     // An error body goes in too, as a conversation recovers from some.
                     let turn = self.chat.respond(&response.body).await;
-                    let written = self.count_tokens(request, before);
+                    let written = self.count_tokens(request, before)?;
                     let error = match turn {
                         Ok(turn) => {
                             self.replies.push(took);
@@ -94,22 +91,23 @@ impl<'a> Agent<'a> {
         }
     }
 
-    /// Gives the tokens of the reply to `request`, if the provider counted them.
-    fn count_tokens(&mut self, request: Value, before: Usage) -> Option<u64> {
-        static WARNED: Once = Once::new();
-        let now = Some(self.chat.usage()).filter(|now| *now != before)?;
+    /// Gives the tokens of the reply to `request`, if the provider counted them. Fails if they show
+    /// that the model has answered only a part of it.
+    fn count_tokens(&mut self, request: Value, before: Usage) -> Result<Option<u64>, Failure> {
+        let Some(now) = Some(self.chat.usage()).filter(|now| *now != before) else {
+            return Ok(None);
+        };
         let (read, written) = (
             now.input_tokens() - before.input_tokens(),
             now.output_tokens() - before.output_tokens(),
         );
         if self.meter.has_lost_text(request, read) {
-            let warning = format!(
+            return Err(Failure::Provider(format!(
                 "the server read {read} tokens, which is too few for the prompt, so it has dropped \
                  part of it; give the model a larger context (in Ollama, num_ctx)"
-            );
-            WARNED.call_once(|| self.warn(&warning));
+            )));
         }
-        Some(written)
+        Ok(Some(written))
     }
 
     fn warn(&self, warning: &str) {

@@ -1,4 +1,4 @@
-//! A provider's URL and headers, from its row and its environment variables.
+//! A provider's URL, headers and name for a limit, from its row and its environment variables.
 
 use std::env::{self, VarError};
 
@@ -12,6 +12,9 @@ use reqwest::{
 use super::provider::{AZURE, AZURE_TOKEN, Provider};
 
 const BAD_URL: &str = "its base URL must be a whole URL that starts with http:// or https://";
+const AZURE_VERSION: &str = "AZURE_API_VERSION";
+/// Versions are dates. Earlier ones refuse `max_completion_tokens`.
+const AZURE_RENAMED_LIMIT: &str = "2024-09";
 const BEARER: &str = "authorization";
 const OPENAI_HEADERS: [(&str, &str); 2] =
     [("OPENAI_ORG_ID", "openai-organization"), ("OPENAI_PROJECT_ID", "openai-project")];
@@ -36,9 +39,22 @@ pub fn url(provider: &Provider, model: &str) -> Result<Url> {
     let mut url = url.context(BAD_URL)?;
     url.path_segments_mut().ok().context(BAD_URL)?.pop_if_empty().extend(path);
     if provider.name == AZURE {
-        url.query_pairs_mut().append_pair("api-version", &required("AZURE_API_VERSION")?);
+        url.query_pairs_mut().append_pair("api-version", &required(AZURE_VERSION)?);
     }
     Ok(url)
+}
+
+/// What a request calls the most tokens of a reply.
+pub fn limit_key(provider: &Provider) -> Result<&'static str> {
+    Ok(match (provider.name, provider.format) {
+        // Its newer models refuse `max_tokens`.
+        (AZURE, _) if required(AZURE_VERSION)?.as_str() >= AZURE_RENAMED_LIMIT => {
+            "max_completion_tokens"
+        }
+        (_, Format::Gemini) => "maxOutputTokens",
+        (_, Format::OpenAiResponses) => "max_output_tokens",
+        _ => "max_tokens",
+    })
 }
 
 pub fn headers(provider: &Provider) -> Result<HeaderMap> {

@@ -10,7 +10,7 @@ const MAX_QUOTED_CHARS: usize = 400;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
-    /// No reply came, even after retries. This says nothing about the model.
+    /// No reply to the whole request came, even after retries. This says nothing about the model.
     #[error("{0}")]
     Provider(String),
     /// The provider did its part, and the model still gave no answer.
@@ -40,10 +40,11 @@ impl Failure {
             ErrorKind::Refused if let Some(why) = details["explanation"].as_str() => {
                 format!("{error}: {why:.MAX_QUOTED_CHARS$}")
             }
-            ErrorKind::Refused
-            | ErrorKind::Empty
-            | ErrorKind::MalformedCall
-            | ErrorKind::ContextFull => error.to_string(),
+            ErrorKind::Refused | ErrorKind::Empty | ErrorKind::MalformedCall => error.to_string(),
+            // Under these statuses the limit is the account's, and not the model's.
+            ErrorKind::ContextFull if !matches!(response.real_status(), 413 | 429) => {
+                error.to_string()
+            }
             _ => {
                 return Self::Provider(match response.status.as_u16() {
                     200..300 => error.to_string(),

@@ -12,6 +12,6 @@ mod retry;
 pub use self::{
     agent::Agent,
     failure::Failure,
-    model::{DEFAULT_MAX_TURNS, Model, ModelFlags},
+    model::{Model, ModelFlags},
     provider::key_variables,
 };

@@ -2,15 +2,15 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::value_parser;
-use reasoning_toolkit::{Conversation, Format, Run};
+use reasoning_toolkit::{Conversation, Format, Run, Toolset};
 use serde_json::Value;
 
 use super::{endpoint, http::Http, provider::Provider};
 
 /// That of a `Conversation`.
-pub const DEFAULT_MAX_TURNS: u16 = 32;
+const DEFAULT_MAX_TURNS: u16 = 32;
 /// Anthropic's API takes no request without a limit.
 const ANTHROPIC_MAX_TOKENS: u64 = 8192;
 
@@ -42,6 +42,7 @@ pub struct ModelFlags {
 pub struct Model {
     pub(super) flags: ModelFlags,
     pub(super) http: Http,
+    limit_key: &'static str,
     pub timeout: Duration,
 }
 
@@ -60,7 +61,23 @@ impl ModelFlags {
             Http::new(url, headers, self.request_timeout.map(seconds))
         };
         let http = http().with_context(|| format!("cannot use {}:{name}", provider.name))?;
-        Ok(Model { flags: self.clone(), http, timeout: seconds(self.timeout) })
+        Ok(Model {
+            flags: self.clone(),
+            http,
+            limit_key: endpoint::limit_key(provider)?,
+            timeout: seconds(self.timeout),
+        })
+    }
+
+    /// Fails if the provider would refuse these `tools`, or answer as if there were none.
+    pub fn check_takes(&self, tools: &Toolset) -> Result<()> {
+        let (provider, _) = self.model;
+        ensure!(
+            provider.takes_tools() || tools.definitions(provider.format)?.is_empty(),
+            "`{}` takes no tools; use another provider for this agent",
+            provider.name
+        );
+        Ok(())
     }
 
     pub fn conversation(&self, run: &Run, system: Option<&str>) -> Conversation {
@@ -75,20 +92,18 @@ impl ModelFlags {
         let (provider, _) = self.model;
         self.max_tokens.or((provider.format == Format::Anthropic).then_some(ANTHROPIC_MAX_TOKENS))
     }
+}
 
+impl Model {
     /// Adds what a conversation leaves to its host: the model, and its settings.
     pub(super) fn complete(&self, mut request: Value) -> Value {
-        let (provider, name) = &self.model;
-        let (section, limit) = match provider.format {
-            Format::Gemini => (Some("generationConfig"), "maxOutputTokens"),
-            Format::OpenAiResponses => (None, "max_output_tokens"),
-            _ => (None, "max_tokens"),
-        };
+        let (provider, name) = &self.flags.model;
+        let section = (provider.format == Format::Gemini).then_some("generationConfig");
         let settings = [
             // Gemini has the model in its URL.
             ("model", section.is_none().then(|| name.as_str().into())),
-            (limit, self.max_tokens().map(Value::from)),
-            ("temperature", self.temperature.map(Value::from)),
+            (self.limit_key, self.flags.max_tokens().map(Value::from)),
+            ("temperature", self.flags.temperature.map(Value::from)),
         ];
         for (key, value) in settings {
             match (section, value) {

@@ -88,6 +88,10 @@ impl Provider {
         )
     }
 
+    pub fn takes_tools(&self) -> bool {
+        !["hyperbolic", "mira"].contains(&self.name)
+    }
+
     pub fn needs_key(&self) -> bool {
         !self.base_url.starts_with("http://localhost")
     }

@@ -62,7 +62,7 @@ impl Response {
     }
 
     /// OpenRouter sends an error that comes during generation under 200, with its status in the body.
-    fn real_status(&self) -> u64 {
+    pub fn real_status(&self) -> u64 {
         if !self.status.is_success() {
             return self.status.as_u16().into();
         }

@@ -20,6 +20,8 @@ pub struct Attempt<'a> {
     pub setup: &'a Setup,
     pub task: &'a Task,
     pub trial: u64,
+    /// Why the task cannot be scored, whatever the model does.
+    pub flaw: Option<&'a str>,
 }
 
 impl Attempt<'_> {
@@ -49,6 +51,9 @@ impl Attempt<'_> {
         model: &Model,
         progress: &ProgressBar,
     ) -> Result<Vec<String>> {
+        if let Some(flaw) = self.flaw {
+            bail!("{flaw}");
+        }
         // A run's own memory may drop events.
         let (sender, events) = mpsc::channel();
         run.add_sink(move |event: &Event| drop(sender.send(event.clone())));

@@ -1,8 +1,7 @@
 //! The commands of a suite that score runs.
 
 use std::{
-    cell::RefCell,
-    collections::BTreeMap,
+    cell::OnceCell,
     io::{BufWriter, Seek},
     path::Path,
     process::{ExitStatus, Stdio},
@@ -22,17 +21,19 @@ use crate::{
 
 const MAX_REASON_CHARS: usize = 400;
 const MAX_OUTPUT_MEBIBYTES: u64 = 16;
+/// Python, Node and Ruby crash with this status.
+const CRASH_STATUS: i32 = 1;
 const SHELL: [&str; 2] = if cfg!(windows) { ["cmd", "/C"] } else { ["sh", "-c"] };
 
 pub struct Checks {
     redact: RedactFlag,
-    /// Whether each command has passed a run, for those whose failure a crash can imitate.
-    has_passed: RefCell<BTreeMap<String, bool>>,
+    /// The first command that may have crashed, and may as well have failed its run.
+    unclear: OnceCell<String>,
 }
 
 impl Checks {
     pub fn new(redact: RedactFlag) -> Self {
-        Self { redact, has_passed: RefCell::default() }
+        Self { redact, unclear: OnceCell::new() }
     }
 
     /// Why the `run` fails the check, if it does. An error means that the check could not tell.
@@ -57,22 +58,22 @@ impl Checks {
         if !status.success() && status.code() != Some(check.fails_with()) {
             bail!("the check broke down ({status}){said}");
         }
-        if check.fails_with() == 1 {
-            let command = check.command().as_slice().join(" ");
-            *self.has_passed.borrow_mut().entry(command).or_default() |= status.success();
+        if status.code() == Some(CRASH_STATUS) && !stderr.trim().is_empty() {
+            self.unclear.get_or_init(|| check.command().as_slice().join(" "));
+            bail!("the check may have crashed{said}");
         }
         Ok((!status.success()).then(|| format!("the check failed{said}")))
     }
 
-    pub fn warn_of_those_that_never_passed(&self) {
-        for (command, _) in self.has_passed.borrow().iter().filter(|(_, passed)| !**passed) {
-            let message = format!(
-                "the check `{}` has passed no run. A script that crashes exits with 1 too: if this \
-                 one does, mend it, give it `fails_with`, and use a new log",
-                terminal::visible_line(command)
-            );
-            terminal::report("warning", message);
-        }
+    /// Going on could leave out just the runs that failed, and so flatter every setup.
+    pub fn ensure_all_were_clear(&self) -> Result<()> {
+        let Some(command) = self.unclear.get() else { return Ok(()) };
+        bail!(
+            "the check `{}` wrote to stderr and exited with 1, as a crash does. If it crashed, mend \
+             it. If it meant to fail the run, have it write to stdout alone, or exit with another \
+             status and name that in `fails_with`",
+            terminal::visible_line(command)
+        )
     }
 }
 

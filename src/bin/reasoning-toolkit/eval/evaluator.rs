@@ -56,14 +56,14 @@ pub struct SuiteFlags {
 pub struct Count {
     /// The runs that have no score yet.
     pub left: usize,
-    /// Those that have one, but were sent other requests than a new run would be.
+    /// Those that have one, but from another release, whose requests may differ.
     pub outdated: usize,
 }
 
 pub struct Evaluator<'a> {
     pub suite: Suite,
     flags: &'a SuiteFlags,
-    tools: SuiteTools,
+    pub tools: SuiteTools,
     history: History,
     checks: Checks,
     _lock: Option<LogLock>,
@@ -121,6 +121,7 @@ impl<'a> Evaluator<'a> {
                 setup,
                 task,
                 trial,
+                flaw: self.tools.flaw_of(&task.id),
             })
         }))
     }
@@ -131,12 +132,10 @@ impl<'a> Evaluator<'a> {
             return Ok(());
         }
         // Checks and servers have process groups of their own, which Ctrl-C does not reach.
-        let finished = tokio::select! {
+        tokio::select! {
             finished = self.make_runs(setups, tasks, left) => finished,
             stopped = interrupted() => stopped.and(Err(anyhow!("interrupted"))),
-        };
-        self.checks.warn_of_those_that_never_passed();
-        finished
+        }
     }
 
     async fn make_runs(&self, setups: &[&Setup], tasks: &[&Task], left: usize) -> Result<()> {
@@ -171,6 +170,11 @@ impl<'a> Evaluator<'a> {
             let mut outcomes = outcomes.buffer_unordered(self.flags.jobs.into());
             while let Some(outcome) = outcomes.next().await {
                 progress.inc(1);
+                self.checks.ensure_all_were_clear()?;
+                // It has asked the server nothing.
+                if self.tools.flaw_of(outcome.task()).is_some() {
+                    continue;
+                }
                 unscored_in_a_row =
                     if outcome.score().is_some() || were_tried { 0 } else { unscored_in_a_row + 1 };
                 if unscored_in_a_row == MAX_UNSCORED_IN_A_ROW {

@@ -29,7 +29,7 @@ struct Runs {
 pub struct Trials {
     pub scored: HashSet<u64>,
     pub unscored: HashSet<u64>,
-    /// The scored ones that were sent other requests than a new run would be.
+    /// The scored ones that another release made, whose requests may differ.
     pub outdated: HashSet<u64>,
 }
 
@@ -69,7 +69,7 @@ impl History {
             trials.scored.extend(outcome.trial());
             match setup.fingerprints.fit(task, outcome.fingerprint().unwrap_or_default()) {
                 Fit::Same => {}
-                Fit::OtherRequests => trials.outdated.extend(outcome.trial()),
+                Fit::Outdated => trials.outdated.extend(outcome.trial()),
                 Fit::Changed => bail!(
                     "the suite, the setup or the model has changed since the log's runs of task \
                      {:?} under `{}`; use a new log, or give the setup a new name",

@@ -10,19 +10,19 @@ mod process;
 mod report;
 mod server;
 mod setup;
-mod stored;
 mod tools;
 
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use reasoning_toolkit::Config;
+use reasoning_toolkit::{Config, internal};
 
 use self::report::{DryRun, Report};
 pub use self::{
     evaluator::{Evaluator, SuiteFlags, compare},
     report::Origin,
     setup::{Setup, no_toolkit},
+    tools::SuiteTools,
 };
 use crate::{
     baselines::{CONTROL, NONE},
@@ -112,7 +112,7 @@ pub async fn main(args: Args, config: Config) -> Result<()> {
 
 impl Args {
     fn configs(&self, toolkit: Config) -> Result<Vec<(&str, Config)>> {
-        let control = self.control.then(|| (CONTROL, toolkit.clone().into_control()));
+        let control = self.control.then(|| (CONTROL, internal::into_control(toolkit.clone())));
         let mut configs = vec![(NONE, no_toolkit()), (TOOLKIT, toolkit)];
         configs.extend(control);
         for (name, path) in &self.setup {

@@ -77,7 +77,7 @@ fn write_outdated(f: &mut Formatter<'_>, runs: usize) -> fmt::Result {
     }
     write!(
         f,
-        "\nwarning: another release made {runs} of the log's runs, and sent the model other \
-         requests than this one does; use a new log to measure this release alone"
+        "\nwarning: another release made {runs} of the log's runs, and its requests may differ \
+         from this one's; use a new log to measure this release alone"
     )
 }

@@ -3,10 +3,10 @@
 use std::collections::{BTreeSet, HashMap};
 
 use anyhow::Result;
-use reasoning_toolkit::{Config, Guards, Tool, Toolset, ToolsetBuilder, Warning};
+use reasoning_toolkit::{Config, Guards, Tool, Toolset, ToolsetBuilder, Warning, internal};
 use serde_json::{Value, json};
 
-use super::{fingerprint::Fingerprinter, stored, tools::SuiteTools};
+use super::{fingerprint::Fingerprinter, tools::SuiteTools};
 use crate::{
     baselines::NONE,
     client::ModelFlags,
@@ -37,7 +37,7 @@ impl Setup {
         suite_tools: &SuiteTools,
         model: &ModelFlags,
     ) -> Result<Self> {
-        let config = config.without_host_tools();
+        let config = internal::without_host_tools(config);
         let mut builder = config.clone().into_builder()?.on_sink_error(warn_of_lost_events);
         // An agent without the toolkit has none of its guards either.
         if name == NONE {
@@ -49,7 +49,7 @@ impl Setup {
             .map(|tool| tool.name.as_str())
             .filter(|name| mentions.contains(name))
             .collect();
-        let build = |task| {
+        let build = |task| -> Result<_> {
             let tools = suite_tools.of_task(task);
             // A guard or an example may name a tool that only other tasks have.
             let elsewhere = own_names
@@ -57,7 +57,9 @@ impl Setup {
                 .copied()
                 .filter(|name| tools.iter().all(|tool| tool.name() != *name));
             let builder = builder.clone().host_tools(elsewhere);
-            tools.into_iter().fold(builder, ToolsetBuilder::tool).build()
+            let tools = tools.into_iter().fold(builder, ToolsetBuilder::tool).build()?;
+            model.check_takes(&tools)?;
+            Ok(tools)
         };
         let tools = build(None)?;
         let with_tools = suite.tasks.iter().filter(|task| !task.tools.is_empty());
@@ -76,14 +78,15 @@ impl Setup {
         let mut chat = model.conversation(&tools.start_run(), suite.agent.system.as_deref());
         chat.say("?");
         let first_request = chat.request()?;
-        let stored = stored::prefixes(model, &suite.agent, &tools, &config);
         let shared = suite_tools.of_task(None);
         let shared: Vec<_> =
             shared.iter().map(|tool| (tool.name(), tool.description(), tool.schema())).collect();
-        let mut settings = json!(config);
-        settings.sort_all_objects();
-        let choices = json!([model.identity(), suite.agent, shared, settings]);
-        let fingerprints = Fingerprinter::new(&choices, &first_request, &stored);
+        let choices = |settings: &Value| json!([model.identity(), suite.agent, shared, settings]);
+        // A cue does not show in the first request.
+        let cues = internal::cues(&tools);
+        let wording =
+            if cues.is_empty() { first_request.clone() } else { json!([first_request, cues]) };
+        let fingerprints = Fingerprinter::new(json!(config), choices, suite_tools, &wording);
         Ok(Self { name: name.into(), first_request, tools, tools_by_task, warnings, fingerprints })
     }
 

@@ -1,7 +1,7 @@
 //! The suite's tools, as the agent calls them.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     sync::{
         Arc, Mutex, PoisonError,
         atomic::{AtomicBool, Ordering},
@@ -12,7 +12,10 @@ use anyhow::Result;
 use reasoning_toolkit::{CallContext, Reply, Tool, Toolset, async_trait, schemars::Schema};
 
 use super::server::Server;
-use crate::suite::{Arguments, Suite, Task, ToolSpec};
+use crate::{
+    suite::{Arguments, Suite, Task, ToolSpec},
+    terminal,
+};
 
 #[derive(Clone)]
 pub struct SuiteTool {
@@ -31,8 +34,14 @@ pub struct Workbench {
     pub breakdown: Mutex<Option<String>>,
 }
 
-/// The tools that all tasks share: the suite's own, then those of its servers.
-pub struct SuiteTools(Vec<SuiteTool>);
+pub struct SuiteTools {
+    /// Those that all tasks have: the suite's own, then those of its servers.
+    shared: Vec<SuiteTool>,
+    /// The parameters of every tool, by its name. Tasks can each define a name in their own way.
+    parameters: BTreeMap<String, BTreeSet<BTreeSet<String>>>,
+    /// Why a task does not fit its tools, by its id.
+    flaws: BTreeMap<String, String>,
+}
 
 impl SuiteTools {
     /// Fails if the suite cannot work with them.
@@ -52,7 +61,8 @@ impl SuiteTools {
             server.stop().await;
         }
 
-        let shared = Self(checked(suite, placed)?);
+        let shared = checked(suite, placed)?;
+        let mut all = Self { shared, parameters: BTreeMap::new(), flaws: BTreeMap::new() };
         for (position, task) in suite.tasks.iter().enumerate() {
             let own = task.tools.iter().cloned().map(|spec| {
                 (
@@ -61,20 +71,48 @@ impl SuiteTools {
                 )
             });
             checked(suite, own.collect())?;
-            let tools = shared.of_task(Some(task));
-            suite.review_calls(
-                position,
-                &tools.iter().map(|tool| &*tool.spec).collect::<Vec<_>>(),
-            )?;
+            let tools = all.of_task(Some(task));
+            let specs: Vec<_> = tools.iter().map(|tool| &*tool.spec).collect();
+            if let Some(flaw) = suite.review_calls(position, &specs)? {
+                terminal::report("warning", format_args!("{flaw}; the task is not run"));
+                all.flaws.insert(task.id.clone(), flaw);
+            }
+            for spec in specs {
+                all.parameters.entry(spec.name.clone()).or_default().insert(spec.parameter_names());
+            }
         }
-        Ok(shared)
+        Ok(all)
+    }
+
+    /// Why no run of the task with this `id` can be scored.
+    pub fn flaw_of(&self, id: &str) -> Option<&str> {
+        self.flaws.get(id).map(String::as_str)
+    }
+
+    /// Whether `tool` can require `lookup` only with `same`, as they have no argument to compare.
+    pub fn need_same(&self, tool: &str, lookup: &str) -> bool {
+        self.parameters_of(lookup).any(|theirs| {
+            !theirs.is_empty() && self.parameters_of(tool).any(|own| own.is_disjoint(theirs))
+        })
+    }
+
+    /// Whether `tool` has this parameter in every task.
+    pub fn always_takes(&self, tool: &str, parameter: &str) -> bool {
+        self.parameters_of(tool).all(|names| names.contains(parameter))
+    }
+
+    fn parameters_of(&self, tool: &str) -> impl Iterator<Item = &BTreeSet<String>> {
+        self.parameters.get(tool).into_iter().flatten()
     }
 
     /// A task's own tool takes the place of a shared one with its name.
     pub fn of_task(&self, task: Option<&Task>) -> Vec<SuiteTool> {
         let own = task.map_or(&[][..], |task| &task.tools);
-        let shared =
-            self.0.iter().filter(|tool| own.iter().all(|spec| spec.name != tool.name())).cloned();
+        let shared = self
+            .shared
+            .iter()
+            .filter(|tool| own.iter().all(|spec| spec.name != tool.name()))
+            .cloned();
         shared.chain(own.iter().cloned().map(|spec| SuiteTool { spec, server: None })).collect()
     }
 }

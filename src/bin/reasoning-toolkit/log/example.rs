@@ -3,7 +3,9 @@
 use std::{ops::RangeInclusive, path::PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use reasoning_toolkit::{Config, Event, EventKind, Example, Toolset, compare::Scoreboard};
+use reasoning_toolkit::{
+    Config, Event, EventKind, Example, Toolset, compare::Scoreboard, internal::starts_a_run,
+};
 
 use super::{shorten::shorten, source::Source};
 use crate::{redact::RedactFlag, size, terminal};
@@ -80,7 +82,7 @@ fn read_run(args: &Args) -> Result<Vec<Event>> {
         if event.run_id() != args.run {
             return Ok(());
         }
-        if runs.starts_a_run(&event) {
+        if starts_a_run(&runs, &event) {
             uses += 1;
             events.clear();
         }

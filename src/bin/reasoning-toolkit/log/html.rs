@@ -6,7 +6,10 @@ use std::{
 };
 
 use anyhow::Result;
-use reasoning_toolkit::compare::{Comparison, Scoreboard, Summary};
+use reasoning_toolkit::{
+    compare::{Comparison, Scoreboard, Summary},
+    internal::starts_a_run,
+};
 use serde::Serialize;
 use serde_json::json;
 
@@ -51,7 +54,7 @@ pub fn main(args: &Args) -> Result<()> {
     stdout.write_all(top.as_bytes())?;
     let tally = source.read_events(|event| {
         let mut line = json!(event);
-        if scoreboard.starts_a_run(&event) {
+        if starts_a_run(&scoreboard, &event) {
             line["starts_run"] = true.into();
         }
         scoreboard.add(&event);

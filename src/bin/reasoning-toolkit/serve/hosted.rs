@@ -4,6 +4,7 @@ use std::{collections::HashSet, sync::Arc};
 
 use reasoning_toolkit::{
     Call, Config, ReasoningOptions, Tool, Toolset, create_reasoning_tools, create_think_tool,
+    internal::is_guarded,
 };
 use serde_json::Value;
 
@@ -31,7 +32,7 @@ pub fn has_guarded(listed: &[Value], operators: &Toolset) -> bool {
         tool["name"]
             .as_str()
             .or(tool["type"].as_str())
-            .is_some_and(|name| operators.is_guarded(name))
+            .is_some_and(|name| is_guarded(operators, name))
     })
 }
 
@@ -114,7 +115,7 @@ impl Hosted {
 
     /// A name that nobody declared is the model's text, which a log without text must not hold.
     pub fn fit_to_log<'a>(&self, call: Call<'a>) -> Call<'a> {
-        if self.clients_names.contains(call.name()) || self.tools.is_guarded(call.name()) {
+        if self.clients_names.contains(call.name()) || is_guarded(&self.tools, call.name()) {
             return call;
         }
         let unnamed = Call::new("unknown", call.arguments());
@@ -129,7 +130,8 @@ fn invalid(error: reasoning_toolkit::Error) -> ApiError {
 /// A checkpoint cannot hold back a built-in tool such as `shell`, and must not seem to.
 fn refuse_guarded_built_ins(tools: &[Value], toolset: &Toolset) -> Result<()> {
     let built_ins = tools.iter().filter(|tool| !is_hosted(tool) && tool["name"].is_null());
-    match built_ins.filter_map(|tool| tool["type"].as_str()).find(|kind| toolset.is_guarded(kind)) {
+    match built_ins.filter_map(|tool| tool["type"].as_str()).find(|kind| is_guarded(toolset, kind))
+    {
         None => Ok(()),
         Some(kind) => Err(ApiError::invalid(
             "tools",

@@ -1,7 +1,7 @@
 //! Relays one upstream turn: answers the calls that are the gateway's, and passes on the rest.
 
 use futures_util::{Stream, TryStreamExt};
-use reasoning_toolkit::{Call, EventKind, Reply, Run, Signal};
+use reasoning_toolkit::{Call, EventKind, Reply, Run, Signal, internal::reasoning_tool};
 use serde_json::Value;
 
 use super::{
@@ -148,7 +148,7 @@ impl Turn<'_> {
     }
 
     async fn reason(&self, call: Call<'_>, calls_made: &mut u64) -> Option<Reply> {
-        if !choice::allows(self.choice, self.hosted.tools.reasoning_tool(call.name())?.name()) {
+        if !choice::allows(self.choice, reasoning_tool(&self.hosted.tools, call.name())?.name()) {
             return Some(Reply::error("Not run. This tool is not allowed here."));
         }
         if self.calls_left.is_some_and(|left| *calls_made >= left) {

@@ -26,7 +26,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::{
     check::Check, made_call::MadeCall, pattern::Arguments, server::ServerSpec, task::Task,
-    texts::Texts, tool::ToolSpec,
+    texts::Texts, times::is_named_as_lookup, tool::ToolSpec,
 };
 
 pub struct Suite {

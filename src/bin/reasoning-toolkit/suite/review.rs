@@ -7,7 +7,6 @@ use reasoning_toolkit::internal::{Fit, misfit_of_arguments};
 use serde_json::Value;
 
 use super::{Suite, Task, Texts, ToolSpec, pattern::Arguments};
-use crate::terminal;
 
 impl Suite {
     pub fn error_at(&self, path: &str, message: impl ToString) -> anyhow::Error {
@@ -60,31 +59,41 @@ impl Suite {
     }
 
     /// Checks the task at `position` against its `tools`. A misspelt name under `never` would always pass.
-    pub fn review_calls(&self, position: usize, tools: &[&ToolSpec]) -> Result<()> {
+    ///
+    /// So would a value that does not fit its tool. Stored suites have those, and must open, so the
+    /// first one is given back as the reason why this task alone cannot be scored.
+    pub fn review_calls(&self, position: usize, tools: &[&ToolSpec]) -> Result<Option<String>> {
         let task = &self.tasks[position];
         let none = Arguments::new();
         let mut calls = Vec::new();
         for (index, mock) in task.results.iter().enumerate() {
-            calls.push((format!("results/{index}"), &mock.tool, &mock.arguments));
+            // A call that does not fit gets an error in any case.
+            let must_fit = mock.error.is_none();
+            calls.push((format!("results/{index}"), &mock.tool, &mock.arguments, must_fit));
         }
         for (list, patterns) in [("calls", &task.expect.calls), ("never", &task.expect.never)] {
             for (index, pattern) in patterns.iter().enumerate() {
                 let place = format!("expect/{list}/{index}");
                 calls.extend(
-                    pattern.after().iter().map(|name| (format!("{place}/after"), name, &none)),
+                    pattern
+                        .after()
+                        .iter()
+                        .map(|name| (format!("{place}/after"), name, &none, false)),
                 );
-                calls.push((place, &pattern.tool, &pattern.arguments));
+                calls.push((place, &pattern.tool, &pattern.arguments, true));
             }
         }
-        for (place, name, arguments) in calls {
+        let mut flaw = None;
+        for (place, name, arguments, must_fit) in calls {
             let tool = find_tool(tools, name, arguments)
                 .map_err(|problem| self.task_error(position, &place, &problem))?;
-            if let Some(problem) = misfit_of_arguments(&tool.parameters, arguments, Fit::Part) {
+            let misfit = misfit_of_arguments(&tool.parameters, arguments, Fit::Part);
+            if let Some(problem) = misfit.filter(|_| must_fit) {
                 let problem = format!("no call that fits `{name}` has these values, as {problem}");
-                terminal::report("warning", self.task_error(position, &place, &problem));
+                flaw.get_or_insert(self.task_error(position, &place, &problem).to_string());
             }
         }
-        Ok(())
+        Ok(flaw)
     }
 
     fn task_error(&self, position: usize, place: &str, problem: &str) -> anyhow::Error {

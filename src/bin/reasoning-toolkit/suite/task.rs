@@ -9,6 +9,7 @@ use super::{
     check::Check,
     expect::Expect,
     mock::Mock,
+    pattern::Arguments,
     texts::Texts,
     tool::{ToolSpec, read_tools},
 };
@@ -39,6 +40,13 @@ impl Task {
     /// Its id and its first message.
     pub fn identity(&self) -> (&str, &str) {
         (&self.id, self.first_message())
+    }
+
+    /// The arguments with which it expects `tool` to be called, or has a result for it.
+    pub fn arguments_for(&self, tool: &str) -> impl Iterator<Item = &Arguments> {
+        let expected = self.expect.calls.iter().map(|call| (&call.tool, &call.arguments));
+        let mocked = self.results.iter().map(|mock| (&mock.tool, &mock.arguments));
+        expected.chain(mocked).filter(move |(name, _)| *name == tool).map(|(_, given)| given)
     }
 
     pub fn first_message(&self) -> &str {

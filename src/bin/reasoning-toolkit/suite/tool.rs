@@ -1,6 +1,6 @@
 //! A suite's tools, in its own form or as a provider takes them.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use reasoning_toolkit::internal::{Fit, misfit_of_arguments};
 use serde::{Deserialize, Deserializer, Serialize};
@@ -26,6 +26,11 @@ pub struct ToolSpec {
 }
 
 impl ToolSpec {
+    pub fn parameter_names(&self) -> BTreeSet<String> {
+        let properties = self.parameters.get("properties").and_then(Value::as_object);
+        properties.into_iter().flat_map(Arguments::keys).cloned().collect()
+    }
+
     /// Why a real tool would refuse these `arguments`.
     pub fn misfit(&self, arguments: &Arguments) -> Option<String> {
         misfit_of_arguments(&self.parameters, arguments, Fit::Call)

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use anyhow::{Result, ensure};
-use reasoning_toolkit::{Config, Examples, ReasoningOptions, ThinkWhen};
+use reasoning_toolkit::{Config, Examples, ReasoningOptions, ThinkWhen, internal::into_control};
 use serde_json::json;
 
 use super::{order::Order, pick::Pick};
@@ -27,6 +27,8 @@ type Switch = (&'static str, fn(ReasoningOptions) -> ReasoningOptions);
 const ANALYZE: [Switch; 2] =
     [("think", |options| options.analyze(false)), ("analyze", |options| options.analyze(true))];
 const GUIDED: &str = "guided";
+const ORDER: &str = "order";
+const PICKED: &str = "picked";
 const TURNS: &str = "turns";
 const FORMS: [Switch; 2] = [
     ("prose", |options| options.few_shot_as_turns(false)),
@@ -57,7 +59,7 @@ pub fn all(
         if is_all_text && words.contains(&TURNS) {
             continue;
         }
-        let setup = match evaluator.setup(&words.join("-"), config.clone()) {
+        let setup = match setup_of(&words, &config, evaluator) {
             // The provider may be unable to express a tool in a schema.
             Err(_) if words.contains(&GUIDED) => continue,
             setup => setup?,
@@ -78,13 +80,26 @@ pub fn all(
     Ok(candidates)
 }
 
+/// An order and picked examples are our own work, which another release may do differently. Where
+/// the log has other ones under this name, the setup takes a number, and the log carries on.
+fn setup_of(words: &[&str], config: &Config, evaluator: &Evaluator<'_>) -> Result<Setup> {
+    let (name, tasks) = (words.join("-"), Vec::from_iter(&evaluator.suite.tasks));
+    let is_our_work = words.contains(&ORDER) || words.contains(&PICKED);
+    let (mut setup, mut number) = (evaluator.setup(&name, config.clone())?, 1);
+    while is_our_work && evaluator.count(&[&setup], &tasks).is_err() {
+        number += 1;
+        setup.name = format!("{name}-{number}");
+    }
+    Ok(setup)
+}
+
 fn combinations(base: &Config, picked: &[Pick], flags: &ToolkitFlags) -> Vec<Named> {
     let mut sources = vec![(Vec::new(), base.clone())];
     if !picked.is_empty() {
         let picked: Examples = picked.iter().map(|pick| pick.example.clone()).collect();
         let examples = own_examples(base).unwrap_or_default().and(picked);
         let config = base.clone().map_options(|options| options.few_shot_examples(examples));
-        sources.push((vec!["picked"], config));
+        sources.push((vec![PICKED], config));
     }
     let analyze = if flags.no_analyze { &ANALYZE[..1] } else { &ANALYZE };
     let forms = if flags.few_shot_as_turns { &FORMS[1..] } else { &FORMS };
@@ -93,7 +108,7 @@ fn combinations(base: &Config, picked: &[Pick], flags: &ToolkitFlags) -> Vec<Nam
     // Our own example teaches nothing once its thoughts are gone.
     let controls = sources.into_iter().filter_map(|(words, config)| {
         let has_examples = own_examples(&config).is_some();
-        let config = config.map_options(|options| options.think(true)).into_control();
+        let config = into_control(config.map_options(|options| options.think(true)));
         let words = [&words[..], &["control"]].concat();
         if has_examples {
             return Some(vary(&[(words, config)], forms));
@@ -108,7 +123,7 @@ fn combinations(base: &Config, picked: &[Pick], flags: &ToolkitFlags) -> Vec<Nam
 fn in_order(base: &Config, order: &Order<'_>) -> [Named; 2] {
     let keys = json!(base);
     let has_prompt = own_examples(base).is_some() || !keys["rules"].is_null();
-    let mut plain = base.clone().into_control().map_options(|options| {
+    let mut plain = into_control(base.clone()).map_options(|options| {
         options
             .prompt_without_tools(has_prompt)
             .add_few_shot(!has_prompt || own_examples(base).is_some())
@@ -119,7 +134,7 @@ fn in_order(base: &Config, order: &Order<'_>) -> [Named; 2] {
     let plain = plain.map_guards(|guards| guards.offer_when_ready(true));
     let with_thought =
         plain.clone().map_options(|options| options.think_after(order.last_lookups()));
-    [(vec!["order"], plain), (vec!["order", "thought"], with_thought)]
+    [(vec![ORDER], plain), (vec![ORDER, "thought"], with_thought)]
 }
 
 /// Guided steps, with the order if there is one.
@@ -130,7 +145,7 @@ fn guided(base: &Config, order: Option<&Order<'_>>) -> Named {
     if json!(base)["guards"]["require"].is_null() {
         config = config.map_guards(|guards| order.add_to(guards));
     }
-    (vec!["order", GUIDED], config)
+    (vec![ORDER, GUIDED], config)
 }
 
 /// Each of the `configs` under each of the `switches`.

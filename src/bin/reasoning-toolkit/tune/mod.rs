@@ -11,7 +11,10 @@ mod split;
 use std::{cmp::Reverse, collections::BTreeSet, path::PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use reasoning_toolkit::compare::{Pair, Summary, Verdict};
+use reasoning_toolkit::{
+    compare::{Pair, Summary, Verdict},
+    internal::{self, settle_unscored},
+};
 
 use self::{
     candidates::Candidate,
@@ -62,7 +65,7 @@ pub struct Args {
 pub async fn main(args: Args, toolkit: &ToolkitFlags) -> Result<()> {
     let config = toolkit.config()?;
     let given = [&args.flags.suite].into_iter().chain(&args.flags.log.log).chain(&args.from);
-    let inputs: Vec<_> = given.chain(&toolkit.examples).chain(config.files()).collect();
+    let inputs: Vec<_> = given.chain(&toolkit.examples).chain(internal::files(&config)).collect();
     let out = Out::new(&args.out, &inputs)?;
     let evaluator = Evaluator::open(&args.flags).await?;
     let mut split = Split::new(&evaluator.suite, &config.options().examples(), args.seed)?;
@@ -74,7 +77,7 @@ pub async fn main(args: Args, toolkit: &ToolkitFlags) -> Result<()> {
         let given_away = Known::new(picked.iter().map(Pick::identity));
         split.leave_out(|task| given_away.has(task.identity()));
     }
-    let order = Order::of(&split.to_choose_on);
+    let order = Order::of(&split.to_choose_on, &evaluator.tools);
     let candidates = candidates::all(&config, &picked, order.as_ref(), toolkit, &evaluator)?;
     candidates.iter().try_for_each(|one| out.text(&one.config).map(drop))?;
     let warnings: BTreeSet<_> = candidates.iter().flat_map(|one| &one.setup.warnings).collect();
@@ -103,7 +106,7 @@ pub async fn main(args: Args, toolkit: &ToolkitFlags) -> Result<()> {
         .and_then(Pair::difference)
         .context("no held-out task could be scored")?;
     // A gain must hold however the runs without a score would have ended.
-    let at_worst = compare(&scoreboard.settle_unscored(|setup| Some(setup == NONE)), &setups)?;
+    let at_worst = compare(&settle_unscored(&scoreboard, |setup| Some(setup == NONE)), &setups)?;
     let is_better = at_worst.pairs().iter().all(|pair| pair.verdict() == Verdict::Better);
     if is_better {
         out.write(&winner.config)?;
@@ -134,7 +137,7 @@ async fn choose<'a>(
         evaluator.run(&setups, tasks).await?;
         let scoreboard = evaluator.scoreboard(&setups, tasks);
         let (comparison, at_worst) =
-            (scoreboard.compare(), scoreboard.settle_unscored(|_| Some(false)).compare());
+            (scoreboard.compare(), settle_unscored(&scoreboard, |_| Some(false)).compare());
         ensure!(
             comparison.setups().iter().map(Summary::runs).any(|runs| runs > 0),
             "no run could be scored"

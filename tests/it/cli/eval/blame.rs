@@ -107,8 +107,8 @@ fn time_spent_on_many_turns_is_the_models_and_a_request_that_hangs_is_not() {
 }
 
 #[test]
-fn a_server_that_drops_part_of_the_prompt_gets_a_warning() {
-    let warns = |system_words: usize, result_words: usize, counts: [u64; 2]| {
+fn a_run_whose_server_drops_part_of_the_prompt_has_no_score() {
+    let is_unscored = |system_words: usize, result_words: usize, counts: [u64; 2]| {
         let mut suite = refunds(1);
         suite["system"] = "word ".repeat(system_words).into();
         suite["tasks"][0]["results"][0]["result"] = "word ".repeat(result_words).into();
@@ -124,9 +124,23 @@ fn a_server_that_drops_part_of_the_prompt_gets_a_warning() {
                 json!({ "id": "c", "model": "m", "usage": usage, "choices": [choice] }),
             )
         });
-        Project::new(&suite).eval(&model, &["--only", "none"]).stderr.contains("dropped part")
+        let Finished { stderr, .. } = Project::new(&suite).eval(&model, &["--only", "none"]);
+        stderr.contains("not scored") && stderr.contains("dropped part")
     };
-    assert!(!warns(3000, 500, [3500, 4090]));
-    assert!(warns(3000, 1000, [3500, 4096]));
-    assert!(warns(5000, 1, [4096, 4096]));
+    assert!(!is_unscored(3000, 500, [3500, 4090]));
+    assert!(is_unscored(3000, 1000, [3500, 4096]));
+    assert!(is_unscored(5000, 1, [4096, 4096]));
+}
+
+#[test]
+fn a_request_that_is_too_large_for_the_account_is_sent_once_and_has_no_score() {
+    let message = "Request too large for model `m` on tokens per minute (TPM): Limit 6000";
+    let body = json!({ "error": { "code": "rate_limit_exceeded", "message": message } });
+    for status in [413, 429] {
+        let model =
+            Model::playing([Move::Raw(status, vec![("retry-after", "0".into())], body.clone())]);
+        let failure = Project::new(&refunds(1)).eval(&model, &["--only", "none"]).failure();
+        assert_has(failure, &["not scored", "Request too large"]);
+        assert_eq!(model.requests().len(), 1);
+    }
 }

@@ -84,7 +84,7 @@ fn more_can_be_added_to_a_log_but_a_change_is_noticed() {
 }
 
 #[test]
-fn a_log_of_0_1_1_carries_on_while_the_model_would_see_the_same() {
+fn a_log_of_0_1_1_carries_on() {
     let (project, model) = (Project(Folder::new()), needs_to_think());
     let fixture =
         std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/eval_0_1_1");
@@ -102,12 +102,6 @@ fn a_log_of_0_1_1_carries_on_while_the_model_would_see_the_same() {
         assert_ne!(report["outdated_runs"], 0);
     }
     assert!(model.requests().is_empty());
-
-    let config = std::fs::read_to_string(fixture.join("every-option.json")).unwrap();
-    for (old, new) in [("Pay", "Give"), (r#""max_steps": 9"#, r#""max_steps": 8"#)] {
-        project.0.write("every-option.json", config.replace(old, new));
-        assert_has(project.eval(&model, &every).failure(), &["has changed"]);
-    }
 }
 
 /// A project with this config, whose log has one run with this `fingerprint`.
@@ -121,15 +115,11 @@ fn stored(config: &str, fingerprint: &str) -> Project {
 }
 
 #[test]
-fn a_log_of_another_release_carries_on_and_the_report_says_that_its_requests_differ() {
-    const ORDER: &str = "think = false\nanalyze = false\nthink_after = ['lookup']\nrules = ['Be fair.']\n\
-        guards = { require = { refund = ['lookup'] }, offer_when_ready = true }";
-    const OWN_CUE: &str = "think_after = ['lookup', 'decline']\nthink_after_template = '{{default_cue}} {{think_name}}!'";
+fn a_log_of_another_release_carries_on_and_the_report_says_so() {
     let logs = [
-        // As 0.1.2 wrote them, with its default of 16 turns.
+        // As 0.1.2 wrote it, and as it would have with another wording.
         ("analyze = false", "b34a868f3d83232f"),
-        (ORDER, "9570c7028e5adf0f"),
-        (OWN_CUE, "d9396e303e80cf5a"),
+        ("analyze = false", "0123456789abcdef"),
         // The first part must be the same in every release, whatever its requests are.
         ("analyze = false", "e823a22c483db767-00000000"),
     ];
@@ -137,7 +127,7 @@ fn a_log_of_another_release_carries_on_and_the_report_says_that_its_requests_dif
     let model = Model::playing([says("No.")]);
     for (config, fingerprint) in logs {
         let project = stored(config, fingerprint);
-        let warning = "another release made 1 of the log's runs, and sent the model other requests";
+        let warning = "another release made 1 of the log's runs";
         assert_has(
             project.eval(&model, &[&flags[..], &["--dry-run"]].concat()).output(),
             &[warning],
@@ -147,12 +137,24 @@ fn a_log_of_another_release_carries_on_and_the_report_says_that_its_requests_dif
         let counts = [&report["setups"][0]["runs"], &report["new_runs"], &report["outdated_runs"]];
         assert_eq!(counts, [2, 0, 1]);
     }
-    for (config, fingerprint) in [
-        (ORDER.replace("fair", "kind"), "9570c7028e5adf0f"),
-        (OWN_CUE.replace('!', "?"), "d9396e303e80cf5a"),
-    ] {
-        assert_has(stored(&config, fingerprint).eval(&model, &flags).failure(), &["has changed"]);
+    for fingerprint in ["e823a22c483db767-00000000", ""] {
+        let project = stored("analyze = true", fingerprint);
+        assert_has(project.eval(&model, &flags).failure(), &["has changed"]);
     }
+}
+
+#[test]
+fn a_log_carries_on_once_its_config_has_the_same_that_it_now_needs() {
+    // Made by 0.2.0 with `guards.require.decline = ['lookup']`. The two share no argument.
+    const MADE: &str = "144769a92115f5da-22f70f5f";
+    // And with `refund` in place of `decline`. There `same = []` loosens the rule.
+    const MADE_WITH_SHARED_ID: &str = "3176787cb324a5cf-22f70f5f";
+    let config = |tool| format!("guards.require.{tool} = [{{ tool = 'lookup', same = [] }}]");
+    let flags = ["--config", "c.toml", "--only", "toolkit", "--log", "log"];
+    let model = Model::playing([says("No.")]);
+    assert_eq!(stored(&config("decline"), MADE).report(&model, &flags)["outdated_runs"], 1);
+    let loosened = stored(&config("refund"), MADE_WITH_SHARED_ID);
+    assert_has(loosened.eval(&model, &flags).failure(), &["has changed"]);
 }
 
 #[test]

@@ -120,6 +120,27 @@ tasks:
 }
 
 #[test]
+fn a_task_with_a_value_that_no_call_could_have_gets_no_score_and_the_others_do() {
+    let misfit = json!({ "tool": "lookup", "arguments": { "id": "one" } });
+    let mut mock = misfit.clone();
+    mock["result"] = "Found.".into();
+    let flags = ["--only", "toolkit", "--trials", "10"];
+    for (place, value) in
+        [("expect/never/0", &misfit), ("expect/calls/0", &misfit), ("results/0", &mock)]
+    {
+        let mut suite = refunds(2);
+        *suite.pointer_mut(&format!("/tasks/0/{place}")).unwrap() = value.clone();
+        let (project, model) = (Project::new(&suite), needs_to_think());
+        let report = project.report(&model, &flags);
+        let setup = &report["setups"][0];
+        assert_eq!([&setup["runs"], &setup["solved"], &setup["unscored"]], [10; 3], "{place}");
+        assert_has(&report["notes"], &["suite.json:", "must be of the type integer"]);
+        assert!(model.requests().iter().all(|request| progress(request).0 == 2));
+        assert!(!project.eval(&model, &["--fail-under", "1"]).succeeded);
+    }
+}
+
+#[test]
 fn a_date_in_toml_reaches_the_model_as_text() {
     let (project, model) =
         (Project(Folder::new()), Model::playing([calls("day", "{}"), says("Hi")]));

@@ -26,7 +26,7 @@ fn tune_finds_the_order_with_no_config_and_makes_examples_of_its_runs() {
     assert!(report["runs"].as_u64().unwrap() <= 96, "{report}");
     let written: Value =
         std::fs::read_to_string(project.0.path("tuned.json")).unwrap().parse().unwrap();
-    let guards = json!({ "require": { "decline": ["lookup"], "refund": ["lookup"] }, "offer_when_ready": true });
+    let guards = json!({ "require": { "decline": [{ "tool": "lookup", "same": {} }], "refund": ["lookup"] }, "offer_when_ready": true });
     assert_eq!(written, json!({ "think": false, "analyze": false, "guards": guards }));
     assert_has(&report["tried"][1], &["order-thought"]);
 
@@ -38,6 +38,61 @@ fn tune_finds_the_order_with_no_config_and_makes_examples_of_its_runs() {
             .iter()
             .any(|request| request["messages"][0].to_string().contains("It is in time."))
     );
+}
+
+/// The rules that `tune` writes for a `suite` which only an order solves.
+fn rules_for(suite: &Value, model: &Model) -> Value {
+    let project = Project::new(suite);
+    finish(&mut project.command("tune", model, &["suite.json", "--out", "tuned.json"]), "")
+        .output();
+    let written = std::fs::read_to_string(project.0.path("tuned.json")).unwrap();
+    written.parse::<Value>().unwrap()["guards"]["require"].take()
+}
+
+#[test]
+fn tune_makes_no_action_a_prerequisite() {
+    let mut suite = refunds(30);
+    suite["tools"][1]["ends_run"] = false.into();
+    suite["tools"][2] = json!({ "name": "send_sms", "result": "sent", "ends_run": true });
+    for task in suite["tasks"].as_array_mut().unwrap() {
+        task["expect"] = json!({ "calls": ["lookup", "refund", "send_sms"] });
+    }
+    let model = Model::new(|request, _| match (has_tool(request, "refund"), progress(request)) {
+        (false, (id, _)) => calls("lookup", json!({ "id": id })),
+        (true, (id, 1)) => calls("refund", json!({ "id": id })),
+        _ => calls("send_sms", "{}"),
+    });
+    let rules = json!({ "refund": ["lookup"], "send_sms": [{ "tool": "lookup", "same": {} }] });
+    assert_eq!(rules_for(&suite, &model), rules);
+}
+
+#[test]
+fn tune_pairs_the_arguments_that_agree_under_other_names() {
+    let mut suite = refunds(30);
+    suite["tools"][1]["parameters"]["properties"] = json!({ "order": {}, "amount": {} });
+    for task in suite["tasks"].as_array_mut().unwrap() {
+        task["expect"]["calls"][1]["arguments"] = json!({ "order": task["id"], "amount": 7 });
+    }
+    let model = Model::new(|request, _| match (has_tool(request, "refund"), progress(request).0) {
+        (true, id) => calls("refund", json!({ "order": id, "amount": 7 })),
+        (false, id) => calls("lookup", json!({ "id": id })),
+    });
+    let rule = json!([{ "tool": "lookup", "same": { "order": "id" } }]);
+    assert_eq!(rules_for(&suite, &model)["refund"], rule);
+}
+
+#[test]
+fn tune_carries_on_from_a_log_that_has_another_order() {
+    let project = Project::new(&refunds(30));
+    let outcome = |task: u8| {
+        let outcome = json!({ "v": 1, "run_id": format!("order/{task}/1"), "id": 1, "kind": "outcome", "setup": "order",
+            "task": task.to_string(), "trial": 1, "score": 0, "fingerprint": "0123456789abcdef-01234567" });
+        format!("{outcome}\n")
+    };
+    project.0.write("log", (1..=30).map(outcome).collect::<String>());
+    let flags = ["suite.json", "--out", "tuned.json", "--log", "log", "--json"];
+    let report = finish(&mut project.command("tune", &hasty(), &flags), "").output();
+    assert_eq!(report.parse::<Value>().unwrap()["tried"][0]["name"], "order-2");
 }
 
 #[test]

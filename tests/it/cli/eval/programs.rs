@@ -69,18 +69,32 @@ fn checked(check: Value) -> Project {
 }
 
 #[test]
-fn a_check_that_crashes_shows_why_and_scores_nothing_once_it_has_a_status_of_its_own() {
+fn a_check_that_crashes_shows_why_and_scores_nothing() {
     let (model, flags) = (Model::playing([says("Hi")]), ["--only", "none", "--log", "log"]);
     let crash = "echo Traceback >&2; echo KeyError >&2; exit 1";
-    let finished = checked(json!(crash)).eval(&model, &flags);
-    assert_has(&finished.stderr, &["│ Traceback", "failed: none/a/1", "has passed no run"]);
-
     let project = checked(json!({ "run": "sh check.sh", "fails_with": 10 }));
     project.0.write("check.sh", crash);
     assert_has(project.eval(&model, &flags).failure(), &["│ Traceback", "not scored: none/a/1"]);
     project.0.write("check.sh", r#"grep -q '"task":"a"' || exit 10"#);
     let setup = &project.report(&model, &flags)["setups"][0];
     assert_eq!([&setup["runs"], &setup["solved"], &setup["unscored"]], [2, 1, 0]);
+}
+
+#[test]
+fn a_check_that_may_have_crashed_stops_the_evaluation_which_carries_on_once_it_is_mended() {
+    let (model, flags) = (Model::playing([says("Hi")]), ["--only", "none", "--log", "log"]);
+    for check in [json!("sh check.sh"), json!({ "run": "sh check.sh", "fails_with": 1 })] {
+        let project = checked(check);
+        project.0.write("check.sh", r#"grep -q '"task":"a"' || { echo KeyError >&2; exit 1; }"#);
+        assert_has(
+            project.eval(&model, &flags).failure(),
+            &["│ KeyError", "not scored: none/b/1", "`sh check.sh`", "`fails_with`"],
+        );
+        project.0.write("check.sh", "exit 1");
+        let report = project.report(&model, &flags);
+        let setup = &report["setups"][0];
+        assert_eq!([&report["new_runs"], &setup["runs"], &setup["solved"]], [1, 2, 1]);
+    }
 }
 
 #[test]
