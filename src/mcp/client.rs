@@ -3,7 +3,7 @@
 use std::{
     io,
     process::{Command, Stdio},
-    sync::Arc,
+    sync::{Arc, Mutex},
     time::Duration,
 };
 
@@ -14,25 +14,31 @@ use rmcp::{
     service::{ClientInitializeError, ClientLifecycleMode, ClientServiceExt, RunningService},
 };
 use schemars::Schema;
-use serde_json::json;
 use tokio::{
     io::{AsyncRead, AsyncWrite},
-    process::Child,
     time::timeout,
 };
 
+use super::{
+    connection::{Connection, UNREADABLE},
+    process::{Process, StopOnDrop},
+};
 use crate::{
     error::{Error, ErrorKind, Result},
     input::is_blank,
     tool::{CallContext, Reply, Tool, Toolkit, checked, to_valid_name},
+    trace::lock,
 };
 
 /// Long enough for `npx` or `uvx` to fetch a server.
 const START_TIME: Duration = Duration::from_secs(120);
+const CALL_TIME: Duration = Duration::from_secs(300);
 
 /// A session with an MCP server, whose tools an agent can use. It needs a Tokio runtime.
 ///
-/// The session, and any process that it started, ends when the last clone or toolkit of it is dropped.
+/// The session ends when the last clone or toolkit of it is dropped. That closes the server's input.
+/// A server that was [started](Self::start) here then has two seconds to finish, and two more after
+/// `SIGTERM`, before it is killed. A runtime that is dropped waits for this.
 ///
 /// ```no_run
 /// use reasoning_toolkit::{Toolset, mcp::Client};
@@ -46,7 +52,8 @@ const START_TIME: Duration = Duration::from_secs(120);
 pub struct Client {
     session: Arc<RunningService<RoleClient, ()>>,
     tools: Arc<[rmcp::model::Tool]>,
-    _process: Option<Arc<Child>>,
+    call_time: Duration,
+    process: Arc<Mutex<Option<StopOnDrop>>>,
 }
 
 impl Client {
@@ -54,13 +61,15 @@ impl Client {
     pub async fn start(command: Command) -> Result<Self> {
         let program = command.get_program().display().to_string();
         let (mut command, mut process) = (tokio::process::Command::from(command), None);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).kill_on_drop(true);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped());
         let client = Self::connect(|| {
-            let child = process.insert(command.spawn()?);
-            child.stdout.take().zip(child.stdin.take()).ok_or(io::Error::other("it has no pipes"))
+            let mut started = Process::start(&mut command)?;
+            let pipes = started.child.stdout.take().zip(started.child.stdin.take());
+            process = Some(StopOnDrop::new(started));
+            pipes.ok_or(io::Error::other("it has no pipes"))
         });
         let client = client.await.map_err(|error| error.in_file(program))?;
-        Ok(Self { _process: process.map(Arc::new), ..client })
+        Ok(Self { process: Arc::new(Mutex::new(process)), ..client })
     }
 
     /// The same over the output and input that `open` gives. It is called again if the server
@@ -74,7 +83,8 @@ impl Client {
     {
         let too_slow = |_| Error::new(ErrorKind::Io, "the MCP server does not answer");
         let mut begin = async |lifecycle| {
-            let session = ().serve_with_lifecycle(open().map_err(Error::io)?, lifecycle);
+            let (output, input) = open().map_err(Error::io)?;
+            let session = ().serve_with_lifecycle(Connection::new(output, input), lifecycle);
             timeout(START_TIME, session).await.map_err(too_slow)
         };
         // An older server can die of a probe for the stateless revision, so that comes second.
@@ -93,7 +103,21 @@ impl Client {
             }
             tools => tools.map_err(|error| failed(ErrorKind::Io, error))?,
         };
-        Ok(Self { session: Arc::new(session), tools: tools.into(), _process: None })
+        Ok(Self {
+            session: Arc::new(session),
+            tools: tools.into(),
+            call_time: CALL_TIME,
+            process: Arc::default(),
+        })
+    }
+
+    /// Sets how long a call may take, for this client and the toolkits that it gives from now on.
+    /// The default is five minutes, and [`Duration::MAX`] means no limit.
+    ///
+    /// A call that takes longer is cancelled. The model reads that it may have taken effect.
+    #[must_use]
+    pub fn with_timeout(self, call_time: Duration) -> Self {
+        Self { call_time, ..self }
     }
 
     /// The server's tools. A name that providers would refuse is mended, so `orders.get` becomes
@@ -111,33 +135,54 @@ impl Client {
             .build()
     }
 
+    /// The server's `readOnlyHint` for a tool of the [`toolkit`](Self::toolkit), if it gave one.
+    pub fn read_only_hint(&self, name: &str) -> Option<bool> {
+        self.listed(name)?.annotations.as_ref()?.read_only_hint
+    }
+
+    fn listed(&self, name: &str) -> Option<&rmcp::model::Tool> {
+        self.tools.iter().find(|tool| name_for_models(&tool.name) == name)
+    }
+
     /// Calls a tool by its name in the [`toolkit`](Self::toolkit), if the `arguments` fit its schema.
     ///
-    /// It fails if the server is gone, or has no such tool. What it says against a call is for the model to read.
+    /// It fails if the server is gone, or has no such tool. Any other failure is a reply for the
+    /// model to read.
     pub async fn call(&self, name: &str, arguments: &str) -> Result<Reply> {
-        let tool = self.tools.iter().find(|tool| name_for_models(&tool.name) == name);
-        let tool = tool.ok_or_else(|| {
+        let tool = self.listed(name).ok_or_else(|| {
             Error::new(ErrorKind::Tool, format!("the MCP server has no tool {name:?}"))
         })?;
         let arguments = match checked(&tool.input_schema, arguments) {
             Ok(arguments) => arguments,
             Err(refusal) => return Ok(refusal),
         };
-        match self
-            .session
-            .call_tool(CallToolRequestParams::new(tool.name.clone()).with_arguments(arguments))
-            .await
-        {
-            Ok(result) if result.is_error == Some(true) => Ok(Reply::error(text_of(&result))),
-            Ok(result) => Ok(Reply::ok(text_of(&result))),
-            Err(ServiceError::McpError(refusal)) => Ok(Reply::error(refusal.message)),
-            Err(error) => Err(failed(ErrorKind::Io, error)),
-        }
+        let request = CallToolRequestParams::new(tool.name.clone()).with_arguments(arguments);
+        // rmcp tells the server of a call that is dropped.
+        let Ok(outcome) = timeout(self.call_time, self.session.call_tool(request)).await else {
+            let seconds = self.call_time.as_secs_f64();
+            return Ok(in_doubt(&format!("The tool gave no result within {seconds} seconds.")));
+        };
+        Ok(match outcome {
+            Ok(result) if result.is_error == Some(true) => Reply::error(text_of(&result)),
+            Ok(result) => Reply::ok(text_of(&result)),
+            Err(ServiceError::McpError(error)) if error.code == UNREADABLE => {
+                in_doubt(&error.message)
+            }
+            Err(ServiceError::McpError(refusal)) => match refusal.data {
+                Some(data) => Reply::error(format!("{}\n{data}", refusal.message)),
+                None => Reply::error(refusal.message),
+            },
+            Err(gone @ (ServiceError::TransportClosed | ServiceError::TransportSend(_))) => {
+                return Err(failed(ErrorKind::Io, gone));
+            }
+            Err(error) => in_doubt("The server's reply is not a tool's result.").caused_by(&error),
+        })
     }
 
-    /// Ends the session now, which closes the server's input.
+    /// Ends the session now, as dropping its last clone would.
     pub fn close(&self) {
         self.session.cancellation_token().cancel();
+        lock(&self.process).take();
     }
 }
 
@@ -167,10 +212,15 @@ impl Tool for RemoteTool {
 
     async fn call(&self, arguments: &str, _: &CallContext<'_>) -> Reply {
         let reply = self.client.call(&self.name, arguments).await;
-        reply.unwrap_or_else(|error| {
-            Reply::error("The tool's server has stopped.").caused_by(&error)
-        })
+        reply.unwrap_or_else(|error| in_doubt("The tool's server has stopped.").caused_by(&error))
     }
+}
+
+/// A model that reads only of a failure would pay a second time.
+fn in_doubt(what_happened: &str) -> Reply {
+    Reply::error(format!(
+        "{what_happened} The call may have taken effect, so check that before you make it again."
+    ))
 }
 
 fn failed(kind: ErrorKind, error: impl std::error::Error + Send + Sync + 'static) -> Error {
@@ -184,21 +234,8 @@ fn name_for_models(name: &str) -> String {
     to_valid_name(&[start, name].concat())
 }
 
+/// The connection has put every block into text.
 fn text_of(result: &CallToolResult) -> String {
-    if let (true, Some(structured)) = (result.content.is_empty(), &result.structured_content) {
-        return structured.to_string();
-    }
-    let texts = result.content.iter().map(|block| {
-        let block = json!(block);
-        let text = block["text"].as_str().or(block["resource"]["text"].as_str());
-        text.map_or_else(
-            || {
-                let about = ["type", "name", "uri", "description"]
-                    .map(|key| block[key].as_str().or(block["resource"][key].as_str()));
-                format!("[{}]", about.into_iter().flatten().collect::<Vec<_>>().join(" "))
-            },
-            str::to_owned,
-        )
-    });
+    let texts = result.content.iter().filter_map(|block| Some(block.as_text()?.text.as_str()));
     texts.collect::<Vec<_>>().join("\n")
 }

@@ -66,7 +66,7 @@ impl Line {
     }
 
     pub fn parse(self, max_bytes: usize) -> Incoming {
-        let batch = (self.bytes.len() <= max_bytes && self.text().starts_with(b"["))
+        let batch = (!self.is_over(max_bytes) && self.text().starts_with(b"["))
             .then(|| serde_json::from_slice::<Vec<&RawValue>>(self.text()).ok())
             .flatten();
         let (messages, is_batch) = match batch {
@@ -87,13 +87,21 @@ impl Line {
         Incoming { messages, is_batch, bytes: self.bytes.len() }
     }
 
-    fn text(&self) -> &[u8] {
+    pub fn is_over(&self, max_bytes: usize) -> bool {
+        self.bytes.len() > max_bytes
+    }
+
+    pub fn outline(&self) -> Value {
+        serde_json::from_slice(&self.outline).unwrap_or_default()
+    }
+
+    pub fn text(&self) -> &[u8] {
         self.bytes.strip_prefix(BYTE_ORDER_MARK.as_bytes()).unwrap_or(&self.bytes).trim_ascii()
     }
 
     /// `None` if there is no message, and no error is due either.
     fn message(&self, max_bytes: usize) -> Option<Message> {
-        let (code, problem) = if self.bytes.len() > max_bytes {
+        let (code, problem) = if self.is_over(max_bytes) {
             (INVALID_REQUEST, format!("The message is over {max_bytes} bytes."))
         } else {
             match serde_json::from_slice(&mend_surrogates(self.text())) {
@@ -104,7 +112,7 @@ impl Line {
                 Err(error) => (PARSE_ERROR, format!("The message is not valid JSON: {error}.")),
             }
         };
-        let outline = serde_json::from_slice::<Value>(&self.outline).unwrap_or_default();
+        let outline = self.outline();
         let id = outline.get("id").filter(|id| id.is_string() || id.is_number());
         // Notifications and responses are never answered, or two peers could trade errors for ever.
         let is_notification = outline.get("method").is_some() && outline.get("id").is_none();

@@ -17,10 +17,13 @@
 //! without one stands alone, and is refused if its tool has a checkpoint or requires a look-up.
 
 mod client;
+mod connection;
 mod line;
 mod pending;
+pub(crate) mod process;
 mod runs;
 mod server;
+mod tool_result;
 mod transport;
 
 use futures_util::{

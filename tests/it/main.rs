@@ -38,6 +38,8 @@ mod comparing;
 #[cfg(feature = "mcp")]
 mod mcp;
 #[cfg(feature = "mcp")]
+mod mcp_client;
+#[cfg(feature = "mcp")]
 mod mcp_streams;
 
 // These need the binary, or share its scripted server.

@@ -9,10 +9,11 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
+use reasoning_toolkit::internal::Process;
 use serde_json::Value;
 use tokio::{process::Command, time::timeout};
 
-use super::process::{Process, Tail};
+use super::process::Tail;
 use crate::{
     redact::RedactFlag,
     suite::{Check, Texts},

@@ -1,64 +1,11 @@
-//! A program that a suite starts. Whatever it starts in turn ends with it.
+//! The output of a program that a suite starts, and the signals that end an evaluation.
 
-use std::{collections::VecDeque, io, time::Duration};
+use std::collections::VecDeque;
 
 use anyhow::Result;
-use tokio::{
-    io::{AsyncRead, AsyncReadExt},
-    process::{Child, Command},
-    time::timeout,
-};
+use tokio::io::{AsyncRead, AsyncReadExt};
 
 const KEPT_BYTES: usize = 4096;
-const STOP_TIME: Duration = Duration::from_secs(2);
-
-pub struct Process {
-    pub child: Child,
-    /// Kept apart, as the child forgets its id when it ends, and its group can live on.
-    #[cfg(unix)]
-    group: Option<rustix::process::Pid>,
-}
-
-impl Process {
-    pub fn start(command: &mut Command) -> io::Result<Self> {
-        #[cfg(unix)]
-        command.process_group(0);
-        let child = command.kill_on_drop(true).spawn()?;
-        Ok(Self {
-            #[cfg(unix)]
-            group: child.id().and_then(|id| rustix::process::Pid::from_raw(id.try_into().ok()?)),
-            child,
-        })
-    }
-
-    /// Waits for it to end, then asks it to, and only then makes it, as MCP's specification says.
-    pub async fn stop(&mut self) {
-        if timeout(STOP_TIME, self.child.wait()).await.is_err() {
-            #[cfg(unix)]
-            if let Some(group) = self.group {
-                let _ = rustix::process::kill_process_group(group, rustix::process::Signal::TERM);
-            }
-            let _ = timeout(STOP_TIME, self.child.wait()).await;
-        }
-        self.kill();
-        let _ = self.child.wait().await;
-    }
-
-    pub fn kill(&mut self) {
-        // Both fail only if there is nothing left to end.
-        #[cfg(unix)]
-        if let Some(group) = self.group.take() {
-            let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
-        }
-        let _ = self.child.start_kill();
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        self.kill();
-    }
-}
 
 /// The end of a program's output, which is where a verdict or an exception stands.
 #[derive(Default)]

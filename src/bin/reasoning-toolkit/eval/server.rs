@@ -3,10 +3,10 @@
 use std::{collections::BTreeMap, io, process::Stdio, time::Duration};
 
 use anyhow::{Context, Result, anyhow};
-use reasoning_toolkit::{ErrorKind, Reply, Tool, mcp::Client};
+use reasoning_toolkit::{ErrorKind, Reply, Tool, internal::Process, mcp::Client};
 use tokio::{sync::Mutex, task::JoinHandle, time::timeout};
 
-use super::process::{Process, Tail};
+use super::process::Tail;
 use crate::suite::{ServerSpec, Suite, ToolSpec};
 
 const LAST_LINES: usize = 5;
@@ -69,7 +69,8 @@ impl Server {
             }
             (client, program) => Ok(Self {
                 name: name.into(),
-                client: client?,
+                // `--timeout` bounds the whole run.
+                client: client?.with_timeout(Duration::MAX),
                 program: Mutex::new(program.context("it was not started")?),
             }),
         }
