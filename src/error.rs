@@ -60,7 +60,7 @@ pub enum ErrorKind {
     Stuck,
     /// A [`Conversation`](crate::Conversation) cannot do that now, as while a call waits for you.
     OutOfOrder,
-    /// The provider refused the request as too long for the model's context.
+    /// The provider refused the request as too long for the model's context, or for the account's limit for one minute.
     ContextFull,
     /// The provider wants fewer requests. The same one may pass after a short wait.
     RateLimited,

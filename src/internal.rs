@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use crate::{Config, Event, Tool, Toolset, compare::Scoreboard};
 pub use crate::{
     input::DataFile,
+    mcp::process::Process,
     schema::{Fit, misfit_of_arguments},
 };
 

@@ -261,8 +261,8 @@ impl ModelResponse {
         self.calls.iter().enumerate().map(|(position, (call, _))| call.as_call().at(position))
     }
 
-    /// The model's text, if it made no call and is done. Ask
-    /// [`is_call_as_text`](crate::Toolset::is_call_as_text) before you show it.
+    /// The model's text, if it made no call and is done. [`Run::record_response`](crate::Run::record_response)
+    /// fails if that text is a call which the server did not parse.
     pub fn answer(&self) -> Option<&str> {
         self.text.as_deref().filter(|_| self.is_done && self.calls.is_empty())
     }

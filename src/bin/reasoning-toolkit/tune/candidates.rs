@@ -59,6 +59,11 @@ pub fn all(
         if is_all_text && words.contains(&TURNS) {
             continue;
         }
+        // The config that wins is written out, and must keep every guard of the user's.
+        let checkpoint = |config: &Config| json!(config)["guards"]["checkpoint"].take();
+        if checkpoint(&config) != checkpoint(base) {
+            continue;
+        }
         let setup = match setup_of(&words, &config, evaluator) {
             // The provider may be unable to express a tool in a schema.
             Err(_) if words.contains(&GUIDED) => continue,

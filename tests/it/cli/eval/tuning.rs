@@ -262,3 +262,14 @@ fn a_setup_gains_nothing_by_hanging() {
     let report = Project::new(&refunds(60)).tuned(&model, &["--out", "out.json"]);
     assert_eq!(report["tried"][0]["name"], "analyze-turns-complex");
 }
+
+#[test]
+fn no_setup_that_could_be_written_lacks_the_users_checkpoint() {
+    let project = Project::new(&refunds(12));
+    project
+        .0
+        .write("base.json", r#"{"rules": ["Be fair."], "guards": {"checkpoint": ["refund"]}}"#);
+    let model = Model::new(|request, _| next_move(request, true));
+    let report = project.tuned(&model, &["--config", "base.json"]).to_string();
+    assert!(report.contains("think-prose") && !report.contains("control"), "{report}");
+}
