@@ -88,7 +88,8 @@ impl Config {
         self
     }
 
-    /// Changes the guards.
+    /// Puts what `change` returns in place of the file's guards. This is the way to take one away.
+    /// To add some, use [`ToolsetBuilder::guards`].
     #[must_use]
     pub fn map_guards(mut self, change: impl FnOnce(Guards) -> Guards) -> Self {
         self.builder.settings.guards = change(self.builder.settings.guards);

@@ -80,7 +80,7 @@ impl Extras {
                 self.instructions_template_file = map.next_value()?
             }
             Extra::ExamplesTemplateFile => self.examples_template_file = map.next_value()?,
-            Extra::Guards => settings.guards = map.next_value()?,
+            Extra::Guards => settings.guards.add(map.next_value()?),
             Extra::HostTools => settings.host_tools = map.next_value()?,
             Extra::AgentName => settings.agent_name = map.next_value()?,
             Extra::MaxArgumentBytes => settings.max_argument_bytes = map.next_value()?,

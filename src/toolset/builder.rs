@@ -93,9 +93,13 @@ impl ToolsetBuilder {
         self
     }
 
-    /// Replaces the default guards.
+    /// Adds guards to those that the builder has, such as a [config file's](crate::Config).
+    ///
+    /// Every `require` and checkpoint stays. So does a switch that was turned on, such as
+    /// `strict_checkpoint`. A limit stays unless `guards` sets another.
+    /// To take one of a file's guards away, use [`Config::map_guards`](crate::Config::map_guards).
     pub fn guards(mut self, guards: Guards) -> Self {
-        self.settings.guards = guards;
+        self.settings.guards.add(guards);
         self
     }
 

@@ -1,10 +1,15 @@
 //! The settings of the guards.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, fmt, mem::take};
 
-use serde::{Deserialize, Serialize};
+use serde::{
+    Deserialize, Deserializer, Serialize,
+    de::{MapAccess, Visitor},
+};
 
 use super::Requirement;
+
+type Rules = BTreeMap<String, Vec<Requirement>>;
 
 /// The guards of a run against a model that is stuck, or that acts too early.
 ///
@@ -47,7 +52,8 @@ pub struct Guards {
     pub(crate) checkpoint: Vec<String>,
     #[serde(alias = "strictCheckpoint")]
     pub(super) strict_checkpoint: bool,
-    pub(super) require: BTreeMap<String, Vec<Requirement>>,
+    #[serde(deserialize_with = "read_rules")]
+    pub(super) require: Rules,
     #[serde(alias = "offerWhenReady")]
     pub(super) offer_when_ready: bool,
 }
@@ -69,9 +75,10 @@ impl Default for Guards {
 }
 
 impl Guards {
-    /// No guards at all.
+    /// No guards at all. Rules of order that the builder [already has](crate::ToolsetBuilder::guards) stay.
     pub fn off() -> Self {
-        Self::default().max_in_a_row(usize::MAX).detect_repeats(false).detect_failures(false)
+        let unlimited = Self::default().max_in_a_row(usize::MAX).max_steps(usize::MAX);
+        unlimited.detect_repeats(false).detect_failures(false)
     }
 
     /// How many reasoning calls, refused ones too, may come in a row. The default is 8.
@@ -136,7 +143,8 @@ impl Guards {
 
     /// Lets `tool` run only once the model has seen a successful result of each of the `lookups`.
     ///
-    /// It must have been [for the same arguments](Requirement). A look-up in the same response does not count, and one before the user's last message does.
+    /// It must have been [for the same arguments](Requirement). A look-up in the same response does
+    /// not count, and one before the user's last message does.
     /// A look-up can require another. Each name must be a tool of the toolset, or one of its
     /// [`host_tools`](crate::ToolsetBuilder::host_tools).
     ///
@@ -153,7 +161,12 @@ impl Guards {
         tool: impl Into<String>,
         lookups: impl IntoIterator<Item = impl Into<Requirement>>,
     ) -> Self {
-        self.require.entry(tool.into()).or_default().extend(lookups.into_iter().map(Into::into));
+        let known = self.require.entry(tool.into()).or_default();
+        for lookup in lookups.into_iter().map(Into::into) {
+            if !known.contains(&lookup) {
+                known.push(lookup);
+            }
+        }
         self
     }
 
@@ -167,6 +180,22 @@ impl Guards {
         self
     }
 
+    /// Takes on `later`, and loses no guard that was asked for.
+    pub(crate) fn add(&mut self, later: Self) {
+        let both = Self {
+            max_in_a_row: later.max_in_a_row.or(self.max_in_a_row),
+            detect_repeats: later.detect_repeats,
+            detect_failures: later.detect_failures,
+            detect_repeated_calls: later.detect_repeated_calls || self.detect_repeated_calls,
+            max_steps: later.max_steps.or(self.max_steps),
+            checkpoint: [take(&mut self.checkpoint), later.checkpoint].concat(),
+            strict_checkpoint: later.strict_checkpoint || self.strict_checkpoint,
+            require: take(&mut self.require),
+            offer_when_ready: later.offer_when_ready || self.offer_when_ready,
+        };
+        *self = later.require.into_iter().fold(both, |all, (tool, rules)| all.require(tool, rules));
+    }
+
     pub(super) fn required_by(&self, tool: &str) -> &[Requirement] {
         self.require.get(tool).map_or(&[], Vec::as_slice)
     }
@@ -174,4 +203,27 @@ impl Guards {
     pub(crate) fn limit_in_a_row(&self) -> usize {
         self.max_in_a_row.unwrap_or(8)
     }
+}
+
+/// JSON can name a tool twice, and a plain map would keep only its last rules.
+fn read_rules<'de, D: Deserializer<'de>>(rules: D) -> Result<Rules, D::Error> {
+    struct AllRules;
+
+    impl<'de> Visitor<'de> for AllRules {
+        type Value = Rules;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("an object with a list of look-ups for each tool")
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Rules, A::Error> {
+            let mut rules = Rules::new();
+            while let Some((tool, lookups)) = map.next_entry::<String, Vec<Requirement>>()? {
+                rules.entry(tool).or_default().extend(lookups);
+            }
+            Ok(rules)
+        }
+    }
+
+    rules.deserialize_map(AllRules)
 }

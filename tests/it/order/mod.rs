@@ -1,2 +1,3 @@
 mod asked_thoughts;
+mod later_guards;
 mod require;
