@@ -28,8 +28,9 @@ Input:
   {"usage": {"input_tokens": 812, "output_tokens": 40}}               what a request cost
   {"outcome": {"setup": "toolkit", "task": "a", "score": 1}}          how the run did
 
-If the model can make several calls at once, give each line about a call the key "response", with any
-name for the response in which it came.
+Give each line about a call the key "response", with any name for the model's response in which it
+came. Without it, each call counts as a response of its own. With `require` or `strict_checkpoint`,
+such a line is an error.
 
 Example:
   reasoning-toolkit call --log steps.jsonl < calls.jsonl"#
@@ -82,6 +83,7 @@ const REPORT_KEYS: &[&str] =
     &["name", "arguments", "id", "response", "result", "is_error", "duration_ms", "check"];
 
 pub async fn main(args: Args, config: Config) -> Result<()> {
+    let needs_response = order_depends_on_responses(&config);
     let tools = args.log.toolset(config)?;
     tools.check_for_bare_run()?;
     let run = start_run(&args, &tools)?;
@@ -100,13 +102,19 @@ pub async fn main(args: Args, config: Config) -> Result<()> {
         } else if line.is_empty() {
             continue;
         } else {
-            answer(&run, line).await
+            answer(&run, line, needs_response).await
         };
         let output =
             reply.map_or_else(|problem| bad_line(number, &problem), |reply| output_line(&reply));
         terminal::print(&output.to_string())?;
     }
     Ok(())
+}
+
+/// These guards ask what the model has seen, and it has seen no result of the same response.
+fn order_depends_on_responses(config: &Config) -> bool {
+    let guards = &json!(config)["guards"];
+    !guards["require"].is_null() || guards["strict_checkpoint"] == true
 }
 
 fn start_run(args: &Args, tools: &Toolset) -> Result<Run> {
@@ -124,7 +132,7 @@ fn start_run(args: &Args, tools: &Toolset) -> Result<Run> {
     })
 }
 
-async fn answer(run: &Run, line: &[u8]) -> Result<Reply> {
+async fn answer(run: &Run, line: &[u8], needs_response: bool) -> Result<Reply> {
     let text = str::from_utf8(line).ok().filter(|text| !text.contains('\0'));
     let Some(text) = text else { bail!("the text is not UTF-8") };
     ensure!(text.starts_with('{'), "expected one JSON object on each line");
@@ -139,7 +147,13 @@ async fn answer(run: &Run, line: &[u8]) -> Result<Reply> {
     })?;
 
     match (&line.name, &line.user_message, &line.answer) {
-        (Some(name), None, None) => return tool_call(run, name, &line, text).await,
+        (Some(name), None, None) => {
+            ensure!(
+                !needs_response || !plain(line.response.as_deref()).is_empty(),
+                "with `require` or `strict_checkpoint`, each line about a call needs `response`: any name for the model's response in which it came, such as its id or number"
+            );
+            return tool_call(run, name, &line, text).await;
+        }
         (None, Some(text), None) => run.record_user_message(text),
         (None, None, Some(text)) => run.record_answer(text),
         (None, None, None) if line.usage.is_some() || line.outcome.is_some() => {

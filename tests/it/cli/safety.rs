@@ -33,3 +33,23 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn call_takes_no_call_without_its_response_where_the_order_depends_on_it() {
+    let strict = r#"{"host_tools": ["lookup", "refund"], "guards": {"checkpoint": ["refund"], "strict_checkpoint": true}}"#;
+    let lines = [
+        json!({ "name": "lookup", "arguments": { "id": 7 }, "result": "found" }),
+        json!({ "name": "think", "arguments": { "title": "Plan", "thought": "Pay." }, "response": "" }),
+        json!({ "name": "refund", "arguments": { "id": 7 }, "check": true }),
+    ];
+    for config in [CONFIG, strict] {
+        let folder = Folder::new();
+        let config = folder.write("config.json", config).display().to_string();
+        let input = lines.each_ref().map(Value::to_string).join("\n");
+        let replies = json_lines(&cli(&["call", "--config", &config], input).output());
+        assert_eq!(replies[2]["is_error"], true);
+        for reply in replies {
+            assert_has(&reply["notes"], &["bad_line", "`response`"]);
+        }
+    }
+}
