@@ -9,7 +9,7 @@ use std::{
 };
 
 use criterion::{Criterion, SamplingMode};
-use reasoning_toolkit::{ReasoningOptions, Toolset, create_reasoning_tools};
+use reasoning_toolkit::{Call, Guards, ReasoningOptions, Reply, Toolset, create_reasoning_tools};
 use support::{calls, think, toolset};
 
 #[derive(serde::Deserialize)]
@@ -25,6 +25,7 @@ fn main() {
     let mut criterion = Criterion::default().configure_from_args();
     one_call(&mut criterion);
     late_in_a_run(&mut criterion);
+    required_lookups(&mut criterion);
     on_two_threads(&mut criterion);
     toolkits(&mut criterion);
     criterion.final_summary();
@@ -56,6 +57,31 @@ fn late_in_a_run(criterion: &mut Criterion) {
         };
         group.bench_function(step.to_string(), |bench| {
             bench.iter_custom(|times| (0..times).map(once).sum::<Duration>() / TIMED);
+        });
+    }
+}
+
+/// The time for each call, in a run that looks up so many orders and then refunds them.
+fn required_lookups(criterion: &mut Criterion) {
+    const TOOLS: [&str; 2] = ["get_order", "refund"];
+    let guards = Guards::default().require("refund", ["get_order"]);
+    let tools = Toolset::builder().host_tools(TOOLS).guards(guards).build().unwrap();
+    let mut group = criterion.benchmark_group("required_lookups");
+    group.sampling_mode(SamplingMode::Flat).sample_size(20);
+    for count in [1_000_u32, 8_000] {
+        let orders: Vec<_> = (0..count).map(|id| format!(r#"{{"order_id":{id}}}"#)).collect();
+        let once = |_| {
+            let (run, started) = (tools.start_run(), Instant::now());
+            for tool in TOOLS {
+                for call in orders.iter().map(|order| Call::new(tool, order)) {
+                    run.check_tool_call(call).unwrap();
+                    run.finish_tool_call(call, Reply::ok("done"), None);
+                }
+            }
+            started.elapsed()
+        };
+        group.bench_function(count.to_string(), |bench| {
+            bench.iter_custom(|times| (0..times).map(once).sum::<Duration>() / (2 * count));
         });
     }
 }

@@ -1,6 +1,6 @@
 //! Which of the look-ups that other tools require the model has seen.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, HashMap, VecDeque};
 
 use serde::{Deserialize, Serialize};
 
@@ -12,25 +12,29 @@ use crate::{
 
 const REMEMBERED: usize = 10_000;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Lookup {
-    tool: String,
-    /// Only those that a rule compares.
-    arguments: Arguments,
-}
-
 /// A look-up that must come first, with the arguments in which it must agree.
 pub(super) struct Missing {
     pub tool: String,
     pub same: Vec<String>,
+    /// Whether the rule may be at fault, and not the model.
+    pub needs_same: bool,
 }
 
+/// Look-ups are numbered as they come.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(from = "Saved", into = "Saved")]
 pub(super) struct Lookups {
-    oldest_first: VecDeque<Lookup>,
-    /// How many of the newest came after the model's latest response.
-    unseen: usize,
+    by_tool: BTreeMap<String, OfTool>,
+    next_number: usize,
+    /// From this number on, they came after the model's latest response.
+    first_unseen: usize,
+}
+
+/// One tool's look-ups, with only the arguments that a rule compares.
+#[derive(Clone, Debug, Default)]
+struct OfTool {
+    oldest_first: VecDeque<(usize, Arguments)>,
+    numbers: HashMap<Arguments, usize>,
 }
 
 impl Lookups {
@@ -41,55 +45,122 @@ impl Lookups {
         }
         let mut arguments = comparable_fields(arguments).unwrap_or_default();
         arguments.retain(|name, _| rules.iter().any(|rule| rule.compares(name)));
-        let lookup = Lookup { tool: tool.into(), arguments };
-        if !self.oldest_first.contains(&lookup) {
-            self.oldest_first.push_back(lookup);
-            self.unseen = self.unseen.saturating_add(1);
+        self.add(Lookup { tool: tool.into(), arguments });
+    }
+
+    fn add(&mut self, Lookup { tool, arguments }: Lookup) {
+        let known = self.by_tool.entry(tool).or_default();
+        if !known.numbers.contains_key(&arguments) {
+            known.numbers.insert(arguments.clone(), self.next_number);
+            known.oldest_first.push_back((self.next_number, arguments));
+            self.next_number += 1;
         }
-        // The last look-up of its tool stays, or a tool that was offered would be held back again.
-        if self.oldest_first.len() > REMEMBERED {
-            let all = &self.oldest_first;
-            let is_spare = |old: &usize| all.range(old + 1..).any(|new| new.tool == all[*old].tool);
-            (0..all.len()).find(is_spare).and_then(|old| self.oldest_first.remove(old));
+        if self.by_tool.values().map(|known| known.numbers.len()).sum::<usize>() > REMEMBERED {
+            self.forget_oldest();
+        }
+    }
+
+    /// The last look-up of a tool stays, or a tool that was offered would be held back again.
+    fn forget_oldest(&mut self) {
+        let with_spare = self.by_tool.values_mut().filter(|known| known.numbers.len() > 1);
+        if let Some(known) = with_spare.min_by_key(|known| known.oldest_first[0].0)
+            && let Some((_, arguments)) = known.oldest_first.pop_front()
+        {
+            known.numbers.remove(&arguments);
         }
     }
 
     /// Takes those of `other` that are new, as a rule that came later compares other arguments.
     pub fn add_all(&mut self, other: Self) {
-        let new: Vec<_> = other
-            .oldest_first
-            .into_iter()
-            .filter(|lookup| !self.oldest_first.contains(lookup))
-            .collect();
-        self.oldest_first.extend(new);
+        let has_seen_all = self.first_unseen == self.next_number;
+        Saved::from(other).oldest_first.into_iter().for_each(|lookup| self.add(lookup));
+        if has_seen_all {
+            self.on_response();
+        }
     }
 
     pub fn on_response(&mut self) {
-        self.unseen = 0;
+        self.first_unseen = self.next_number;
     }
 
     /// What holds this call back.
     pub fn missing(&self, order: &Order, call: Call<'_>) -> Vec<Missing> {
         let missing = |rule: &Rule| {
             let own = comparable_fields(call.arguments).unwrap_or_default();
-            let seen = self.oldest_first.iter().rev().skip(self.unseen);
-            let mut seen = seen.filter(|lookup| lookup.tool == rule.lookup).peekable();
+            let fits = |lookup: &Arguments| rule.differences(&own, lookup).is_empty();
+            // The likeliest look-up saves a search, unless it has further arguments.
+            let likeliest = self.find_seen(&rule.lookup, &rule.lookup_for(&own));
+            if likeliest.into_iter().chain(self.seen(&rule.lookup)).any(fits) {
+                return None;
+            }
             let none = Arguments::new();
-            let latest = seen.peek().map_or(&none, |lookup| &lookup.arguments);
-            let same = rule.differences(&own, latest).into_iter().map(str::to_owned).collect();
-            seen.all(|lookup| !rule.differences(&own, &lookup.arguments).is_empty())
-                .then(|| Missing { tool: rule.lookup.clone(), same })
+            let latest = self.seen(&rule.lookup).next().unwrap_or(&none);
+            Some(Missing {
+                tool: rule.lookup.clone(),
+                same: rule.differences(&own, latest).into_iter().map(str::to_owned).collect(),
+                needs_same: rule.needs_same(&own, latest),
+            })
         };
         order.required_by(call.name).iter().filter_map(missing).collect()
     }
 
+    fn find_seen(&self, tool: &str, arguments: &Arguments) -> Option<&Arguments> {
+        let (found, number) = self.by_tool.get(tool)?.numbers.get_key_value(arguments)?;
+        (*number < self.first_unseen).then_some(found)
+    }
+
+    /// The newest come first.
+    fn seen(&self, tool: &str) -> impl Iterator<Item = &Arguments> {
+        let seen =
+            self.by_tool.get(tool).into_iter().flat_map(|OfTool { oldest_first, .. }| {
+                let count = oldest_first.partition_point(|(number, _)| *number < self.first_unseen);
+                oldest_first.range(..count).rev()
+            });
+        seen.map(|(_, arguments)| arguments)
+    }
+
     /// Each tool that needs a look-up which has never succeeded, with the first such look-up.
     pub fn not_ready<'a>(&self, order: &'a Order) -> Vec<(&'a str, &'a str)> {
-        let is_lacking =
-            |rule: &&Rule| self.oldest_first.iter().all(|done| done.tool != rule.lookup);
+        let is_lacking = |rule: &&Rule| !self.by_tool.contains_key(&rule.lookup);
         let lacking = order.require.iter().filter_map(|(tool, rules)| {
             Some((tool.as_str(), rules.iter().find(is_lacking)?.lookup.as_str()))
         });
         lacking.collect()
+    }
+}
+
+/// The form in a saved conversation.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Saved {
+    oldest_first: Vec<Lookup>,
+    /// How many of the newest came after the model's latest response.
+    unseen: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Lookup {
+    tool: String,
+    arguments: Arguments,
+}
+
+impl From<Saved> for Lookups {
+    fn from(Saved { oldest_first, unseen }: Saved) -> Self {
+        let mut lookups = Self::default();
+        oldest_first.into_iter().for_each(|lookup| lookups.add(lookup));
+        Self { first_unseen: lookups.next_number.saturating_sub(unseen), ..lookups }
+    }
+}
+
+impl From<Lookups> for Saved {
+    fn from(Lookups { by_tool, first_unseen, .. }: Lookups) -> Self {
+        let mut by_number = BTreeMap::new();
+        for (tool, known) in by_tool {
+            for (number, arguments) in known.oldest_first {
+                by_number.insert(number, Lookup { tool: tool.clone(), arguments });
+            }
+        }
+        let unseen = by_number.range(first_unseen..).count();
+        Self { oldest_first: by_number.into_values().collect(), unseen }
     }
 }

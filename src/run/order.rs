@@ -1,6 +1,6 @@
 //! What the rules of order know of a run. It follows from the events, so a run can be rebuilt.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -37,8 +37,8 @@ pub(super) struct OrderState {
 struct LatestResponse {
     /// Set if the host names it with each call.
     name: Option<String>,
-    /// The calls that have come under that name, in their order.
-    named: Vec<String>,
+    /// The calls that have come under that name, each with its place.
+    named: BTreeMap<String, usize>,
     /// How many of its calls have not been checked, if the host has shown it whole.
     calls_to_come: usize,
     admitted: BTreeSet<String>,
@@ -72,11 +72,8 @@ impl OrderState {
         if self.response.name.as_deref() != Some(name) {
             self.begin(LatestResponse { name: Some(name.into()), ..LatestResponse::default() });
         }
-        let (named, identity) = (&mut self.response.named, call.identity());
-        call.at(named.iter().position(|known| *known == identity).unwrap_or_else(|| {
-            named.push(identity);
-            named.len() - 1
-        }))
+        let next = self.response.named.len();
+        call.at(*self.response.named.entry(call.identity()).or_insert(next))
     }
 
     /// Whether a tool that is not for reasoning may run now. Unless it is a repeat, it uses the thought up.

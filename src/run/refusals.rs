@@ -3,8 +3,8 @@
 use super::{lookups::Missing, order::Objection};
 use crate::{
     tool::{MAX_REFUSAL_CHARS, Reply, wording::NOT_RUN},
-    toolset::Toolset,
-    trace::Reason,
+    toolset::{Requirement, Toolset},
+    trace::{Note, Reason},
 };
 
 pub(super) fn unknown_tool<'a>(available: impl Iterator<Item = &'a str>) -> Reply {
@@ -57,13 +57,23 @@ fn think_first(toolset: &Toolset) -> Reply {
 }
 
 fn too_early(missing: &[Missing]) -> Reply {
-    let in_words = |Missing { tool, same }: &Missing| match &same[..] {
+    let in_words = |Missing { tool, same, .. }: &Missing| match &same[..] {
         [] => tool.clone(),
         same => format!("{tool} for the same {}", same.join(" and ")),
     };
     let lookups = missing.iter().map(in_words).collect::<Vec<_>>().join(", and ");
-    Reply::refusal(
+    let mut refusal = Reply::refusal(
         Reason::TooEarly,
         &format!("{NOT_RUN} First call {lookups}, and read the result. Then decide."),
-    )
+    );
+    // The model cannot mend a rule, so this is for the host.
+    let advice = |Missing { tool, .. }: &Missing| {
+        let remedies = Requirement::remedies(tool);
+        Note::new(
+            "no_shared_argument",
+            format!("The call shares no argument with `{tool}`. {remedies}"),
+        )
+    };
+    refusal.notes.extend(missing.iter().filter(|missing| missing.needs_same).map(advice));
+    refusal
 }

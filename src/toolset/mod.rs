@@ -11,18 +11,19 @@ mod order;
 mod own_words;
 mod requirement;
 mod rules;
+mod signature;
 mod warnings;
 
 use std::{fmt, sync::Arc};
 
 use serde_json::Value;
 
-use self::builder::Settings;
 pub(crate) use self::{
     answer::{AnswerForm, AnswerType},
     order::{Arguments, Order, Rule},
     own_words::Origin,
 };
+use self::{builder::Settings, signature::Signature};
 pub use self::{builder::ToolsetBuilder, guards::Guards, requirement::Requirement};
 use crate::{
     error::Result,
@@ -71,8 +72,7 @@ impl Toolset {
         tools.sort_by_key(|tool| !tool.is_reasoning());
         let order = Order::new(&settings.guards, |name| {
             let mut all = tools.iter().chain(&settings.defined_host_tools);
-            let tool = all.find(|tool| tool.name() == name)?;
-            Some(provider::parameters(tool.as_ref(), Format::Mcp).ok()?.into())
+            Signature::of(all.find(|tool| tool.name() == name)?.as_ref())
         });
         Self(Arc::new(Parts { tools, toolkits, settings, order }))
     }

@@ -11,8 +11,9 @@ pub(crate) type Pairs = BTreeMap<String, String>;
 
 /// A look-up that a tool [requires](crate::Guards::require). A tool's name converts into one.
 ///
-/// Where both tools have a required argument of one name, it must agree. So looking up order A1
-/// does not admit a refund of B2.
+/// Arguments of one name must agree whenever both calls have them. So looking up order A1 does not
+/// admit a refund of B2. If the look-up takes arguments and the tools share none, the toolset fails
+/// to build. Say then which are [the same](Self::same_as), or that [any will do](Self::with_any_arguments).
 ///
 /// In a file it is that name, or `{"tool": "get_order", "same": "order_id"}`. `same` also takes a
 /// list, or an object from the guarded tool's arguments to the look-up's. An empty list lets any
@@ -47,6 +48,13 @@ impl Requirement {
     pub fn same_as(mut self, argument: &str, in_lookup: &str) -> Self {
         self.same.get_or_insert_default().insert(argument.into(), in_lookup.into());
         self
+    }
+
+    /// The two ways to mend a rule whose tools share no argument.
+    pub(crate) fn remedies(lookup: &str) -> String {
+        format!(
+            "Name the arguments that must agree: `{{ tool = \"{lookup}\", same = {{ ARGUMENT = \"ITS_NAME_IN_THE_LOOKUP\" }} }}`, or `Requirement::same_as` in code. Or let any look-up do: `{{ tool = \"{lookup}\", same = [] }}`, or `Requirement::with_any_arguments`."
+        )
     }
 }
 

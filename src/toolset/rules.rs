@@ -2,10 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::{Requirement, Toolset};
+use super::{Requirement, Toolset, signature::Signature};
 use crate::{
     error::{Error, ErrorKind, Result},
-    provider::{Format, parameters},
     tool::Tool,
 };
 
@@ -40,6 +39,9 @@ impl Toolset {
                 return fail(format!(
                     "`require` compares `{argument}`, which is no argument of `{tool}`"
                 ));
+            }
+            if let Some(problem) = lookups.iter().find_map(|lookup| self.unrelated(name, lookup)) {
+                return fail(problem);
             }
         }
         match &self.never_ready()[..] {
@@ -98,16 +100,30 @@ impl Toolset {
         self.tool(name).is_some_and(Tool::is_reasoning).then_some("it is a reasoning tool itself")
     }
 
+    fn signature(&self, tool: &str) -> Option<Signature> {
+        Signature::of(self.defined(tool)?)
+    }
+
+    /// What to say of a rule under which a look-up of one thing would admit a call for another.
+    fn unrelated(&self, guarded: &str, Requirement { tool, same }: &Requirement) -> Option<String> {
+        let (own, theirs) = (self.signature(guarded)?, self.signature(tool)?);
+        (same.is_none() && !theirs.can_vouch_for(&own)).then(|| {
+            format!(
+                "`{guarded}{own}` requires `{tool}{theirs}`, but no argument of one name says that both calls are about the same thing. {}",
+                Requirement::remedies(tool)
+            )
+        })
+    }
+
     fn unknown_argument<'a>(
         &self,
         guarded: &'a str,
         lookup: &'a Requirement,
     ) -> Option<(&'a str, &'a str)> {
         let lacks = |(tool, argument): &(&str, &str)| {
-            let tool = self.defined(tool);
-            let schema = tool.and_then(|tool| parameters(tool, Format::Mcp).ok());
-            let listed = schema.as_ref().and_then(|schema| schema.get("properties")?.as_object());
-            listed.is_some_and(|listed| !listed.is_empty() && !listed.contains_key(*argument))
+            self.signature(tool).is_some_and(|Signature { names, .. }| {
+                !names.is_empty() && !names.contains(*argument)
+            })
         };
         lookup
             .same

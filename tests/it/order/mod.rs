@@ -1,3 +1,4 @@
 mod asked_thoughts;
 mod later_guards;
 mod require;
+mod same;

@@ -44,7 +44,7 @@ proptest! {
 }
 
 #[test]
-fn what_must_agree_is_the_shared_required_argument_unless_same_says_otherwise() {
+fn what_must_agree_is_each_shared_argument_unless_same_says_otherwise() {
     #[derive(serde::Deserialize, schemars::JsonSchema)]
     #[expect(dead_code)]
     struct Noted {
@@ -55,7 +55,9 @@ fn what_must_agree_is_the_shared_required_argument_unless_same_says_otherwise() 
     let (first, second) = (r#"{"id": 1, "note": "a"}"#, r#"{"id": 2, "note": "a"}"#);
     for (rule, lookup, refund, is_paid) in [
         (json!("lookup"), first, second, false),
-        (json!("lookup"), first, r#"{"note": "b", "id": 1}"#, true),
+        (json!("lookup"), first, r#"{"note": "b", "id": 1}"#, false),
+        (json!("lookup"), first, r#"{"id": 1}"#, true),
+        (json!({ "tool": "lookup", "same": "id" }), first, r#"{"note": "b", "id": 1}"#, true),
         (json!("lookup"), &long(1), &long(2), false),
         (json!({ "tool": "lookup", "same": "id" }), &long(1), &long(2), false),
         (json!("lookup"), &long(1), &long(1), true),
