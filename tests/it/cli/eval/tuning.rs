@@ -270,6 +270,6 @@ fn no_setup_that_could_be_written_lacks_the_users_checkpoint() {
         .0
         .write("base.json", r#"{"rules": ["Be fair."], "guards": {"checkpoint": ["refund"]}}"#);
     let model = Model::new(|request, _| next_move(request, true));
-    let report = project.tuned(&model, &["--config", "base.json"]).to_string();
+    let report = project.tuned(&model, &["--config", "base.json", "--out", "a.json"]).to_string();
     assert!(report.contains("think-prose") && !report.contains("control"), "{report}");
 }
