@@ -8,22 +8,29 @@ use serde_json::{Value, json};
 use super::{format::Format, gemini::Gemini, mcp};
 use crate::{
     error::{Error, ErrorKind, Result},
-    schema::{Dialect, inline, restrict, simplify},
+    schema::{Dialect, flatten_top, inline, restrict, simplify},
     tool::{HAS_EXAMPLE_TURNS, Tool},
 };
 
 pub(crate) fn definitions(tools: &[Arc<dyn Tool>], format: Format) -> Result<Vec<Value>> {
-    let schemas: Vec<_> =
-        tools.iter().map(|tool| parameters(tool.as_ref(), format)).collect::<Result<_>>()?;
-    if format == Format::AnthropicStrict {
-        check_anthropic_totals(&schemas)?;
+    let mut strict_ones = Vec::new();
+    let mut listed = Vec::new();
+    for tool in tools {
+        let plain = parameters(tool.as_ref(), format)?;
+        // A tool that is beyond the format's subset goes as plain JSON Schema.
+        let mut strict = restricted(&plain, format);
+        if format == Format::AnthropicStrict {
+            strict_ones.extend(strict.clone());
+            if check_anthropic_totals(&strict_ones).is_err() {
+                (_, strict) = (strict_ones.pop(), None);
+            }
+        }
+        let (is_strict, schema) = (strict.is_some(), strict.unwrap_or(plain));
+        listed.push(match format.wire() {
+            Ok(wire) => wire.definition(tool.as_ref(), schema, is_strict),
+            Err(_) => mcp::definition(tool.as_ref(), schema),
+        });
     }
-    let strict = matches!(dialect(format), Some(Dialect::OpenAiStrict | Dialect::AnthropicStrict));
-    let write = |(tool, schema): (&Arc<dyn Tool>, _)| match format.wire() {
-        Ok(wire) => wire.definition(tool.as_ref(), schema, strict),
-        Err(_) => mcp::definition(tool.as_ref(), schema),
-    };
-    let listed: Vec<_> = tools.iter().zip(schemas).map(write).collect();
     Ok(if format == Format::Gemini && !tools.is_empty() {
         vec![Gemini::declare(listed)]
     } else {
@@ -31,27 +38,28 @@ pub(crate) fn definitions(tools: &[Arc<dyn Tool>], format: Format) -> Result<Vec
     })
 }
 
-/// The tool's schema as `format` takes it.
+/// The tool's schema as plain JSON Schema. Only MCP takes alternatives at its top.
 pub(crate) fn parameters(tool: &dyn Tool, format: Format) -> Result<Schema> {
-    adapt(tool.schema(), format).map_err(|problem| {
-        let message = format!("{format} cannot express tool `{}`: {problem}", tool.name());
-        Error::new(ErrorKind::Format, message)
-    })
-}
-
-fn adapt(mut schema: Schema, format: Format) -> Result<Schema, String> {
+    let mut schema = tool.schema();
     schema.ensure_object().shift_remove(HAS_EXAMPLE_TURNS);
-    inline(&mut schema)?;
+    inline(&mut schema).map_err(|problem| cannot_express(tool, format, &problem))?;
     simplify(&mut schema);
-    let root_union = ["oneOf", "anyOf", "allOf"].into_iter().find(|&key| schema.get(key).is_some());
-    if let Some(keyword) = root_union.filter(|_| format != Format::Mcp) {
-        return Err(format!("its arguments have `{keyword}` at the top; move that into a field"));
+    if format != Format::Mcp {
+        flatten_top(&mut schema);
     }
     schema.ensure_object().entry("properties").or_insert_with(|| json!({}));
-    if let Some(dialect) = dialect(format) {
-        restrict(&mut schema, dialect)?;
-    }
     Ok(schema)
+}
+
+/// The schema in the format's own subset, if the format has one and that can express it.
+pub(super) fn restricted(schema: &Schema, format: Format) -> Option<Schema> {
+    let (dialect, mut schema) = (dialect(format)?, schema.clone());
+    restrict(&mut schema, dialect).ok().map(|()| schema)
+}
+
+pub(super) fn cannot_express(tool: &dyn Tool, format: Format, problem: &str) -> Error {
+    let message = format!("{format} cannot express tool `{}`: {problem}", tool.name());
+    Error::new(ErrorKind::Format, message)
 }
 
 /// Anthropic limits the strict tools of a request as a whole.
@@ -71,7 +79,7 @@ pub(super) fn check_anthropic_totals(schemas: &[Schema]) -> Result<()> {
     };
     let message = format!(
         "under a schema, Anthropic allows {limit} {what} in a request, and these tools make {count}; \
-         use the anthropic format, without `guided`"
+         switch `guided` off"
     );
     Err(Error::new(ErrorKind::Format, message))
 }

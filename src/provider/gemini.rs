@@ -30,10 +30,12 @@ impl Gemini {
 }
 
 impl Wire for Gemini {
-    fn definition(&self, tool: &dyn Tool, schema: Schema, _strict: bool) -> Value {
+    fn definition(&self, tool: &dyn Tool, schema: Schema, strict: bool) -> Value {
         let mut definition = json!({ "name": tool.name(), "description": tool.description() });
-        // Gemini refuses an object without properties.
-        if schema.get("properties") != Some(&json!({})) {
+        // `parameters` takes only Gemini's own subset, and no object without properties.
+        if !strict {
+            definition["parametersJsonSchema"] = json!(schema);
+        } else if schema.get("properties") != Some(&json!({})) {
             definition["parameters"] = json!(schema);
         }
         definition

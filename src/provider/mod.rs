@@ -45,7 +45,7 @@ pub(crate) use markup::split_thinking;
 pub(crate) use markup::template_behind;
 pub(crate) use response::Reading;
 pub(crate) use shorten::shorten_results;
-pub(crate) use step_schema::{step_alternative, step_schema};
+pub(crate) use step_schema::{breaks_sent_schema, step_alternative, step_schema};
 pub(crate) use stream::VisibleText;
 pub(crate) use stream_reader::StreamReader;
 pub(crate) use wire::{Request, Speaker};

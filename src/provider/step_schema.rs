@@ -5,11 +5,12 @@
 use serde_json::{Value, json};
 
 use super::{
-    definitions::{check_anthropic_totals, parameters},
+    definitions::{cannot_express, check_anthropic_totals, parameters, restricted},
     format::Format,
 };
 use crate::{
-    error::{Error, ErrorKind, Result},
+    error::Result,
+    schema::{Dialect, Fit, loosen_for_grammar, misfit, odd_fields_as_text, restrict},
     tool::Tool,
 };
 
@@ -17,18 +18,16 @@ const MAX_MISSING_CHARS: usize = 150;
 
 /// One alternative of the schema: the tool's name, and its parameters.
 pub(crate) fn step_alternative(tool: &dyn Tool, format: Format) -> Result<Value> {
-    let dialect = match format {
-        Format::Anthropic | Format::Bedrock => Format::AnthropicStrict,
+    let mut schema = parameters(tool, format)?;
+    loosen_for_grammar(&mut schema);
+    if is_claudes(format) {
+        // Claude has no looser form of a reply to fall back on.
+        odd_fields_as_text(&mut schema, Dialect::AnthropicStrict);
+        restrict(&mut schema, Dialect::AnthropicStrict)
+            .map_err(|problem| cannot_express(tool, format, &problem))?;
+    } else if format != Format::Gemini {
         // For a reply Gemini takes JSON Schema, and passes over the keywords that it does not know.
-        Format::Gemini => Format::OpenAiChat,
-        own => own,
-    };
-    let mut schema = parameters(tool, dialect)?;
-    // A reference would point into the wrong schema here.
-    if schema.as_value().to_string().contains("\"$ref\":") {
-        let message =
-            format!("`guided` cannot express tool `{}`: it holds a recursive type", tool.name());
-        return Err(Error::new(ErrorKind::Format, message));
+        schema = restricted(&schema, format).unwrap_or(schema);
     }
     let keywords = schema.ensure_object();
     keywords.entry("required").or_insert(json!([]));
@@ -43,12 +42,10 @@ pub(crate) fn step_schema(
     asks_what_is_missing: bool,
     format: Format,
 ) -> Result<Value> {
-    let is_claudes =
-        matches!(format, Format::Anthropic | Format::AnthropicStrict | Format::Bedrock);
     let mut fields = json!({});
     if asks_what_is_missing {
         fields["missing"] = json!({ "type": "string", "description": "In a few words" });
-        if !is_claudes {
+        if !is_claudes(format) {
             fields["missing"]["maxLength"] = MAX_MISSING_CHARS.into();
         }
     }
@@ -58,10 +55,23 @@ pub(crate) fn step_schema(
         json!({ "anyOf": alternatives })
     };
     let schema = closed(fields);
-    if is_claudes && let Some(fields) = schema.as_object() {
+    if is_claudes(format)
+        && let Some(fields) = schema.as_object()
+    {
         check_anthropic_totals(&[fields.clone().into()])?;
     }
     Ok(schema)
+}
+
+/// Whether a server that held the model to this `step_schema` could not have given the `reply`.
+pub(crate) fn breaks_sent_schema(step_schema: &Value, reply: &str, format: Format) -> bool {
+    let breaks = |reply| misfit(step_schema, &reply, "reply", Fit::Call).is_some();
+    // DeepSeek is only asked for JSON.
+    format != Format::DeepSeek && serde_json::from_str(reply).ok().is_none_or(breaks)
+}
+
+fn is_claudes(format: Format) -> bool {
+    matches!(format, Format::Anthropic | Format::AnthropicStrict | Format::Bedrock)
 }
 
 /// The keys that OpenAI's two APIs share. It holds a model to the schema only if that is `strict`.

@@ -17,7 +17,7 @@ use super::{
 use crate::{
     input::nests_too_deeply,
     tool::{
-        Call, CallContext, Reply, Tool,
+        Call, CallContext, Reply, Tool, bad_arguments,
         wording::{CRASHED, NOT_RUN},
     },
     trace::{Note, Reason},
@@ -125,11 +125,16 @@ impl Run {
             .map_or(Ok(()), |refusal| Err(self.finish_tool_call(call, refusal, None)))
     }
 
-    /// The refusal for arguments that do not fit the type of their `host_tool`.
+    /// The refusal for arguments that do not fit their `host_tool` just as they are written.
     pub(crate) fn misfit_of(&self, call: Call<'_>) -> Option<Reply> {
         let (tool, context) = (self.toolset().defined_host_tool(call.name)?, self.context(call));
         // It only reads the arguments, so one poll finishes it.
-        call_without_panic(tool, call.arguments, &context).now_or_never().filter(Reply::is_error)
+        let reply = call_without_panic(tool, call.arguments, &context).now_or_never()?;
+        if reply.is_error() {
+            return Some(reply);
+        }
+        // The host acts on this very text, so a value that needs mending will not do.
+        reply.notes.first().map(|slip| bad_arguments(slip.message()))
     }
 
     pub(crate) fn check(&self, call: Call<'_>) -> Result<(), Reply> {

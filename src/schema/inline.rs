@@ -1,11 +1,10 @@
 //! Replaces `$ref` with what it points to, because several providers refuse or drop it.
 
 use percent_encoding::percent_decode_str;
-use schemars::{
-    Schema,
-    transform::{Transform, transform_subschemas},
-};
+use schemars::{Schema, transform::Transform};
 use serde_json::{Map, Value, json};
+
+use super::subschemas::transform_inner;
 
 const MAX_EXPANSIONS: usize = 10_000;
 const MAX_NESTED_EXPANSIONS: usize = 64;
@@ -43,7 +42,7 @@ struct Inliner {
 
 impl Transform for Inliner {
     fn transform(&mut self, schema: &mut Schema) {
-        transform_subschemas(self, schema);
+        transform_inner(self, schema);
         let Some(reference) = schema.get("$ref").and_then(Value::as_str).map(str::to_owned) else {
             return;
         };

@@ -4,15 +4,17 @@ use schemars::Schema;
 use serde_json::{Map, Value, json};
 
 use super::{
+    bounds::has_type,
     dialect::{Dialect, Treatment},
-    misfit::has_type,
     simplify::{describe, list, types, unwrap_lone_branch},
 };
 
 type Keywords = Map<String, Value>;
 
+const TOP: &str = "arguments";
+
 pub(crate) fn restrict(schema: &mut Schema, dialect: Dialect) -> Result<(), String> {
-    visit(schema.ensure_object(), "arguments", dialect)
+    visit(schema.ensure_object(), TOP, dialect)
 }
 
 fn visit(schema: &mut Keywords, path: &str, dialect: Dialect) -> Result<(), String> {
@@ -48,6 +50,9 @@ fn visit(schema: &mut Keywords, path: &str, dialect: Dialect) -> Result<(), Stri
             split_enum_by_type(schema).map_err(here)?;
             drop_type_beside_alternatives(schema);
         }
+        Dialect::Gemini if path != TOP && schema.get("properties") == Some(&json!({})) => {
+            return Err(here("is an object without fields".into()));
+        }
         Dialect::Gemini => finish_gemini(schema, is_nullable).map_err(here)?,
     }
     Ok(())
@@ -60,14 +65,12 @@ fn check_shape(schema: &Keywords) -> Result<(), String> {
     let kinds = types(schema.get("type"));
     let has_free_keys = has("patternProperties")
         || schema.get("additionalProperties").map_or(!has("properties"), |rest| rest != false);
-    let problem = if has("prefixItems") || schema.get("items").is_some_and(Value::is_array) {
+    let problem = if has("prefixItems") {
         "is a tuple; use a struct with named fields"
     } else if has("properties") && (has("anyOf") || has("oneOf")) {
         "mixes fields with alternatives; move the alternatives into a field"
     } else if kinds.contains(&"object") && has_free_keys && !has("anyOf") && !has("oneOf") {
         "is a map with free keys; use a list of key and value pairs"
-    } else if kinds.contains(&"array") && !has("items") {
-        "is a list of any values; give its items a type"
     } else if !["type", "enum", "anyOf", "oneOf", "allOf", "$ref"].into_iter().any(has) {
         NEEDS_A_TYPE
     } else {

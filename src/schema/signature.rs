@@ -1,11 +1,21 @@
 //! A schema in the few words of a function's signature, for a model that is not shown the schema.
 
+use schemars::Schema;
 use serde_json::Value;
 
-use super::simplify::{list, types};
+use super::{
+    loosen::flatten_top,
+    simplify::{list, types},
+};
 
 /// As in `order_id: string, note?: string (Why it is refunded)`. The schema must be inlined and simplified.
 pub(crate) fn signature(object: &Value) -> String {
+    let mut flat = Schema::try_from(object.clone()).unwrap_or_default();
+    flatten_top(&mut flat);
+    fields_of(flat.as_value())
+}
+
+fn fields_of(object: &Value) -> String {
     let required = list(object.get("required")).unwrap_or_default();
     let fields = object["properties"].as_object().into_iter().flatten().map(|(name, field)| {
         let mark = if required.iter().any(|required| required == name) { "" } else { "?" };
@@ -26,7 +36,7 @@ fn type_of(schema: &Value) -> String {
             .map(|kind| match kind {
                 "array" => format!("[{}]", type_of(&schema["items"])),
                 "object" if schema["properties"].is_object() => {
-                    format!("{{{}}}", signature(schema))
+                    format!("{{{}}}", fields_of(schema))
                 }
                 kind => kind.into(),
             })

@@ -4,25 +4,56 @@ use std::{collections::HashSet, hash::Hash};
 
 use schemars::{
     Schema,
-    transform::{RecursiveTransform, ReplaceConstValue, Transform},
+    transform::{ReplaceConstValue, Transform},
 };
 use serde_json::{Map, Value};
 
-use super::inline::merge;
+use super::{inline::merge, subschemas::each_schema};
 
 /// Every pair of them is compared.
 const MAX_COMPARED_BRANCHES: usize = 1000;
 
 pub(crate) fn simplify(schema: &mut Schema) {
     ReplaceConstValue::default().transform(schema);
-    let steps: [fn(&mut Map<String, Value>); 4] =
-        [unwrap_all_of, flatten_enum, relax_one_of, drop_noise];
-    RecursiveTransform(|schema: &mut Schema| {
-        if let Some(keywords) = schema.as_object_mut() {
-            steps.iter().for_each(|step| step(keywords));
+    let steps: [fn(&mut Map<String, Value>); 6] =
+        [unwrap_all_of, modernize, give_items, flatten_enum, relax_one_of, drop_noise];
+    each_schema(schema, &mut |keywords| steps.iter().for_each(|step| step(keywords)));
+}
+
+/// Writes the keywords of older drafts as draft 2020-12 has them, which Anthropic insists on.
+fn modernize(schema: &mut Map<String, Value>) {
+    for (flag, bound) in [("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")] {
+        if schema.get(flag).is_some_and(Value::is_boolean)
+            && schema.shift_remove(flag) == Some(true.into())
+        {
+            rename(schema, bound, flag);
         }
-    })
-    .transform(schema);
+    }
+    if schema.get("items").is_some_and(Value::is_array) {
+        rename(schema, "items", "prefixItems");
+        rename(schema, "additionalItems", "items");
+    }
+    if let Some(Value::Object(dependencies)) = schema.shift_remove("dependencies") {
+        for (name, needs) in dependencies {
+            let keyword = if needs.is_array() { "dependentRequired" } else { "dependentSchemas" };
+            if let Value::Object(all) = schema.entry(keyword).or_insert(Map::new().into()) {
+                all.insert(name, needs);
+            }
+        }
+    }
+}
+
+fn rename(schema: &mut Map<String, Value>, old: &str, new: &str) {
+    if let Some(value) = schema.shift_remove(old) {
+        schema.insert(new.into(), value);
+    }
+}
+
+/// OpenAI refuses a list without `items`.
+fn give_items(schema: &mut Map<String, Value>) {
+    if types(schema.get("type")).contains(&"array") && !schema.contains_key("unevaluatedItems") {
+        schema.entry("items").or_insert(Map::new().into());
+    }
 }
 
 /// Adds a line to a schema's description.
@@ -145,6 +176,14 @@ fn are_disjoint<T: Eq + Hash>(first: &[T], second: &[T]) -> bool {
 
 pub(super) fn list(value: Option<&Value>) -> Option<&[Value]> {
     value?.as_array().map(Vec::as_slice)
+}
+
+/// What stands under a keyword such as `properties`.
+pub(super) fn entries<'a>(
+    schema: &'a Value,
+    keyword: &str,
+) -> impl Iterator<Item = (&'a String, &'a Value)> + use<'a> {
+    schema[keyword].as_object().into_iter().flatten()
 }
 
 /// The value of a `type` keyword, which is one name or a list of them.

@@ -6,12 +6,12 @@ use async_trait::async_trait;
 use futures_util::{FutureExt, future::BoxFuture};
 use schemars::{JsonSchema, Schema};
 use serde::{Serialize, de::DeserializeOwned};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::{CallContext, Reply, Tool, wording::FAILED};
 use crate::{
     input::{is_blank, shorten},
-    schema::{Fit, misfit_of_arguments},
+    schema::{Fitted, fit_arguments},
     trace::Reason,
 };
 
@@ -27,9 +27,12 @@ pub type ToolError = Box<dyn std::error::Error + Send + Sync>;
 /// Makes a tool from an async closure over a typed argument struct.
 ///
 /// The struct gives the schema, with its doc comments as descriptions; for no arguments, use
-/// `struct Nothing {}`. Arguments that do not fit are refused, never read leniently. serde ignores
-/// unknown fields, though, unless you add `#[serde(deny_unknown_fields)]`. A string result goes to
-/// the model as it is, and any other as JSON.
+/// `struct Nothing {}`. A string result goes to the model as it is, and any other as JSON.
+///
+/// Arguments that do not fit the schema are refused, so a bound such as
+/// `#[schemars(range(max = 100))]` holds. A value with just one reading that loses nothing, such as
+/// `"2"` for an integer, is mended and leaves a [note](Reply::notes). Unknown fields are passed
+/// over, unless the struct has `#[serde(deny_unknown_fields)]`.
 ///
 /// ```
 /// use std::{collections::HashMap, sync::Arc};
@@ -109,8 +112,7 @@ where
 
 /// Makes a tool whose `schema` is known only at run time.
 ///
-/// Arguments are checked before `work` gets them: their types, required fields, listed values and
-/// bounds, but no `pattern` or `format`.
+/// Arguments are checked and mended before `work` gets them, as for [`create_tool`].
 ///
 /// ```
 /// use reasoning_toolkit::{Toolset, create_dynamic_tool};
@@ -137,10 +139,9 @@ where
     Work: Future<Output = Result<Output, ToolError>> + Send + 'static,
 {
     // What is no object fails when the toolset is built.
-    let keywords = schema.into().as_object().cloned().unwrap_or_default();
-    let schema = keywords.clone().into();
+    let schema = schema.into().as_object().cloned().unwrap_or_default().into();
     let start = move |arguments: &str, _: &CallContext<'_>| {
-        let work = work(checked(&keywords, arguments)?.into());
+        let work = work(parse(arguments)?);
         Ok(async move { to_content(&work.await?) }.boxed())
     };
     FunctionTool {
@@ -151,27 +152,33 @@ where
     }
 }
 
-/// The arguments if they fit the `schema`, and else their refusal.
-pub(crate) fn checked(
-    schema: &Map<String, Value>,
-    arguments: &str,
-) -> Result<Map<String, Value>, Reply> {
-    let arguments = parse(if is_blank(arguments) { "{}" } else { arguments })?;
-    match misfit_of_arguments(schema, &arguments, Fit::Call) {
-        None => Ok(arguments),
-        // The model's text is quoted whole or not at all: no pattern redacts half of a secret.
-        Some(problem) => {
-            let cause = if problem.len() > MAX_PATH_BYTES + MAX_CAUSE_CHARS {
-                "they do not fit"
-            } else {
-                &problem
-            };
-            Err(Reply::refusal(
-                Reason::InvalidValue,
-                &format!("Bad arguments: {cause}. Call again with JSON that fits the schema."),
-            ))
-        }
+/// The arguments as a tool with this `schema` must get them, or else their refusal.
+pub(crate) fn fitted(schema: Schema, arguments: &str) -> Result<Fitted, Reply> {
+    // Some servers send nothing at all for a call without arguments.
+    let arguments = if is_blank(arguments) { "{}" } else { arguments };
+    if !arguments.trim_start().starts_with('{') {
+        return Err(Reply::not_an_object());
     }
+    fit_arguments(schema, arguments).map_err(|problem| {
+        // The model's text is quoted whole or not at all: no pattern redacts half of a secret.
+        let is_short = problem.len() <= MAX_PATH_BYTES + MAX_CAUSE_CHARS;
+        let cause = if is_short { &problem } else { "they do not fit" };
+        parse::<Value>(arguments).err().unwrap_or_else(|| bad_arguments(cause))
+    })
+}
+
+/// The same as an object.
+#[cfg(feature = "mcp")]
+pub(crate) fn checked(
+    schema: &serde_json::Map<String, Value>,
+    arguments: &str,
+) -> Result<serde_json::Map<String, Value>, Reply> {
+    parse(&fitted(schema.clone().into(), arguments)?.text)
+}
+
+pub(crate) fn bad_arguments(cause: &str) -> Reply {
+    let message = format!("Bad arguments: {cause}. Call again with JSON that fits the schema.");
+    Reply::refusal(Reason::InvalidValue, &message)
 }
 
 /// The [`Tool`] that [`create_tool`] or [`create_dynamic_tool`] makes.
@@ -201,16 +208,15 @@ impl Tool for FunctionTool {
     }
 
     async fn call(&self, arguments: &str, context: &CallContext<'_>) -> Reply {
-        // Some servers send nothing at all for a call without arguments.
-        let arguments = if is_blank(arguments) { "{}" } else { arguments };
-        // serde would also fill a struct from an array, by position.
-        if !arguments.trim_start().starts_with('{') {
-            return Reply::not_an_object();
-        }
-        match (self.start)(arguments, context) {
+        let Fitted { text, notes } = match fitted(self.schema(), arguments) {
+            Ok(fitted) => fitted,
+            Err(refusal) => return refusal,
+        };
+        let reply = match (self.start)(&text, context) {
             Ok(running) => running.await.map_or_else(|error| failure(&error), Reply::ok),
             Err(refusal) => refusal,
-        }
+        };
+        Reply { notes, ..reply }
     }
 }
 

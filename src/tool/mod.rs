@@ -25,6 +25,7 @@ pub use review::Warning;
 pub use toolkit::{Toolkit, ToolkitBuilder};
 
 pub(crate) use call::OwnedCall;
+pub(crate) use function::bad_arguments;
 #[cfg(feature = "mcp")]
 pub(crate) use function::checked;
 pub(crate) use guide::Guide;

@@ -88,9 +88,9 @@ fn failures_become_replies() {
     let run = start(agent().tool(crash).guards(Guards::off()));
     let cases = [
         ("lookup", r#"{"id": 0}"#, "no such order"),
-        ("lookup", "", "missing field `id`"),
+        ("lookup", "", "`arguments.id` is missing"),
         ("lookup", r#"{"id": 7"#, "cut off"),
-        ("lookup", r#"{"id": -7}"#, "in id: invalid value"),
+        ("lookup", r#"{"id": -7}"#, "`arguments.id` is outside its bounds. At least 0."),
         ("crash", r#"{"id": 0}"#, "crashed"),
         ("ponder", "{}", "think, analyze, lookup, refund, crash"),
     ];
@@ -106,7 +106,7 @@ fn failures_become_replies() {
 }
 
 #[test]
-fn own_tools_are_never_read_leniently() {
+fn nothing_is_guessed_for_own_tools() {
     let run = start(agent().guards(Guards::off()));
     for arguments in [
         r#"{"id": "SECRET"}"#,

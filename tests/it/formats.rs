@@ -24,6 +24,7 @@ pub fn schemas(tools: &Toolset, format: Format) -> Vec<Value> {
     let places = [
         "/function/parameters",
         "/parameters",
+        "/parametersJsonSchema",
         "/input_schema",
         "/toolSpec/inputSchema/json",
         "/inputSchema",
@@ -34,6 +35,14 @@ pub fn schemas(tools: &Toolset, format: Format) -> Vec<Value> {
             places.iter().find_map(|place| tool.pointer(place)).cloned().unwrap_or_default()
         })
         .collect()
+}
+
+/// Whether the first tool goes in the format's own subset of JSON Schema.
+fn is_restricted(tools: &Toolset, format: Format) -> bool {
+    let first = tools.definitions(format).unwrap().remove(0);
+    first["strict"] == true
+        || first["function"]["strict"] == true
+        || first["functionDeclarations"][0]["parameters"].is_object()
 }
 
 struct WithSchema(String, Schema);
@@ -178,26 +187,21 @@ fn fields_named_like_keywords_survive() {
 }
 
 #[test]
-fn what_a_format_cannot_express_is_an_error_that_names_the_field() {
+fn what_a_subset_cannot_express_goes_as_plain_json_schema() {
     let overlapping = json!({ "oneOf": [{ "type": "integer" }, { "type": "number" }] });
     let cases = [
-        (taking::<HashMap<String, u8>>(), "map"),
-        (taking::<Vec<Value>>(), "any value"),
-        (taking::<(u8, String)>(), "tuple"),
-        (
-            with_schema(
-                json!({ "type": "object", "properties": { "field": overlapping }, "required": ["field"] }),
-            ),
-            "oneOf",
+        taking::<HashMap<String, u8>>(),
+        taking::<Vec<Value>>(),
+        taking::<(u8, String)>(),
+        with_schema(
+            json!({ "type": "object", "properties": { "field": overlapping }, "required": ["field"] }),
         ),
     ];
-    for (tools, words) in cases {
-        assert!(tools.definitions(Format::OpenAiChat).is_ok());
-        for format in RESTRICTED {
-            assert_has(
-                tools.definitions(format).unwrap_err(),
-                &[format.name(), "`mine`", "arguments.field", words],
-            );
+    for format in RESTRICTED {
+        assert!(is_restricted(&taking::<u8>(), format));
+        for tools in &cases {
+            assert!(!is_restricted(tools, format));
+            assert_eq!(schemas(tools, format), schemas(tools, Format::OpenAiChat));
         }
     }
 }
@@ -206,9 +210,7 @@ fn what_a_format_cannot_express_is_an_error_that_names_the_field() {
 fn openai_strict_never_offers_a_null_that_the_tool_would_refuse() {
     let optional =
         |field| with_schema(json!({ "type": "object", "properties": { "field": field } }));
-    let error =
-        optional(json!({ "type": "string" })).definitions(Format::OpenAiChatStrict).unwrap_err();
-    assert_has(error, &["arguments.field", "`Option`"]);
+    assert!(!is_restricted(&optional(json!({ "type": "string" })), Format::OpenAiChatStrict));
 
     let schema =
         &schemas(&optional(json!({ "type": "integer", "default": 5 })), Format::OpenAiChatStrict)
@@ -230,7 +232,7 @@ fn recursion_keeps_its_references_where_the_provider_allows_them() {
         );
     }
     for format in [Format::AnthropicStrict, Format::Gemini] {
-        assert_has(taking::<Tree>().definitions(format).unwrap_err(), &["recursive"]);
+        assert!(!is_restricted(&taking::<Tree>(), format));
     }
 }
 
@@ -251,30 +253,16 @@ fn broken_and_exploding_references_are_errors() {
 }
 
 #[test]
-fn a_union_at_the_top_is_for_mcp_alone() {
-    let tools = with_schema(
-        json!({ "type": "object", "anyOf": [{ "required": ["a"] }, { "required": ["b"] }] }),
-    );
-    for &format in Format::ALL {
-        assert_eq!(tools.definitions(format).is_ok(), format == Format::Mcp);
-    }
-}
-
-#[test]
 fn anthropic_strict_counts_across_the_request() {
     let many = |count, schema: Value| {
         let tool = |number| WithSchema(format!("t{number}"), schema.clone().try_into().unwrap());
-        (0..count)
-            .map(tool)
-            .fold(Toolset::builder(), ToolsetBuilder::tool)
-            .build()
-            .unwrap()
-            .definitions(Format::AnthropicStrict)
+        let tools = (0..count).map(tool).fold(Toolset::builder(), ToolsetBuilder::tool);
+        let listed = tools.build().unwrap().definitions(Format::AnthropicStrict).unwrap();
+        (listed.len(), listed.iter().filter(|tool| tool["strict"] == true).count())
     };
-    assert!(many(20, json!({ "type": "object" })).is_ok());
-    assert_has(many(21, json!({ "type": "object" })).unwrap_err(), &["20 tools"]);
+    assert_eq!(many(21, json!({ "type": "object" })), (21, 20));
     let union = json!({ "type": "object", "properties": { "a": { "type": ["string", "null"] } } });
-    assert_has(many(17, union).unwrap_err(), &["16 parameters"]);
+    assert_eq!(many(17, union), (17, 16));
 }
 
 #[test]

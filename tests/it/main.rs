@@ -29,6 +29,7 @@ mod recording;
 mod replies;
 mod respond;
 mod safety;
+mod schemas;
 mod state;
 mod templates;
 mod warnings;
