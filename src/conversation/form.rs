@@ -1,14 +1,15 @@
 //! The form of a guided step: its schema for an offer, and the reading of a reply against it.
 
+use schemars::Schema;
 use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
 
 use crate::{
     error::Result,
     input::{nests_too_deeply, unfenced},
-    provider::{Format, parameters, step_alternative, step_schema},
+    provider::{Format, breaks_sent_schema, step_alternative, step_schema},
     run::Offer,
-    schema::{Fit, misfit},
+    schema::fit_arguments,
     tool::OwnedCall,
     toolset::{AnswerForm, Toolset},
 };
@@ -22,7 +23,7 @@ pub(super) struct Form {
 
 struct Alternative {
     name: String,
-    parameters: Value,
+    parameters: Schema,
     for_request: Value,
 }
 
@@ -60,7 +61,7 @@ impl Form {
         let alternatives = [&as_tool].into_iter().chain(toolset.all_defined()).map(|tool| {
             Ok(Alternative {
                 name: tool.name().into(),
-                parameters: parameters(tool.as_ref(), Format::Mcp)?.into(),
+                parameters: tool.schema(),
                 for_request: step_alternative(tool.as_ref(), format)?,
             })
         });
@@ -88,11 +89,7 @@ impl Form {
 
     /// Whether a server that keeps to the schema as it got it could not have sent `text`.
     pub fn breaks_sent_schema(&self, text: &str, offer: &Offer) -> bool {
-        let (Ok(schema), Ok(reply)) = (self.schema(offer), serde_json::from_str(text)) else {
-            return true;
-        };
-        let reply: Value = reply;
-        misfit(&schema["properties"]["step"], &reply["step"], "step", Fit::Call).is_some()
+        self.schema(offer).is_ok_and(|schema| breaks_sent_schema(&schema, text, self.format))
     }
 
     /// Fails with what does not fit. Several servers drop a schema in silence.
@@ -109,10 +106,7 @@ impl Form {
             .find(|(_, each)| each.name == name)
             .ok_or("its step is not one of those that are allowed now")?;
         let arguments = parameters.map_or("{}", RawValue::get);
-        let value: Value = serde_json::from_str(arguments).unwrap_or_default();
-        if let Some(problem) = misfit(&chosen.parameters, &value, "parameters", Fit::Call) {
-            return Err(problem);
-        }
+        fit_arguments(chosen.parameters.clone(), arguments)?;
         let step = match place {
             0 => self.answer.read(arguments).map_or_else(Chosen::UnfitAnswer, Chosen::Answer),
             _ => Chosen::Call(OwnedCall { id: String::new(), name, arguments: arguments.into() }),

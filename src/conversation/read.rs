@@ -58,8 +58,7 @@ impl Conversation {
             None if response.is_empty() => Said::Nothing,
             None => Said::Pause,
         };
-        let breaks_schema = misfit.as_ref().is_some_and(|misfit| misfit.breaks_schema)
-            && self.format.takes_reply_schema();
+        let breaks_schema = misfit.as_ref().is_some_and(|misfit| misfit.breaks_schema);
         let next = self.policy.on_response(offer, said).map_err(|stop| match Error::from(stop) {
             error if breaks_schema => Error::new(
                 error.kind(),
@@ -120,14 +119,10 @@ impl Conversation {
             {
                 self.answer.read(first.arguments)
             }
-            (None, Some(text)) => {
-                let text = unfenced(text);
-                let prose = |_| format!("it is prose, and the answer must be a call to `{name}`");
-                self.answer
-                    .read(&self.answer.parameters(text))
-                    .map_err(prose)
-                    .and_then(|value| if value == text { Ok(value) } else { Err(prose(value)) })
-            }
+            (None, Some(text)) => self
+                .answer
+                .read_value(unfenced(text))
+                .ok_or_else(|| format!("it is prose, and the answer must be a call to `{name}`")),
             _ => return Ok((response, None)),
         };
         Ok(match answer {
@@ -142,7 +137,9 @@ impl Conversation {
 /// The reply to a request for a guided step, as an ordinary response.
 fn read_step(form: &Form, reading: Reading<'_>, body: &Value, offer: &Offer) -> Result<Fitted> {
     let reject = |misfit| Ok((ModelResponse::nothing(reading, body)?, Some(misfit)));
-    let off_schema = |why: &str| reject(Misfit { why: why.into(), breaks_schema: true });
+    let off_schema = |why: &str| {
+        reject(Misfit { why: why.into(), breaks_schema: reading.format.takes_reply_schema() })
+    };
     let response = match ModelResponse::read_with(reading, body) {
         // Not every server holds `missing` to its length. The next form has none.
         Err(error)

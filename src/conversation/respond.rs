@@ -10,7 +10,7 @@ use crate::{
     provider::{ModelResponse, Speaker, drop_bound_thinking, read_usage},
     run::{Next, Offer},
     tool::{
-        Reply,
+        Call, Reply,
         wording::{AFTER_MISSING_CALL, NO_REPLY, NOT_RUN},
     },
     trace::{Reason, Signal},
@@ -144,11 +144,14 @@ impl Conversation {
                 Err(run.finish_tool_call(call, Reply::refusal(Reason::TooEarly, &message), None))
             } else if !run.toolset().settings().host_tools.contains(call.name) {
                 Ok(run.start_call(call).await)
-            } else if let Err(refusal) = run.start_waiting(call) {
-                Err(refusal)
             } else {
-                slot.wait(call);
-                continue;
+                match run.start_waiting(call) {
+                    Ok(arguments) => {
+                        slot.wait(Call { arguments: &arguments, ..call });
+                        continue;
+                    }
+                    Err(refusal) => Err(refusal),
+                }
             };
             running.push(async move {
                 let reply = match started {

@@ -35,7 +35,7 @@ impl WaitingCall {
         &self.name
     }
 
-    /// The arguments as the model sent them.
+    /// The arguments as JSON text. They fit the tool's schema, and a slip such as `"2"` for 2 is mended.
     pub fn arguments(&self) -> &str {
         &self.arguments
     }

@@ -66,8 +66,7 @@ pub(crate) fn step_schema(
 /// Whether a server that held the model to this `step_schema` could not have given the `reply`.
 pub(crate) fn breaks_sent_schema(step_schema: &Value, reply: &str, format: Format) -> bool {
     let breaks = |reply| misfit(step_schema, &reply, "reply", Fit::Call).is_some();
-    // DeepSeek is only asked for JSON.
-    format != Format::DeepSeek && serde_json::from_str(reply).ok().is_none_or(breaks)
+    format.takes_reply_schema() && serde_json::from_str(reply).ok().is_none_or(breaks)
 }
 
 fn is_claudes(format: Format) -> bool {

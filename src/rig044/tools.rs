@@ -28,8 +28,9 @@ pub(super) fn for_rig(toolset: &Toolset, dispatches: &Arc<Dispatches>) -> Vec<Dy
 /// The tool runs in its run's context. The hook records the outcome, as other hooks leave it.
 fn dynamic_tool(tool: Arc<dyn Tool>, dispatches: Arc<Dispatches>) -> Option<DynamicTool> {
     let (name, description) = (ToolName::new(tool.name()).ok()?, tool.description().to_owned());
-    // rig adapts schemas to each provider itself. This form only spares it references and noise.
-    let schema = parameters(tool.as_ref(), Format::Mcp).unwrap_or_else(|_| tool.schema());
+    // rig adapts schemas to each provider itself. This form only spares it references, noise and
+    // alternatives at the top.
+    let schema = parameters(tool.as_ref(), Format::OpenAiChat).unwrap_or_else(|_| tool.schema());
     Some(DynamicTool::new_with_context(
         name,
         description,

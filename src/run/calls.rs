@@ -15,9 +15,10 @@ use super::{
     refusals::{for_objection, unknown_tool},
 };
 use crate::{
-    input::nests_too_deeply,
+    input::{is_blank, nests_too_deeply},
+    schema::{Fitted, fit_arguments},
     tool::{
-        Call, CallContext, Reply, Tool, bad_arguments,
+        Call, CallContext, Reply, Tool, bad_arguments, fitted,
         wording::{CRASHED, NOT_RUN},
     },
     trace::{Note, Reason},
@@ -99,11 +100,24 @@ impl Run {
         }
     }
 
-    /// Records that a call to one of the host's tools waits, or else its refusal.
-    pub(crate) fn start_waiting(&self, call: Call<'_>) -> Result<(), Reply> {
+    /// Records that a call to one of the host's tools waits, and gives the arguments that the host
+    /// must get. Or else it records its refusal.
+    pub(crate) fn start_waiting(&self, call: Call<'_>) -> Result<String, Reply> {
+        let Fitted { text, notes } = self.mended(call);
+        let call = Call { arguments: &text, ..call };
         self.check_hosts_call(call)?;
-        self.0.journal.record_waiting(call);
-        Ok(())
+        self.0.journal.record_waiting(call, notes);
+        Ok(text)
+    }
+
+    /// The arguments as the tool gets them. The guards and the log go by these, or a call in other
+    /// capitals would pass for another call.
+    fn mended(&self, call: Call<'_>) -> Fitted {
+        let is_read = call.arguments.len() <= self.toolset().settings().max_argument_bytes;
+        let tool = self.toolset().defined(call.name).filter(|tool| is_read && !tool.is_reasoning());
+        tool.and_then(|tool| fit_arguments(tool.schema(), call.arguments).ok())
+            .filter(|fitted| !fitted.notes.is_empty())
+            .unwrap_or_else(|| Fitted { text: call.arguments.into(), notes: Vec::new() })
     }
 
     /// Asks whether the host may run one of its own tools now. If the limits or the
@@ -114,7 +128,7 @@ impl Run {
         // A resumed run must know that the thought is used up, and that the call was made.
         let matters_later = self.toolset().order().is_strict || call.response.is_some();
         if matters_later && !self.toolset().is_reasoning(call.name) {
-            self.0.journal.record_waiting(call);
+            self.0.journal.record_waiting(call, Vec::new());
         }
         Ok(())
     }
@@ -138,6 +152,8 @@ impl Run {
     }
 
     pub(crate) fn check(&self, call: Call<'_>) -> Result<(), Reply> {
+        let mended = self.mended(call);
+        let call = Call { arguments: &mended.text, ..call };
         self.0.journal.with_order(|order| order.on_call(call));
         let is_reasoning = self.0.journal.toolset.tool(call.name).is_some_and(Tool::is_reasoning);
         let for_action = || if is_reasoning { None } else { self.refusal_for_action(call) };
@@ -149,7 +165,9 @@ impl Run {
     /// result, and returns the reply to send to the model. If the call keeps failing, that also has
     /// a reminder or a [signal](Reply::signal).
     pub fn finish_tool_call(&self, call: Call<'_>, reply: Reply, took: Option<Duration>) -> Reply {
-        self.0.journal.record_call(call, reply, took)
+        let Fitted { text, notes } = self.mended(call);
+        let reply = if reply.notes.is_empty() { Reply { notes, ..reply } } else { reply };
+        self.0.journal.record_call(Call { arguments: &text, ..call }, reply, took)
     }
 
     /// The tool to run, or else the recorded refusal.
@@ -230,7 +248,7 @@ impl Run {
             Running { journal, call, started: (!tool.is_reasoning()).then(Instant::now) };
         let mut reply = call_without_panic(tool, call.arguments, &context).await;
         reply.notes.extend(note);
-        journal.record_call(call, reply, running.started.take().map(|started| started.elapsed()))
+        self.finish_tool_call(call, reply, running.started.take().map(|started| started.elapsed()))
     }
 
     pub(crate) fn announce_start(&self, call: Call<'_>) {
@@ -264,12 +282,27 @@ impl Drop for Running<'_> {
     }
 }
 
+/// Holds the arguments to the schema first, whoever wrote the tool.
 pub(crate) fn call_without_panic<'a>(
     tool: &'a dyn Tool,
     arguments: &'a str,
     context: &'a CallContext<'a>,
 ) -> impl Future<Output = Reply> + Send {
-    AssertUnwindSafe(tool.call(arguments, context)).catch_unwind().unwrap_or_else(crashed)
+    let work = async move {
+        let claims_object = is_blank(arguments) || arguments.trim_start().starts_with('{');
+        if tool.is_reasoning() || !claims_object {
+            return tool.call(arguments, context).await;
+        }
+        match fitted(tool.schema(), arguments) {
+            Ok(Fitted { text, notes }) => {
+                let mut reply = tool.call(&text, context).await;
+                reply.notes.extend(notes);
+                reply
+            }
+            Err(refusal) => refusal,
+        }
+    };
+    AssertUnwindSafe(work).catch_unwind().unwrap_or_else(crashed)
 }
 
 fn crashed(panic: Box<dyn Any + Send>) -> Reply {

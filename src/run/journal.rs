@@ -132,9 +132,9 @@ impl Journal {
         }
     }
 
-    pub fn record_waiting(&self, call: Call<'_>) {
+    pub fn record_waiting(&self, call: Call<'_>, notes: Vec<Note>) {
         let mut ledger = lock(&self.ledger);
-        self.append(&mut ledger, EventKind::Waiting(call.arguments.into()), Some(call), Vec::new());
+        self.append(&mut ledger, EventKind::Waiting(call.arguments.into()), Some(call), notes);
         self.deliver(ledger);
     }
 

@@ -25,9 +25,9 @@ pub use review::Warning;
 pub use toolkit::{Toolkit, ToolkitBuilder};
 
 pub(crate) use call::OwnedCall;
-pub(crate) use function::bad_arguments;
 #[cfg(feature = "mcp")]
 pub(crate) use function::checked;
+pub(crate) use function::{bad_arguments, fitted};
 pub(crate) use guide::Guide;
 pub(crate) use part::{CallKind, CallResult, Part, example_id, is_example_id};
 pub(crate) use reply::{MAX_REFUSAL_CHARS, ReplyKind};
@@ -38,8 +38,8 @@ pub(crate) use toolkit::HAS_EXAMPLE_TURNS;
 
 /// Something that a model can call.
 ///
-/// [`create_tool`] makes one from a closure, and [`create_dynamic_tool`] from a schema. If you
-/// implement the trait, you must check the arguments yourself.
+/// [`create_tool`] makes one from a closure, and [`create_dynamic_tool`] from a schema. A run checks
+/// and mends an object of arguments by the [schema](Self::schema) before any tool gets it.
 ///
 /// ```
 /// use reasoning_toolkit::{CallContext, Reply, Tool, async_trait};
@@ -74,7 +74,7 @@ pub trait Tool: Send + Sync + 'static {
     /// The JSON Schema of the arguments, which must be an object.
     fn schema(&self) -> Schema;
 
-    /// Runs the tool. `arguments` is the text that the model sent, which may not be valid JSON.
+    /// Runs the tool. `arguments` is the text that the model sent, which may be no JSON object.
     async fn call(&self, arguments: &str, context: &CallContext<'_>) -> Reply;
 
     /// Whether calls are reasoning rather than action. A wrapper around one of this crate's tools

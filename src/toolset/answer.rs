@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json, value::RawValue};
 
 use crate::{
     input::{is_blank, nests_too_deeply},
-    schema::{Fit, misfit_of_arguments},
+    schema::fit_arguments,
     tool::{Tool, create_dynamic_tool},
 };
 
@@ -44,6 +44,10 @@ impl AnswerType {
             |json: &str| serde_json::from_str::<T>(json).err().map(|error| error.to_string());
         Self { schema: schema.ensure_object().clone(), is_wrapped, objection: Some(objection) }
     }
+
+    fn wrap(&self, value: &str) -> String {
+        if self.is_wrapped { format!(r#"{{"value": {value}}}"#) } else { value.into() }
+    }
 }
 
 /// With no type, the answer is a text.
@@ -77,24 +81,26 @@ impl AnswerForm {
         let fields =
             serde_json::from_str(parameters).ok().filter(|_| !nests_too_deeply(parameters));
         let fields: Map<String, Value> = fields.ok_or("its answer is not one JSON object")?;
-        let value = match serde_json::from_str::<Wrapped<&RawValue>>(parameters) {
-            Ok(wrapped) if own.is_wrapped => wrapped.value.get(),
-            _ if own.is_wrapped && fields.is_empty() => "null",
-            _ if own.is_wrapped => return Err("its answer must stand in the field `value`".into()),
-            _ => parameters.trim(),
+        if own.is_wrapped && !fields.is_empty() && !fields.contains_key("value") {
+            return Err("its answer must stand in the field `value`".into());
+        }
+        let parameters = fit_arguments(own.schema.clone().into(), parameters)?.text;
+        let value = match own.is_wrapped {
+            true => serde_json::from_str(&parameters)
+                .map_or("null", |wrapped: Wrapped<&RawValue>| wrapped.value.get()),
+            false => parameters.trim(),
         };
-        let problem =
-            misfit_of_arguments(&own.schema, &fields, Fit::Call).or_else(|| own.objection?(value));
-        problem.map_or(Ok(value.into()), Err)
+        own.objection.and_then(|objection| objection(value)).map_or(Ok(value.into()), Err)
+    }
+
+    /// The same for a typed answer that is written as the bare value.
+    pub fn read_value(&self, value: &str) -> Option<String> {
+        self.read(&self.0.as_ref()?.wrap(value)).ok()
     }
 
     /// The parameters that gave an `answer`. One from before there was a type is a text.
     pub fn parameters(&self, answer: &str) -> String {
-        let typed = self.0.as_ref().map(|own| {
-            if own.is_wrapped { format!(r#"{{"value": {answer}}}"#) } else { answer.into() }
-        });
-        typed
-            .filter(|parameters| self.read(parameters).is_ok())
-            .unwrap_or_else(|| json!({ "text": answer }).to_string())
+        let typed = self.0.as_ref().filter(|_| self.read_value(answer).is_some());
+        typed.map_or_else(|| json!({ "text": answer }).to_string(), |own| own.wrap(answer))
     }
 }

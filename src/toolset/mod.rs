@@ -103,8 +103,7 @@ impl Toolset {
 
     /// The request's `tools` array (for Bedrock, `toolConfig.tools`).
     ///
-    /// It fails, naming the tool and the field, if `format` cannot express a schema. That never
-    /// happens to the reasoning tools. The result is the same every time, so keep it.
+    /// It fails, naming the tool, if a schema's references are broken. The result is the same every time, so keep it.
     pub fn definitions(&self, format: Format) -> Result<Vec<Value>> {
         self.definitions_without(&[], None, format)
     }

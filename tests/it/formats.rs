@@ -325,3 +325,10 @@ fn anthropic_strict_has_no_list_of_types_beside_an_enum() {
         assert_eq!(schema["properties"]["list"]["items"], expected);
     }
 }
+
+#[test]
+fn a_tool_that_implements_the_trait_is_held_to_its_schema() {
+    let run = taking::<u8>().start_run();
+    assert!(call(&run, "mine", r#"{"field": 256}"#).is_error());
+    assert_eq!(call(&run, "mine", r#"{"field": "2"}"#).content(), r#"{"field": 2}"#);
+}

@@ -300,19 +300,12 @@ fn examples_take_the_form_and_the_template_can_be_replaced() {
 
 #[test]
 fn where_it_cannot_work_it_is_an_error() {
-    #[derive(serde::Deserialize, schemars::JsonSchema)]
-    #[expect(dead_code)]
-    struct Tree {
-        children: Vec<Tree>,
-    }
     assert_has(in_order().check_for_bare_run().unwrap_err(), &["`guided`", "Conversation"]);
-    let tree = create_tool("tree", "Walks.", |_: Tree| async { Ok(()) });
     let map = || {
         create_tool("map", "Takes.", |_: std::collections::HashMap<String, u8>| async { Ok(()) })
     };
     for (tools, format, words) in [
         (builder(options()).host_tools(["wire"]), OpenAiChat, "`wire`"),
-        (builder(options()).tool(tree), OpenAiChat, "recursive"),
         (builder(options()).tool(map()), Anthropic, "free keys"),
     ] {
         assert_has(talk(&tools.build().unwrap(), format).request().unwrap_err(), &[words]);

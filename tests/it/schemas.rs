@@ -234,3 +234,20 @@ fn a_step_takes_maps_and_recursion_in_every_format() {
         assert_has(&sent["description"], &["JSON"]);
     }
 }
+
+#[test]
+fn the_guards_see_the_mended_value() {
+    let run = start(echo(with_field(&json!({ "enum": ["EUR"] }))));
+    let calls = [r#"{"x": "EUR"}"#, r#"{"x": "eur"}"#].map(|text| Call::new("echo", text));
+    let replies = futures::executor::block_on(run.call_all(calls));
+    assert_eq!(replies.iter().map(Reply::is_error).collect::<Vec<_>>(), [false, true]);
+}
+
+#[test]
+fn a_waiting_call_has_the_mended_value() {
+    let tools = Toolset::builder().host_tool::<Payment>("pay", "Pays.").build().unwrap();
+    let mut chat = talk(&tools, Format::Anthropic);
+    take(&mut chat, Format::Anthropic, &Line("", vec![("pay", json!({ "euros": "2" }))])).unwrap();
+    assert_eq!(chat.waiting_calls()[0].arguments(), r#"{"euros":2}"#);
+    assert_has(json!(chat.run().events()), &["value_converted"]);
+}

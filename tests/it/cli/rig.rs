@@ -103,7 +103,7 @@ async fn malformed_calls_are_read_or_refused_and_the_model_recovers() {
             calls("think", r#"{"title":"T","thought":"cut"#),
             calls("think", "```json\n{\"thought\":\"fenced\"}\n```"),
             calls("ponder", "{}"),
-            calls("lookup", r#"{"id":"7"}"#),
+            calls("lookup", r#"{"id":"seven"}"#),
             calls("lookup", "{id"),
             says("Done."),
         ]);

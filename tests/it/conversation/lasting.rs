@@ -287,7 +287,7 @@ fn a_dynamic_tool_gets_only_arguments_that_fit() {
         );
     for (arguments, words) in [
         (r#"{"dollars":"lots"}"#, "`arguments.cents` is missing"),
-        (r#"{"cents":"5"}"#, "integer"),
+        (r#"{"cents":"five"}"#, "integer"),
         (r#"{"cents":0}"#, "bounds"),
         (r#"{"cents":5"#, "cut off"),
         (r#"{"cents":5}"#, "paid"),

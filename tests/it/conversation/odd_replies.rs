@@ -182,3 +182,12 @@ fn geminis_chat_endpoint_gets_a_stand_in_signature_on_moved_calls() {
         assert_eq!(request.matches(signature).count(), signatures);
     }
 }
+
+#[test]
+fn a_slip_with_one_reading_is_mended_in_a_step_and_in_a_typed_answer() {
+    let mut chat = talk(&guided(options().analyze(false)), OpenAiChat).with_answer::<Verdict>();
+    reply(&mut chat, OpenAiChat, &step("lookup", json!({ "id": "7" }))).unwrap();
+    assert_has(json!(chat.run().events()), &["order 7", "value_converted"]);
+    let turn = reply(&mut chat, OpenAiChat, &step("answer", json!({ "cents": "5" }))).unwrap();
+    assert_eq!(turn.answer_as(), Some(Verdict { cents: 5 }));
+}

@@ -40,7 +40,7 @@ fn prose_or_a_value_that_does_not_fit_goes_back_once_with_the_reason() {
         (text("It is 5 cents."), "it is prose"),
         (answers(json!({ "cents": "five" })), "integer"),
         (answers(json!({ "cents": 300 })), "bounds"),
-        (answers(json!({ "cents": 5.0 })), "expected u8"),
+        (answers(json!({ "cents": 5.5 })), "integer"),
         (answers(json!("{")), "not one JSON object"),
     ] {
         let mut chat = talk(&agent().build().unwrap(), OpenAiChat).with_answer::<Verdict>();

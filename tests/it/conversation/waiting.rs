@@ -76,7 +76,7 @@ fn a_call_that_does_not_fit_or_pass_the_guards_never_reaches_the_host() {
         OpenAiChat,
         &[orders(&[("wire", 7)]), thought("Yes."), Line("", vec![("wire", json!({}))])],
     );
-    assert_has(chat.request().unwrap(), &["First use think", "missing field `id`"]);
+    assert_has(chat.request().unwrap(), &["First use think", "`arguments.id` is missing"]);
     assert_has(agent().host_tool::<Order>("lookup", "Again.").build().unwrap_err(), &["two tools"]);
 }
 

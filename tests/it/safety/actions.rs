@@ -115,7 +115,7 @@ fn a_waiting_call_that_no_longer_fits_goes_back_to_the_model() {
     for (tools, words) in [
         (Toolset::builder(), "no such tool"),
         (agent(), "has changed"),
-        (Toolset::builder().host_tool::<Cents>("refund", "Pays."), "missing field `cents`"),
+        (Toolset::builder().host_tool::<Cents>("refund", "Pays."), "`arguments.cents` is missing"),
     ] {
         let resumed = tools.build().unwrap().resume_conversation(&chat.save()).unwrap();
         assert_eq!(resumed.waiting_calls(), []);

@@ -27,7 +27,7 @@ impl<'a> MadeCall<'a> {
                 _ => continue,
             };
             response += usize::from(!event.is_parallel());
-            let is_unreadable = matches!(event.kind(), EventKind::Refusal(refusal) if ["invalid_json", "call_as_text"].contains(&refusal.reason()));
+            let is_unreadable = matches!(event.kind(), EventKind::Refusal(refusal) if ["invalid_json", "invalid_value", "cut_off", "call_as_text"].contains(&refusal.reason()));
             let Some(tool) = event.tool_name().filter(|_| ended.is_some() || is_unreadable) else {
                 continue;
             };

@@ -268,7 +268,7 @@ fn no_setup_that_could_be_written_lacks_the_users_checkpoint() {
     let project = Project::new(&refunds(12));
     project
         .0
-        .write("base.json", r#"{"rules": ["Be fair."], "guards": {"checkpoint": ["refund"]}}"#);
+        .write("base.json", r#"{"rules": ["Be fair."], "host_tools": ["refund"], "guards": {"checkpoint": ["refund"]}}"#);
     let model = Model::new(|request, _| next_move(request, true));
     let report = project.tuned(&model, &["--config", "base.json", "--out", "a.json"]).to_string();
     assert!(report.contains("think-prose") && !report.contains("control"), "{report}");
