@@ -5,7 +5,7 @@
 
 use std::path::PathBuf;
 
-use crate::{Config, Event, Tool, Toolset, compare::Scoreboard};
+use crate::{Config, Event, ReasoningOptions, Tool, Toolset, compare::Scoreboard};
 pub use crate::{
     input::DataFile,
     mcp::process::Process,
@@ -20,13 +20,16 @@ pub fn into_control(config: Config) -> Config {
     config.into_control()
 }
 
+pub fn into_guided(options: ReasoningOptions) -> ReasoningOptions {
+    options.into_guided()
+}
+
 pub fn without_host_tools(config: Config) -> Config {
     config.without_host_tools()
 }
 
 pub fn cues(tools: &Toolset) -> Vec<&str> {
-    let guided = tools.guide().and_then(|guide| guide.cue.as_deref());
-    tools.cues().map(|(_, cue)| &**cue).chain(guided).collect()
+    tools.all_cues().collect()
 }
 
 pub fn is_guarded(tools: &Toolset, tool: &str) -> bool {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::form::{Chosen, Form};
 use crate::{
-    input::Scanner,
+    input::{Scanner, is_blank},
     provider::{VisibleText, split_thinking},
 };
 
@@ -47,13 +47,19 @@ impl AnswerText {
         }
     }
 
+    /// What a stream of this `reply` would show.
+    pub fn in_whole(form: Arc<Form>, reply: &str) -> Option<String> {
+        let shown = form.answers_in_text().then(|| Self::new(form, Some(false)).push(reply, true));
+        shown.filter(|text| !is_blank(text))
+    }
+
     pub fn push(&mut self, piece: &str, is_last: bool) -> String {
         self.json += &self.without_thinking.push(piece, is_last);
         if self.state == State::BeforeText {
             self.find_text();
         }
         match self.state {
-            State::InText => self.decode(),
+            State::InText => self.decode(is_last),
             State::BeforeText | State::Waiting if is_last => {
                 let whole = split_thinking(&self.json, self.opens_in_prompt).rest.to_owned();
                 self.show_whole(&whole)
@@ -90,27 +96,51 @@ impl AnswerText {
         }
     }
 
-    /// All that has come, up to an escape that is not whole yet.
-    fn decode(&mut self) -> String {
-        let (rest, mut end) = (&self.json.as_bytes()[self.followed..], 0);
-        loop {
-            let length = match rest[end..] {
-                [b'\\', b'u', b'd' | b'D', b'8' | b'9' | b'a' | b'b' | b'A' | b'B', ..] => 12,
-                [b'\\', b'u', ..] => 6,
-                [b'\\', ..] => 2,
-                [b'"', ..] => {
-                    self.state = State::Done;
-                    break;
-                }
-                _ => 1,
+    /// All that has come, up to where more is needed to tell. What breaks JSON's rules counts as text.
+    fn decode(&mut self, is_last: bool) -> String {
+        let mut text = String::new();
+        while let Some(letter) = self.json[self.followed..].chars().next() {
+            let rest = &self.json[self.followed..];
+            let (piece, length) = match letter {
+                '"' => match ends_text(&rest[1..]) {
+                    Some(false) => (letter, 1),
+                    None if !is_last => break,
+                    _ => {
+                        self.state = State::Done;
+                        break;
+                    }
+                },
+                '\\' => match escape_length(rest) {
+                    length if length > rest.len() && !is_last => break,
+                    length => unescape(rest, length).map_or((letter, 1), |meant| (meant, length)),
+                },
+                _ => (letter, letter.len_utf8()),
             };
-            if end + length > rest.len() {
-                break;
-            }
-            end += length;
+            text.push(piece);
+            self.followed += length;
         }
-        let decoded = serde_json::from_slice(&[b"\"", &rest[..end], b"\""].concat());
-        self.followed += end;
-        decoded.inspect_err(|_| self.state = State::Done).unwrap_or_default()
+        text
     }
+}
+
+/// Whether a quotation mark ends the text, by what comes `after` it: a brace, or another key.
+fn ends_text(after: &str) -> Option<bool> {
+    let starts_with = |text: &str, mark| Some(text.trim_start().chars().next()? == mark);
+    let Some(more) = after.trim_start().strip_prefix(',') else { return starts_with(after, '}') };
+    match more.trim_start().strip_prefix('"') {
+        Some(key) => starts_with(key.split_once('"')?.1, ':'),
+        None => starts_with(more, '}'),
+    }
+}
+
+fn escape_length(escape: &str) -> usize {
+    match escape.as_bytes() {
+        [_, b'u', b'd' | b'D', b'8' | b'9' | b'a' | b'b' | b'A' | b'B', ..] => 12,
+        [_, b'u', ..] => 6,
+        _ => 2,
+    }
+}
+
+fn unescape(escape: &str, length: usize) -> Option<char> {
+    serde_json::from_str(&format!("\"{}\"", escape.get(..length)?)).ok()
 }

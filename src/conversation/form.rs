@@ -8,7 +8,7 @@ use crate::{
     error::Result,
     input::{nests_too_deeply, unfenced},
     provider::{Format, breaks_sent_schema, step_alternative, step_schema},
-    run::Offer,
+    run::{Ask, Misfit, Offer, Opening},
     schema::fit_arguments,
     tool::OwnedCall,
     toolset::{AnswerForm, Toolset},
@@ -36,8 +36,6 @@ pub(super) struct Filled {
 pub(super) enum Chosen {
     Call(OwnedCall),
     Answer(String),
-    /// Why an answer that the schema allows will not do.
-    UnfitAnswer(String),
 }
 
 #[derive(Deserialize)]
@@ -75,6 +73,10 @@ impl Form {
         Ok(form)
     }
 
+    pub fn answers_in_text(&self) -> bool {
+        self.answer.0.is_none()
+    }
+
     /// The answer, and the `tools`.
     fn offered(&self, tools: &[String]) -> impl Iterator<Item = &Alternative> {
         let is_offered =
@@ -84,7 +86,7 @@ impl Form {
 
     pub fn schema(&self, offer: &Offer) -> Result<Value> {
         let alternatives = self.offered(&offer.tools).map(|each| each.for_request.clone());
-        step_schema(alternatives.collect(), offer.missing_first, self.format)
+        step_schema(alternatives.collect(), offer.ask == Ask::Step(Opening::Missing), self.format)
     }
 
     /// Whether a server that keeps to the schema as it got it could not have sent `text`.
@@ -93,31 +95,60 @@ impl Form {
     }
 
     /// Fails with what does not fit. Several servers drop a schema in silence.
-    pub fn read(&self, text: &str, tools: &[String]) -> Result<Filled, String> {
+    pub fn read(&self, text: &str, tools: &[String]) -> Result<Filled, Misfit> {
         let json = unfenced(text);
         let written = serde_json::from_str(json)
             .ok()
             .filter(|_| json.starts_with('{') && !nests_too_deeply(json));
-        let Written { missing, step: WrittenStep { name, parameters } } =
-            written.ok_or("it is not one JSON object with a `step`")?;
-        let (place, chosen) = self
-            .offered(tools)
-            .enumerate()
-            .find(|(_, each)| each.name == name)
-            .ok_or("its step is not one of those that are allowed now")?;
-        let arguments = parameters.map_or("{}", RawValue::get);
-        fit_arguments(chosen.parameters.clone(), arguments)?;
-        let step = match place {
-            0 => self.answer.read(arguments).map_or_else(Chosen::UnfitAnswer, Chosen::Answer),
-            _ => Chosen::Call(OwnedCall { id: String::new(), name, arguments: arguments.into() }),
+        let Some(Written { missing, step: WrittenStep { name, parameters } }) = written else {
+            let why = "it is not one JSON object with a `step`".into();
+            return Err(Misfit { why, written: text.into(), ..Misfit::default() });
         };
+        let arguments = parameters.map_or("{}", RawValue::get);
+        let step = self.choose(&name, arguments, tools).map_err(|why| {
+            let is_tool = self.alternatives[1..].iter().any(|each| each.name == name);
+            let (tool, written) = if is_tool { (name, arguments) } else { (String::new(), text) };
+            Misfit { why, tool, written: written.into(), breaks_schema: false }
+        })?;
         Ok(Filled { missing: missing.unwrap_or_default().trim().into(), step })
+    }
+
+    fn choose(&self, name: &str, arguments: &str, tools: &[String]) -> Result<Chosen, String> {
+        let chosen = self.offered(tools).enumerate().find(|(_, each)| each.name == name);
+        match chosen.ok_or("its step is not one of those that are allowed now")? {
+            (0, _) => self.answer.read(arguments).map(Chosen::Answer),
+            (_, tool) => {
+                fit_arguments(tool.parameters.clone(), arguments)?;
+                Ok(Chosen::Call(OwnedCall {
+                    id: String::new(),
+                    name: name.into(),
+                    arguments: arguments.into(),
+                }))
+            }
+        }
+    }
+
+    /// Where a `thought` goes on to write a step, whole or cut off, and that step's name.
+    pub fn step_in<'a>(&self, thought: &'a str) -> Option<(usize, &'a str)> {
+        thought.match_indices("\"step\"").find_map(|(key, _)| {
+            let name = after_all(&thought[key..], &["\"step\"", ":", "{", "\"name\"", ":", "\""])?;
+            let name = name.split('"').next()?;
+            self.alternatives.iter().find(|each| each.name == name)?;
+            let before = thought[..key].trim_end();
+            let is_opening = |at: &usize| {
+                let value = after_all(&before[*at..], &["\"missing\"", ":"])
+                    .and_then(|value| value.strip_suffix(','));
+                value.is_some_and(|value| serde_json::from_str::<String>(value).is_ok())
+            };
+            let start = before.rfind("\"missing\"").filter(is_opening).unwrap_or(key);
+            let before = thought[..start].trim_end().trim_end_matches('{').trim_end();
+            let before_fence = before.trim_end_matches(char::is_alphanumeric).strip_suffix("```");
+            Some((before_fence.unwrap_or(before).len(), name))
+        })
     }
 }
 
-/// What a thought says before it goes on to write a step, if it does.
-pub(super) fn before_step(thought: &str) -> Option<&str> {
-    let key = ["\"missing\":", "\"step\":"].iter().filter_map(|key| thought.find(key)).min()?;
-    let before = thought[..key].trim_end().trim_end_matches('{').trim_end();
-    Some(before.trim_end_matches("```json").trim_end_matches('`').trim_end())
+/// What follows the `tokens`, between which any white space can stand.
+fn after_all<'a>(text: &'a str, tokens: &[&str]) -> Option<&'a str> {
+    tokens.iter().try_fold(text, |rest, token| rest.trim_start().strip_prefix(token))
 }

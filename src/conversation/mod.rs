@@ -1,16 +1,23 @@
 //! A run with one provider's messages.
 
+mod adding;
 mod answer_text;
+mod ask;
+mod carry;
+mod entry;
 mod form;
+mod frame;
 mod history;
 mod moving;
-mod read;
 mod request;
 mod respond;
 mod saved;
+mod sorting;
 mod stream;
 mod trim;
+mod version_1;
 mod waiting;
+mod write;
 
 use std::{fmt, sync::OnceLock};
 
@@ -18,19 +25,17 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use self::{frame::Frame, history::History, waiting::OpenTurn, write::Writer};
 pub use self::{
     moving::IntoFormatError, respond::Turn, stream::ResponseStream, waiting::WaitingCall,
 };
-use self::{request::Frame, waiting::OpenTurn};
 use crate::{
     error::{Error, ErrorKind},
     provider::Format,
-    run::{Offer, Run, TurnPolicy},
+    run::{Ask, MAX_TURNS, Offer, Opening, Run, Terms, TurnPolicy},
     toolset::{AnswerForm, AnswerType},
     trace::Usage,
 };
-
-const MAX_TURNS: usize = 32;
 
 /// A [`Run`] with one provider's messages. It writes each request and takes each response, and you
 /// do the sending.
@@ -63,7 +68,7 @@ pub struct Conversation {
     opens_in_prompt: Option<bool>,
     answer: AnswerForm,
     frame: OnceLock<Frame>,
-    messages: Vec<Value>,
+    history: History,
     policy: TurnPolicy,
     /// A response whose calls do not all have their result.
     open_turn: Option<OpenTurn>,
@@ -72,23 +77,19 @@ pub struct Conversation {
 impl Run {
     /// Starts a conversation in a provider's `format`, which this run records.
     pub fn conversation(&self, format: Format) -> Conversation {
-        let (system, caches_prompt, answer, frame, messages, policy, open_turn) =
-            Default::default();
-        let (run, max_turns, opens_in_prompt) = (self.clone(), 0, None);
         Conversation {
-            run,
+            run: self.clone(),
             format,
-            system,
-            caches_prompt,
-            max_turns,
-            opens_in_prompt,
-            answer,
-            frame,
-            messages,
-            policy,
-            open_turn,
+            system: String::new(),
+            caches_prompt: false,
+            max_turns: MAX_TURNS,
+            opens_in_prompt: None,
+            answer: AnswerForm::default(),
+            frame: OnceLock::new(),
+            history: History::new(format, Vec::new()),
+            policy: TurnPolicy::default(),
+            open_turn: None,
         }
-        .with_max_turns(MAX_TURNS)
     }
 }
 
@@ -139,7 +140,7 @@ impl Conversation {
     #[must_use]
     pub fn with_max_turns(mut self, turns: usize) -> Self {
         self.max_turns = turns;
-        self.policy.set_max_turns(turns);
+        self.renew_ending();
         self
     }
 
@@ -171,14 +172,30 @@ impl Conversation {
     /// The history in the provider's form, without the system prompt and the examples. A response
     /// joins it once all its calls have their results.
     pub fn messages(&self) -> &[Value] {
-        &self.messages
+        self.history.messages(|entries| self.writer().plain(entries, 0))
     }
 
     fn offer(&self) -> Offer {
         let toolset = self.run.toolset();
-        let holds_back = toolset.guide().is_some()
-            || toolset.order().offers_when_ready && self.format.may_change_tools();
-        self.run.offer(&self.policy, holds_back)
+        let holds_back = toolset.order().offers_when_ready && self.format.may_change_tools();
+        let (ask, holds_back) = match (toolset.guide(), &self.answer.0) {
+            (Some(guide), _) if guide.asks_what_is_missing => (Ask::Step(Opening::Missing), true),
+            (Some(_), _) => (Ask::Step(Opening::Nothing), true),
+            (None, Some(_)) => (Ask::Typed, holds_back),
+            (None, None) => (Ask::Tools, holds_back),
+        };
+        self.policy.offer(&self.run, Terms { ask, holds_back, max_turns: self.max_turns })
+    }
+
+    /// Makes the latest results end as the offer says, so that a cue stands just where a thought is asked for.
+    fn renew_ending(&mut self) {
+        if self.open_turn.is_none() {
+            self.history.end_with(self.offer().ending);
+        }
+    }
+
+    fn writer(&self) -> Writer<'_> {
+        Writer { toolset: self.run.toolset(), format: self.format }
     }
 }
 

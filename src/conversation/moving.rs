@@ -2,12 +2,16 @@
 
 use std::{fmt, sync::OnceLock};
 
-use super::Conversation;
+use super::{
+    Conversation,
+    carry::{Carried, carry},
+    entry::Entry,
+    history::History,
+    waiting::OpenTurn,
+};
 use crate::{
     error::{Error, ErrorKind, Result},
-    provider::{Carried, Format, carry},
-    tool::Part,
-    toolset::Origin,
+    provider::{Format, check_can_carry},
 };
 
 /// Why [`Conversation::into_format`] failed. It holds the conversation as it was, and `?` makes it an [`Error`].
@@ -25,8 +29,8 @@ impl Conversation {
     /// Carries the texts, calls and results over to another provider's `format`, at any point.
     ///
     /// Calls get new ids, and a waiting one keeps its [own](crate::WaitingCall::id). Native thinking
-    /// is dropped, and so is a remark after which the model has not yet gone on. A tool that the
-    /// provider ran becomes an ordinary call with its result.
+    /// is dropped, and so is a remark after which the model has not yet gone on. So are the cues, nudges
+    /// and asked thoughts of earlier messages. A tool that the provider ran becomes an ordinary call with its result.
     ///
     /// It fails, naming the cause, on an attachment or a part of the provider's own, or if the
     /// `format` cannot express a tool.
@@ -35,15 +39,24 @@ impl Conversation {
     }
 
     fn in_format(&self, format: Format) -> Result<Self> {
-        let open = self.open_turn.iter().flat_map(|open| &open.messages);
-        let all: Vec<_> = self.messages.iter().chain(open).cloned().collect();
-        let Carried { messages, system, open_messages, open_calls } =
-            carry(self.format, format, &all, self.opens_in_prompt)?;
-        let prompts: Vec<_> = [&self.system]
+        let open = self.open_turn.as_ref().map(OpenTurn::entry);
+        let all: Vec<_> = self.history.entries().iter().cloned().chain(open.clone()).collect();
+        check_can_carry(self.format, format, &self.writer().plain(&all, 0))?;
+
+        let over = if self.is_models_turn() { self.history.latest_message() } else { all.len() };
+        let entries = self.history.without_own_words(over).into_iter().chain(open);
+        let Carried { mut entries, system, open_calls } =
+            carry(self.format, format, entries, self.opens_in_prompt);
+        // Claude refuses a request that ends in the model's own words.
+        let last =
+            entries.pop_if(|last| self.policy.has_begun() && matches!(last, Entry::Model { .. }));
+        let open_turn =
+            self.open_turn.as_ref().zip(last).map(|(open, last)| open.carried(last, open_calls));
+
+        let prompts: Vec<_> = [self.system.clone()]
             .into_iter()
-            .chain(&system)
+            .chain(system)
             .filter(|text| !text.is_empty())
-            .cloned()
             .collect();
         let mut moved = Self {
             run: self.run.clone(),
@@ -53,33 +66,22 @@ impl Conversation {
             opens_in_prompt: None,
             answer: self.answer.clone(),
             frame: OnceLock::new(),
-            messages,
+            history: History::new(format, entries),
             policy: self.policy.clone(),
-            open_turn: self.open_turn.as_ref().map(|open| open.carried(open_messages, open_calls)),
+            open_turn,
             ..*self
         };
-        moved.policy.set_thinks_natively(false);
-        // Claude refuses a request that ends in the model's own words.
-        let is_mid_reply = moved.policy.has_begun() && moved.open_turn.is_none();
-        if is_mid_reply && matches!(moved.last_part(), Some(Part::Answer(_))) {
-            moved.messages.pop();
-        }
-        let has_results = || {
-            moved
-                .read_parts(&moved.messages, Origin::Unguarded)
-                .concat()
-                .iter()
-                .any(|part| matches!(part, Part::Result(_)))
-        };
-        moved.frame()?;
-        let has_tools = self.run.toolset().names().next().is_some()
-            || self.answer.0.is_some()
-            || self.run.toolset().guide().is_some();
-        if !has_tools && format == Format::Bedrock && has_results() {
+        let frame = moved.frame()?;
+        let has_tools = frame.form.is_some()
+            || !frame.tools.is_empty()
+            || self.run.toolset().names().next().is_some();
+        if !has_tools && format == Format::Bedrock && !moved.history.call_ids().is_empty() {
             let message =
                 "the history holds calls, which Bedrock takes only from an agent that has tools";
             return Err(Error::new(ErrorKind::Format, message));
         }
+        moved.run.with_thinking(|thinking| thinking.is_native = false);
+        moved.renew_ending();
         Ok(moved)
     }
 }

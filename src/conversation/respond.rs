@@ -4,15 +4,17 @@ use futures_util::future::join_all;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Conversation, waiting::OpenTurn};
+use super::{
+    Conversation,
+    ask::{Incoming, kind_of},
+    entry::{Entry, ModelPart},
+    waiting::OpenTurn,
+};
 use crate::{
     error::Result,
-    provider::{ModelResponse, Speaker, drop_bound_thinking, read_usage},
-    run::{Next, Offer},
-    tool::{
-        Call, Reply,
-        wording::{AFTER_MISSING_CALL, NO_REPLY, NOT_RUN},
-    },
+    provider::{ModelResponse, Reading, Speaker, drop_bound_thinking, read_usage},
+    run::{Ask, Fault, Move, Next, Offer, Thinking, TurnPolicy},
+    tool::{Call, Part, Reply, wording::NOT_RUN},
     trace::{Reason, Signal},
 };
 
@@ -64,76 +66,100 @@ impl Conversation {
         self.check_models_turn()?;
         let offer = self.offer();
         // A response that was cut off is paid for all the same.
-        let (mut response, next) = self
-            .judge(body, &offer)
+        let (mut response, made, next) = self
+            .judge(&offer, body)
             .inspect_err(|_| self.run.record_reported(read_usage(self.format, body)))?;
+        self.learn_from(&mut response, &offer);
+        if made != Move::Pause {
+            self.run.with_thinking(Thinking::excuse);
+        }
+        let (start, part) = (self.history.entries().len(), kind_of(offer.ask).part());
+        let (mut answer, mut signal) = (None, None);
+        match next {
+            Next::GoOn => signal = self.run_calls(&response, part).await,
+            Next::Answer(text) => self.add_answer(response, answer.insert(text)),
+            Next::Tell(nudge) => {
+                match made {
+                    Move::Faulty(fault) => signal = self.turn_down(response, &fault),
+                    _ => self.add_reply(response, part),
+                }
+                self.history.push(Entry::Host(nudge));
+            }
+        }
+        Ok(Turn { messages: self.writer().plain(self.history.entries(), start), answer, signal })
+    }
+
+    /// Reads a response as what the `offer` asked for, and puts it before the turn policy.
+    fn judge(&mut self, offer: &Offer, body: &Value) -> Result<(ModelResponse, Move, Next)> {
+        self.frame()?;
+        let reading = Reading {
+            format: self.format,
+            rename: &|name| self.run.toolset().name_for_history(name),
+            earlier_ids: Some(self.history.call_ids()),
+            opens_in_prompt: self.opens_in_prompt,
+        };
+        let (response, made) =
+            kind_of(offer.ask).read(Incoming { chat: self, offer, reading, body })?;
+        response.check_answerable()?;
+        let next = self.policy.on_response(offer, &made);
+        if let (Err(_), Move::Faulty(misfit @ Fault::Misfit(_))) = (&next, &made) {
+            self.run.refuse(misfit);
+        }
+        Ok((response, made, next?))
+    }
+
+    /// Notes how the model thinks, and takes out of its `response` what later requests must not hold.
+    fn learn_from(&mut self, response: &mut ModelResponse, offer: &Offer) {
+        self.run.with_thinking(|thinking| thinking.is_native |= response.has_thinking);
+        // A schema can suppress the thinking.
+        let shows_template = response.has_thinking || !matches!(offer.ask, Ask::Step(_));
+        self.opens_in_prompt =
+            self.opens_in_prompt.or(response.opens_in_prompt.filter(|_| shows_template));
+        response.drop_arguments_over(self.run.toolset().settings().max_argument_bytes);
         if !offer.held.is_empty() {
             drop_bound_thinking(&mut response.messages);
         }
-        response.drop_arguments_over(self.run.toolset().settings().max_argument_bytes);
-        if response.has_thinking {
-            self.policy.set_thinks_natively(true);
-        }
-        // A schema can suppress the thinking.
-        let is_step = self.run.toolset().guide().is_some() && !offer.thought_first;
-        let shown = response.opens_in_prompt.filter(|_| response.has_thinking || !is_step);
-        self.opens_in_prompt = self.opens_in_prompt.or(shown);
-        let start = self.messages.len();
-        let (mut answer, mut signal) = (None, None);
-        match next {
-            Next::GoOn => signal = self.run_calls(&response).await,
-            Next::Answer(text) => {
-                self.run.take_response(&response);
-                if response.is_empty() {
-                    self.run.record_answer(&text);
-                }
-                self.add_reply(response, &text);
-                self.policy = self.policy.afresh();
-                answer = Some(text);
-            }
-            Next::Tell(words) => signal = self.ask_again(response, &offer, &words),
-        }
-        Ok(Turn { messages: self.messages[start..].into(), answer, signal })
     }
 
-    fn ask_again(&mut self, response: ModelResponse, offer: &Offer, words: &str) -> Option<Signal> {
-        let text = response.answer().filter(|_| !offer.thought_first);
-        let refusal = text.and_then(|text| self.run.refuse_call_as_text(text));
-        match &refusal {
-            Some(refusal) => {
-                self.run.record_reported(response.usage);
-                self.policy.on_reply(refusal);
-            }
-            None => self.run.take_response(&response),
-        }
-        if words == AFTER_MISSING_CALL {
-            // A model takes what it has announced as done.
-            self.format
-                .append(&mut self.messages, self.format.write_text(Speaker::Model, NO_REPLY));
-        } else {
-            self.add_reply(response, NO_REPLY);
-        }
-        self.add_user_text(words);
-        refusal?.signal()
-    }
-
-    /// Providers refuse an empty message, so `stand_in` takes the place of one.
-    fn add_reply(&mut self, response: ModelResponse, stand_in: &str) {
-        if response.is_empty() {
-            self.format
-                .append(&mut self.messages, self.format.write_text(Speaker::Model, stand_in));
-        } else {
-            self.format.append(&mut self.messages, response.messages);
+    fn add_reply(&mut self, response: ModelResponse, part: ModelPart) {
+        self.run.take_response(&response);
+        // Providers refuse an empty message.
+        if !response.is_empty() {
+            self.history.push(Entry::Model { part, raw: response.messages });
         }
     }
 
-    async fn run_calls(&mut self, response: &ModelResponse) -> Option<Signal> {
+    fn add_answer(&mut self, response: ModelResponse, text: &str) {
+        // The model has given it earlier, beside its last analysis.
+        let is_earlier = response.is_empty();
+        self.add_reply(response, ModelPart::Answer);
+        if is_earlier {
+            self.run.record_answer(text);
+            let raw = Vec::from_iter(self.format.write_text(Speaker::Model, text));
+            self.history.push(Entry::Model { part: ModelPart::Answer, raw });
+        }
+        self.policy = TurnPolicy::default();
+    }
+
+    fn turn_down(&mut self, mut response: ModelResponse, fault: &Fault) -> Option<Signal> {
+        response.finished.retain(|part| !matches!(part, Part::Answer(_) | Part::Missing(_)));
+        if let Fault::MissingCall(_) = fault {
+            // The model would take the call that it has announced as made.
+            response.messages.clear();
+        }
+        self.add_reply(response, ModelPart::Refused);
+        let signal = self.run.refuse(fault).signal();
+        self.policy.on_signal(signal);
+        signal
+    }
+
+    async fn run_calls(&mut self, response: &ModelResponse, part: ModelPart) -> Option<Signal> {
         let run = self.run.clone();
         run.take_response(response);
         let answer_tool = self.answer.0.as_ref().map(|_| run.toolset().answer_name());
         let closing = CloseWhenDone(self);
         let (open, policy) =
-            (closing.0.open_turn.insert(OpenTurn::new(response)), &mut closing.0.policy);
+            (closing.0.open_turn.insert(OpenTurn::new(response, part)), &mut closing.0.policy);
 
         let mut running = Vec::new();
         for (call, slot) in response.calls().zip(&mut open.calls) {

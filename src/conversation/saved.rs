@@ -5,16 +5,22 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Conversation, waiting::OpenTurn};
+use super::{
+    Conversation,
+    entry::Entry,
+    history::{History, hash_of_history},
+    version_1,
+    waiting::OpenTurn,
+};
 use crate::{
     error::{Error, ErrorKind, Result},
     input::BYTE_ORDER_MARK,
-    run::{Digest, TurnPolicy},
+    run::{Digest, Thinking, TurnPolicy},
     toolset::{AnswerForm, AnswerType, Toolset},
     trace::Event,
 };
 
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 
 #[derive(Deserialize)]
 #[serde(expecting = "a saved conversation")]
@@ -36,8 +42,10 @@ struct Saved<'a> {
     answer: Option<AnswerType>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     prompt_hash: Option<String>,
-    messages: Cow<'a, [Value]>,
+    history_hash: String,
+    entries: Cow<'a, [Entry]>,
     policy: TurnPolicy,
+    thinking: Thinking,
     // Its absence must not pass for a conversation in which nothing waits.
     #[serde(deserialize_with = "Option::deserialize")]
     open_turn: Option<OpenTurn>,
@@ -61,7 +69,9 @@ impl Conversation {
             max_turns: self.max_turns,
             think_tag_in_prompt: self.opens_in_prompt,
             prompt_hash: self.prompt_hash(),
-            messages: self.messages.as_slice().into(),
+            history_hash: hash_of_history(self.messages()),
+            entries: self.history.entries().into(),
+            thinking: self.run.with_thinking(|thinking| thinking.clone()),
             policy: self.policy.clone(),
             open_turn: self.open_turn.clone(),
             answer: self.answer.0.clone(),
@@ -69,6 +79,10 @@ impl Conversation {
             digest: self.run.digest(),
         };
         json!(saved).to_string()
+    }
+
+    fn prompt_hash(&self) -> Option<String> {
+        Some(self.frame().ok()?.hash())
     }
 }
 
@@ -84,15 +98,20 @@ impl Toolset {
             Error::new(ErrorKind::Parse, format!("this is no saved conversation: {error}"))
                 .caused_by(error)
         };
-        let version =
-            serde_json::from_str::<Header>(text).map_err(unreadable)?.conversation_version;
-        if version != VERSION {
-            let message = format!(
-                "the conversation was saved in version {version}; this release reads {VERSION}"
-            );
-            return Err(Error::new(ErrorKind::Parse, message));
+        let saved: Saved<'_> = match serde_json::from_str::<Header>(text).map_err(unreadable)?.conversation_version {
+            VERSION => serde_json::from_str(text),
+            1 => {
+                let old: Value = text.parse().map_err(unreadable)?;
+                let format = old["format"].as_str().unwrap_or_default().parse()?;
+                version_1::migrate(self, format, old).and_then(serde_json::from_value)
+            }
+            other => {
+                let message = format!("the conversation was saved in version {other}; this release reads 1 to {VERSION}");
+                return Err(Error::new(ErrorKind::Parse, message));
+            }
         }
-        let saved: Saved<'_> = serde_json::from_str(text).map_err(unreadable)?;
+        .map_err(unreadable)?;
+        let format = saved.format.parse()?;
         if saved.events.iter().any(|event| event.run_id() != saved.run_id) {
             return Err(Error::new(
                 ErrorKind::Parse,
@@ -101,18 +120,22 @@ impl Toolset {
         }
         let run = self.resume_run(saved.run_id, saved.events);
         saved.digest.into_iter().for_each(|digest| run.restore_digest(digest));
+        run.with_thinking(|thinking| *thinking = saved.thinking);
         let mut chat = Conversation {
             system: saved.system,
             caches_prompt: saved.prompt_cache,
             opens_in_prompt: saved.think_tag_in_prompt,
             answer: AnswerForm(saved.answer),
-            messages: saved.messages.into_owned(),
+            history: History::new(format, saved.entries.into_owned()),
             policy: saved.policy,
             open_turn: saved.open_turn,
-            ..run.conversation(saved.format.parse()?)
+            ..run.conversation(format)
         }
         .with_max_turns(saved.max_turns);
-        if saved.prompt_hash.is_some_and(|hash| Some(hash) != chat.prompt_hash()) {
+        // Signed thinking vouches for all that came before it, and our words are chosen anew.
+        if saved.prompt_hash.is_some_and(|hash| Some(hash) != chat.prompt_hash())
+            || saved.history_hash != hash_of_history(chat.messages())
+        {
             chat.drop_native_thinking();
         }
         chat.refuse_stale_calls()?;

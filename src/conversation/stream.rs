@@ -1,15 +1,14 @@
 //! A response that comes in pieces.
 
-use std::fmt;
+use std::{fmt, mem::take};
 
 use serde_json::Value;
 
-use super::{Conversation, answer_text::AnswerText};
-use crate::{
-    error::Result,
-    provider::StreamReader,
-    run::{MayAnswer, TextGate},
+use super::{
+    Conversation,
+    ask::{Shown, kind_of},
 };
+use crate::{error::Result, provider::StreamReader, run::MayAnswer};
 
 /// Puts a streamed response together. [`Conversation::stream`] makes one for each request.
 ///
@@ -33,11 +32,9 @@ use crate::{
 pub struct ResponseStream {
     reader: StreamReader,
     shown: Shown,
-}
-
-enum Shown {
-    Text(TextGate),
-    Step(AnswerText),
+    may_answer: MayAnswer,
+    /// Text that may be no answer, which only the whole can tell.
+    unjudged: String,
 }
 
 impl Conversation {
@@ -46,17 +43,12 @@ impl Conversation {
         // Only there does a server leave thinking in the text without a sign of it.
         let assumed = (!self.format.is_chat_completions()).then_some(false);
         let (offer, opens_in_prompt) = (self.offer(), self.opens_in_prompt.or(assumed));
-        let shown = match self.frame().ok().and_then(|frame| frame.form.clone()) {
-            // A value is for the host, and not for the end user.
-            _ if self.answer.0.is_some() => {
-                Shown::Text(TextGate::new(self.run.toolset(), MayAnswer::No, None))
-            }
-            Some(form) if !offer.thought_first => {
-                Shown::Step(AnswerText::new(form, opens_in_prompt))
-            }
-            _ => Shown::Text(TextGate::new(self.run.toolset(), offer.answer, opens_in_prompt)),
-        };
-        ResponseStream { reader: StreamReader::new(self.format), shown }
+        ResponseStream {
+            reader: StreamReader::new(self.format),
+            shown: kind_of(offer.ask).shown(self, opens_in_prompt),
+            may_answer: offer.answer,
+            unjudged: String::new(),
+        }
     }
 }
 
@@ -65,20 +57,23 @@ impl ResponseStream {
     ///
     /// Thoughts and calls never show, but text beside a call does. It fails if the event holds an error.
     pub fn push(&mut self, event: &Value) -> Result<Option<String>> {
-        let text = self.reader.push(event)?;
-        let shown = match &mut self.shown {
-            Shown::Step(answer) => match self.reader.misplaced_text() {
-                Some(whole) => answer.show_whole(&whole),
-                None => answer.push(&text, self.reader.has_ended_well()),
-            },
-            Shown::Text(gate) => {
+        let (text, is_last) = (self.reader.push(event)?, self.reader.has_ended_well());
+        self.unjudged += &match &mut self.shown {
+            Shown::Nothing => String::new(),
+            Shown::Text(visible) => {
                 if self.reader.has_separate_thinking() {
-                    gate.on_separate_thinking();
+                    visible.on_separate_thinking();
                 }
-                gate.push(&text, self.reader.has_ended_well())
+                visible.push(&text, is_last)
             }
+            Shown::AnswerInStep(answer) => match self.reader.misplaced_text() {
+                Some(whole) => answer.show_whole(&whole),
+                None => answer.push(&text, is_last),
+            },
         };
-        Ok(Some(shown).filter(|text| !text.is_empty()))
+        let is_answer =
+            self.may_answer.takes_any_text() || is_last && self.may_answer.takes(&self.unjudged);
+        Ok((is_answer && !self.unjudged.is_empty()).then(|| take(&mut self.unjudged)))
     }
 
     /// The whole body, for [`Conversation::respond`]. It fails if the stream was cut off, or held

@@ -2,19 +2,12 @@
 //!
 //! Native thinking goes with each such change, as its signatures vouch for all that came before it.
 
-use serde_json::Value;
-
 use super::{
     Conversation,
-    history::{is_prompt, strip_cues},
+    entry::{Entry, Results},
     out_of_order,
 };
-use crate::{
-    error::Result,
-    provider::{shorten_results, without_calls},
-    tool::{Part, wording::AFTER_THOUGHT},
-    toolset::Origin,
-};
+use crate::{error::Result, provider::Sieve};
 
 const CUT_MARK: &str = "\n[The rest of this result was cut.]";
 /// Leaves room for the mark, and for the words by which a failure is known.
@@ -31,14 +24,12 @@ impl Conversation {
                 "the user's last message must stay until the model has answered it",
             ));
         }
-        let parts = self.read_parts(&self.messages, Origin::Unguarded);
-        let is_users = |place: &usize| matches!(parts[*place].last(), Some(Part::UserMessage(_)));
-        let mut starts =
-            [parts.len()].into_iter().chain((0..parts.len()).rev().filter(is_users)).skip(count);
-        // A message that also holds results cannot come first.
-        let start = starts.find(|&place| parts.get(place).is_none_or(|parts| parts.len() == 1));
-        if self.messages.extract_if(..start.unwrap_or(0), |message| !is_prompt(message)).count() > 0
-        {
+        let entries = self.history.entries();
+        let users =
+            (0..entries.len()).rev().filter(|place| matches!(entries[*place], Entry::User(_)));
+        let start = [entries.len()].into_iter().chain(users).nth(count).unwrap_or(0);
+        let is_talk = |entry: &mut Entry| !matches!(entry, Entry::System(_));
+        if self.history.edit(|entries| entries.extract_if(..start, is_talk).count()) > 0 {
             self.drop_native_thinking();
         }
         Ok(())
@@ -48,26 +39,27 @@ impl Conversation {
     /// the model sees. It works at any point, as after the error `ContextFull`. The run and its log
     /// keep the results whole. Those of a tool that the provider ran are not cut, as they can be sealed.
     pub fn shorten_results(&mut self, max_chars: usize) {
-        let (toolset, max_chars) = (self.run.toolset(), max_chars.max(MIN_RESULT_CHARS));
-        let shorten = |content: &str| {
-            let result = toolset.without_own_ending(content);
+        let (format, max_chars) = (self.format, max_chars.max(MIN_RESULT_CHARS));
+        let shorten = |result: &str| {
             result.chars().nth(max_chars)?;
-            let kept: String = result.chars().take(max_chars - CUT_MARK.len()).collect();
-            Some([&kept, CUT_MARK, &content[result.len()..]].concat())
+            Some(result.chars().take(max_chars - CUT_MARK.len()).chain(CUT_MARK.chars()).collect())
         };
         self.open_turn.iter_mut().for_each(|open| open.shorten_results(shorten));
-        if shorten_results(self.format, &mut self.messages, shorten) {
+        let shorten_entry = |entry: &mut Entry| match entry {
+            Entry::Results(results) => results.edit(format, shorten),
+            _ => false,
+        };
+        if self
+            .history
+            .edit(|entries| entries.iter_mut().map(shorten_entry).filter(|is_cut| *is_cut).count())
+            > 0
+        {
             self.drop_native_thinking();
         }
     }
 
     pub(super) fn drop_native_thinking(&mut self) {
-        let open = self.open_turn.iter_mut().map(|open| &mut open.messages);
-        for messages in open.chain([&mut self.messages]) {
-            if let Ok(without) = without_calls(self.format, messages, |_| false) {
-                *messages = without;
-            }
-        }
+        self.drop_calls(|_| false);
     }
 
     /// Takes the thoughts out of the history, with their replies and cues. The run keeps its steps.
@@ -79,27 +71,31 @@ impl Conversation {
         if self.policy.has_begun() {
             return Err(out_of_order("thoughts can be dropped once the model has answered"));
         }
-        self.messages = without_calls(self.format, &self.without_asked_thoughts(), |name| {
-            self.run.toolset().is_reasoning(name)
-        })?;
+        let plain = self.history.without_own_words(self.history.entries().len());
+        self.history.edit(|entries| *entries = plain);
+        let toolset = self.run.toolset().clone();
+        self.drop_calls(|name| toolset.is_reasoning(name));
+        self.renew_ending();
         Ok(())
     }
 
-    fn without_asked_thoughts(&self) -> Vec<Value> {
-        let mut kept: Vec<(Value, bool)> = Vec::new();
-        for (message, parts) in
-            self.messages.iter().zip(self.read_parts(&self.messages, Origin::Unguarded))
-        {
-            if matches!(&parts[..], [Part::Nudge(text)] if text == AFTER_THOUGHT) {
-                while kept.pop_if(|(_, is_thought)| *is_thought).is_some() {}
-            } else {
-                let is_thought =
-                    parts.iter().all(|part| matches!(part, Part::Thought(_) | Part::NoReply));
-                kept.push((message.clone(), is_thought));
+    fn drop_calls(&mut self, is_dropped: impl Fn(&str) -> bool) {
+        let format = self.format;
+        let Ok(mut sieve) = Sieve::new(format, &is_dropped) else { return };
+        let sift = |entry: &mut Entry| match entry {
+            Entry::Model { raw, .. } => {
+                sieve.sift(raw);
+                !raw.is_empty()
             }
-        }
-        let mut kept: Vec<_> = kept.into_iter().map(|(message, _)| message).collect();
-        kept.iter_mut().for_each(|message| strip_cues(message, self.run.toolset()));
-        kept
+            Entry::Results(Results { results, raw, .. }) => {
+                // The sieve pairs each result with its call, so it must see them all.
+                sieve.sift(raw.as_mut().unwrap_or(&mut format.write_results(results)));
+                results.retain(|(result, _)| !is_dropped(&result.name));
+                !results.is_empty()
+            }
+            _ => true,
+        };
+        self.history.edit(|entries| entries.retain_mut(sift));
+        self.open_turn.iter_mut().for_each(|open| sieve.sift(&mut open.messages));
     }
 }

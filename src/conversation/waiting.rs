@@ -3,7 +3,11 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Conversation, out_of_order};
+use super::{
+    Conversation,
+    entry::{Entry, ModelPart, Results},
+    out_of_order,
+};
 use crate::{
     error::Result,
     provider::ModelResponse,
@@ -50,6 +54,8 @@ impl WaitingCall {
 /// It is part of a saved conversation, so these types keep the names of their fields.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct OpenTurn {
+    #[serde(default)]
+    part: ModelPart,
     pub messages: Vec<Value>,
     pub calls: Vec<Slot>,
     pub said_meanwhile: Vec<String>,
@@ -72,7 +78,7 @@ enum State {
 
 impl OpenTurn {
     /// Each call counts as cancelled until it has something better.
-    pub fn new(response: &ModelResponse) -> Self {
+    pub fn new(response: &ModelResponse, part: ModelPart) -> Self {
         let calls = response.sent.iter().map(|(call, kind)| Slot {
             call_id: call.id.clone(),
             name: call.name.clone(),
@@ -80,10 +86,15 @@ impl OpenTurn {
             state: State::Done { content: CANCELLED.into(), is_error: true },
         });
         Self {
+            part,
             messages: response.messages.clone(),
             calls: calls.collect(),
             said_meanwhile: Vec::new(),
         }
+    }
+
+    pub fn entry(&self) -> Entry {
+        Entry::Model { part: self.part, raw: self.messages.clone() }
     }
 
     pub fn shorten_results(&mut self, shorten: impl Fn(&str) -> Option<String>) {
@@ -97,11 +108,7 @@ impl OpenTurn {
     }
 
     /// The same turn in another format, whose `calls` include any that the provider has run.
-    pub fn carried(
-        &self,
-        messages: Vec<Value>,
-        calls: Vec<(OwnedCall, Option<CallResult>)>,
-    ) -> Self {
+    pub fn carried(&self, response: Entry, calls: Vec<(OwnedCall, Option<CallResult>)>) -> Self {
         let mut states = self.calls.iter().map(|slot| slot.state.clone());
         let slots = calls.into_iter().filter_map(|(call, result)| {
             let done = result
@@ -113,7 +120,8 @@ impl OpenTurn {
                 state: done.or_else(|| states.next())?,
             })
         });
-        Self { messages, calls: slots.collect(), said_meanwhile: self.said_meanwhile.clone() }
+        let messages = if let Entry::Model { raw, .. } = response { raw } else { Vec::new() };
+        Self { messages, calls: slots.collect(), ..self.clone() }
     }
 }
 
@@ -231,13 +239,13 @@ impl Conversation {
             open.calls.iter().all(|slot| matches!(slot.state, State::Done { .. }))
         };
         let Some(open) = self.open_turn.take_if(is_done) else { return };
-        self.format.append(&mut self.messages, open.messages);
-        let mut results: Vec<_> = open.calls.into_iter().filter_map(Slot::into_result).collect();
-        if let Some((last, _)) = results.last_mut() {
-            // A new message of the user's comes first.
-            last.content.extend(self.policy.take_cue().filter(|_| open.said_meanwhile.is_empty()));
-            self.format.append(&mut self.messages, self.format.write_results(&results));
+        self.history.push(Entry::Model { part: open.part, raw: open.messages });
+        let results: Vec<_> = open.calls.into_iter().filter_map(Slot::into_result).collect();
+        if !results.is_empty() {
+            self.history.push(Entry::Results(Results { results, ..Results::default() }));
         }
+        // A new message of the user's comes before any thought.
         open.said_meanwhile.into_iter().for_each(|text| self.say(text));
+        self.renew_ending();
     }
 }

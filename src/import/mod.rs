@@ -15,9 +15,9 @@ use crate::{
     error::Result,
     input::Records,
     run::{event_kind, new_event},
-    tool::{Call, CallContext, CallResult, Reply, Tool, Warning},
+    tool::{Call, CallContext, CallResult, Nudge, Reply, Tool, Warning},
     toolset::Toolset,
-    trace::{Event, EventKind, Origin, Step},
+    trace::{Event, EventKind, Origin, Reason, Step},
 };
 
 /// A file can name any number of unknown things, so past this many they are counted together.
@@ -168,6 +168,10 @@ impl<'a> Import<'a> {
                     new_event(&origin, id, EventKind::UserMessage(text), None)
                 }
                 Entry::Answer(text) => new_event(&origin, id, EventKind::Answer(text), None),
+                Entry::Announcement(text) => {
+                    let refusal = Reply::refusal(Reason::Announced, &Nudge::NothingDone.words());
+                    new_event(&origin, id, event_kind(Call::new("", &text), &refusal, None), None)
+                }
                 Entry::Thought(kind, text) => {
                     new_event(&origin, id, EventKind::Step(Step::asked(kind, &text)), None)
                 }

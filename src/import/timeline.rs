@@ -15,6 +15,7 @@ use crate::{
 pub(super) enum Entry {
     UserMessage(String),
     Answer(String),
+    Announcement(String),
     Thought(StepKind, String),
     /// With its place in its response.
     Call(OwnedCall, usize, Option<CallResult>),
@@ -85,10 +86,14 @@ impl Timeline {
                     self.entries.push(Entry::Answer(text))
                 }
                 Part::Thought(text) => self.entries.push(Entry::Thought(kind_of_thought, text)),
-                Part::Missing(text) => self.entries.push(Entry::Thought(StepKind::Think, text)),
+                Part::Missing(text) => self.entries.extend(
+                    Part::missing_facts(&text)
+                        .map(|text| Entry::Thought(StepKind::Think, text.into())),
+                ),
+                Part::Announcement(text) => self.entries.push(Entry::Announcement(text)),
                 Part::Call(call, _) => self.start_call(call)?,
                 Part::Result(result) => self.finish_call(result)?,
-                Part::Nudge(_) | Part::NoReply => {}
+                Part::Nudge(_) | Part::Ending(_) | Part::NoReply => {}
                 Part::Unread(kind) => self.unread.push(kind),
             }
         }

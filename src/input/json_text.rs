@@ -6,6 +6,8 @@ use serde_json::{Value, value::RawValue};
 
 /// How deeply a call's arguments may nest.
 pub(crate) const MAX_DEPTH: usize = 64;
+/// JSON lets these stand in a string as they are.
+const UNESCAPED_LINE_ENDS: [char; 3] = ['\u{85}', '\u{2028}', '\u{2029}'];
 
 /// Follows JSON text one character at a time, and knows how deep it is and whether in a string.
 #[derive(Default)]
@@ -120,4 +122,22 @@ pub(crate) fn unfenced(text: &str) -> &str {
     let after_language = inner.trim_start_matches(|letter: char| letter.is_ascii_alphanumeric());
     // A lone word, such as `true`, is the value and names no language.
     if after_language.trim().is_empty() { inner.trim() } else { after_language.trim() }
+}
+
+/// The `text` as a JSON string, which nothing inside it can end or take to a new line.
+pub(crate) fn quote(text: &str) -> String {
+    let escaped = |letter: char| format!("\\u{:04x}", u32::from(letter));
+    UNESCAPED_LINE_ENDS
+        .into_iter()
+        .fold(Value::from(text).to_string(), |json, end| json.replace(end, &escaped(end)))
+}
+
+/// The same, but a JSON object or list stays one, on one line.
+pub(crate) fn quote_unless_json(text: &str) -> String {
+    let is_json = text.starts_with(['{', '[']) && serde_json::from_str::<&RawValue>(text).is_ok();
+    match is_json && !text.contains(UNESCAPED_LINE_ENDS) {
+        true if text.contains(['\n', '\r']) => compact(text),
+        true => text.into(),
+        false => quote(text),
+    }
 }

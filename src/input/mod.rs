@@ -16,7 +16,7 @@ pub(crate) use document::{Document, Syntax};
 pub(crate) use hash::stable_hash;
 pub(crate) use json_text::{
     MAX_DEPTH, Scanner, compact, comparable, comparable_fields, depth_of, mend_surrogates,
-    nests_too_deeply, unfenced,
+    nests_too_deeply, quote, quote_unless_json, unfenced,
 };
 pub(crate) use records::Records;
 pub(crate) use syntax_error::json_error;

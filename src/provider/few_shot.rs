@@ -19,9 +19,6 @@ pub(crate) fn few_shot_messages(parts: Vec<Part>, format: Format) -> Result<Vec<
         Part::UserMessage(text) => vec![wire.write_text(Speaker::User, &text)],
         Part::Answer(text) | Part::Commentary(text) => vec![wire.write_text(Speaker::Model, &text)],
         Part::Call(call, _) => wire.write_calls("", &[call]),
-        Part::Thought(_) | Part::Missing(_) | Part::Nudge(_) | Part::NoReply | Part::Unread(_) => {
-            Vec::new()
-        }
         Part::Result(mut result) => {
             // Gemini's calls are written without an id, so their results name none.
             if format == Format::Gemini {
@@ -29,6 +26,7 @@ pub(crate) fn few_shot_messages(parts: Vec<Part>, format: Format) -> Result<Vec<
             }
             wire.write_results(&[(result, CallKind::Function)])
         }
+        _ => Vec::new(),
     };
     let mut messages = Vec::new();
     format.append(&mut messages, parts.into_iter().flat_map(write));

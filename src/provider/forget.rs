@@ -14,26 +14,6 @@ use crate::{
     tool::{CallKind, Part},
 };
 
-/// Native thinking goes too, as its signatures vouch for all that came before it.
-pub(crate) fn without_calls(
-    format: Format,
-    messages: &[Value],
-    is_dropped: impl Fn(&str) -> bool,
-) -> Result<Vec<Value>> {
-    let mut sieve = Sieve { wire: format.wire()?, is_dropped, open: VecDeque::new() };
-    let mut kept = Vec::new();
-    for (position, message) in messages.iter().enumerate() {
-        format.append(
-            &mut kept,
-            match sieve.wire.calls_key() {
-                Some(key) => sieve.message(message.clone(), key),
-                None => sieve.item(message.clone(), messages.get(position + 1)),
-            },
-        );
-    }
-    Ok(kept)
-}
-
 /// Takes out the thinking that Claude has signed through a proxy, which is bound to the list of tools.
 pub(crate) fn drop_bound_thinking(messages: &mut [Value]) {
     let is_claudes = |detail: &Value| plain(&detail["format"]).starts_with("anthropic");
@@ -44,7 +24,9 @@ pub(crate) fn drop_bound_thinking(messages: &mut [Value]) {
     }
 }
 
-struct Sieve<F> {
+/// Native thinking goes too, as its signatures vouch for all that came before it.
+pub(crate) struct Sieve<F> {
+    format: Format,
     wire: &'static dyn Wire,
     is_dropped: F,
     /// The id of each call whose result is still to come, and whether it stays.
@@ -52,6 +34,24 @@ struct Sieve<F> {
 }
 
 impl<F: Fn(&str) -> bool> Sieve<F> {
+    /// `is_dropped` tells by their tool's name which calls go.
+    pub fn new(format: Format, is_dropped: F) -> Result<Self> {
+        Ok(Self { format, wire: format.wire()?, is_dropped, open: VecDeque::new() })
+    }
+
+    /// Takes the history's next messages.
+    pub fn sift(&mut self, messages: &mut Vec<Value>) {
+        let mut kept = Vec::new();
+        for (position, message) in messages.iter().enumerate() {
+            let rest = match self.wire.calls_key() {
+                Some(key) => self.message(message.clone(), key),
+                None => self.item(message.clone(), messages.get(position + 1)),
+            };
+            self.format.append(&mut kept, rest);
+        }
+        *messages = kept;
+    }
+
     fn parts(&self, message: &Value) -> Vec<Part> {
         self.wire.read_message(message).unwrap_or_default()
     }

@@ -52,6 +52,13 @@ impl Format {
         })
     }
 
+    /// The parts of `messages` that are known to be in this form.
+    pub(crate) fn parts_of(self, messages: &[Value]) -> Vec<Part> {
+        let parts =
+            |message| Part::join_texts(read_message(self, 0, message).unwrap_or_default(), "");
+        messages.iter().flat_map(parts).collect()
+    }
+
     pub(super) fn of_response(response: &Value) -> Option<Self> {
         let found = WIRES.iter().find(|(_, wire)| wire.read_response(response).is_some());
         found.map(|(format, _)| *format)

@@ -8,6 +8,7 @@ mod binary;
 mod carry;
 mod chat;
 mod definitions;
+mod edit;
 mod fault;
 mod few_shot;
 mod fields;
@@ -20,7 +21,6 @@ mod mcp;
 mod mend;
 mod response;
 mod responses;
-mod shorten;
 mod step_schema;
 mod stream;
 mod stream_reader;
@@ -30,10 +30,11 @@ mod write;
 pub use format::Format;
 pub use response::ModelResponse;
 
-pub(crate) use carry::{Carried, carry};
+pub(crate) use carry::{carried_call, check_can_carry, has_attachment, system_texts};
 pub(crate) use definitions::{definitions, parameters};
+pub(crate) use edit::{edit_results, edit_texts, extend_last_result, split_off_results};
 pub(crate) use few_shot::few_shot_messages;
-pub(crate) use forget::{drop_bound_thinking, without_calls};
+pub(crate) use forget::{Sieve, drop_bound_thinking};
 #[cfg(feature = "rig044")]
 pub(crate) use lookup::usage_in;
 pub(crate) use lookup::{
@@ -44,7 +45,6 @@ pub(crate) use markup::split_thinking;
 #[cfg(feature = "rig044")]
 pub(crate) use markup::template_behind;
 pub(crate) use response::Reading;
-pub(crate) use shorten::shorten_results;
 pub(crate) use step_schema::{breaks_sent_schema, step_alternative, step_schema};
 pub(crate) use stream::VisibleText;
 pub(crate) use stream_reader::StreamReader;

@@ -5,12 +5,12 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::{
+    edit::drop_long_arguments,
     fault::{open, quoted},
     format::Format,
     lookup::{read_message, read_usage},
     markup::{split_thinking, template_behind},
     mend::Mender,
-    shorten::drop_long_arguments,
     wire::Speaker,
     write::MAX_MESSAGE_DEPTH,
 };
@@ -114,13 +114,8 @@ impl ModelResponse {
         Self::from_messages(reading, response, Vec::new(), true)
     }
 
-    /// Reads the reply to a request for a thought. All its text is the thought, even if it was cut
-    /// off, as far as `before_call` leaves it.
-    pub(crate) fn read_thought(
-        reading: Reading<'_>,
-        response: &Value,
-        before_call: &dyn Fn(&str) -> Option<String>,
-    ) -> Result<Self> {
+    /// Reads the reply to a request for a thought. All its text is the thought, even if it was cut off.
+    pub(crate) fn read_thought(reading: Reading<'_>, response: &Value) -> Result<Self> {
         let format = reading.format;
         let (messages, is_done, is_cut_off) = match open(format, response) {
             Err(error) if error.kind() == ErrorKind::Truncated => {
@@ -132,22 +127,24 @@ impl ModelResponse {
         read.text = all_text_in(&read.finished);
         // The closing tag may have been still to come.
         read.opens_in_prompt.take_if(|opens| is_cut_off && !*opens);
-        let shortened = read
-            .text
-            .as_deref()
-            .filter(|_| is_cut_off || read.calls.is_empty())
-            .and_then(before_call);
-        // Half a call or half a signature cannot go back. A call left as text must not, or the model takes it as made.
-        if is_cut_off || shortened.is_some() {
-            read.text = shortened.or(read.text).filter(|text| !is_blank(text));
-            read.messages = Vec::from_iter(
-                read.text.as_ref().and_then(|text| format.write_text(Speaker::Model, text)),
-            );
-            (read.calls, read.sent) = Default::default();
-        }
         read.finished.retain(|part| !matches!(part, Part::Answer(_) | Part::Commentary(_)));
         read.finished.extend(read.text.clone().map(Part::Thought));
+        // Half a call or half a signature cannot go back.
+        if is_cut_off {
+            read.replace_thought(&read.text.clone().unwrap_or_default());
+        }
         Ok(read)
+    }
+
+    /// Makes `thought` all that the model has written.
+    pub(crate) fn replace_thought(&mut self, thought: &str) {
+        self.text = Some(thought.to_owned()).filter(|text| !is_blank(text));
+        self.messages = Vec::from_iter(
+            self.text.as_ref().and_then(|text| self.format.write_text(Speaker::Model, text)),
+        );
+        (self.calls, self.sent) = Default::default();
+        self.finished.retain(|part| !matches!(part, Part::Thought(_)));
+        self.finished.extend(self.text.clone().map(Part::Thought));
     }
 
     /// The first call alone, if the response repeated it until it was cut off. Only local servers let
@@ -218,7 +215,8 @@ impl ModelResponse {
         missing: &str,
         call: OwnedCall,
     ) -> Result<Self> {
-        let messages = self.format.wire()?.write_calls(missing, std::slice::from_ref(&call));
+        let mut messages = self.format.write_calls(missing, std::slice::from_ref(&call));
+        self.format.excuse_signatures(&mut messages);
         let Self { messages, sent, .. } =
             Self::from_messages(reading, &Value::Null, messages, true)?;
         let (calls, finished) =

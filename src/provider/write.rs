@@ -9,7 +9,7 @@ use super::{
 use crate::{
     error::{Error, ErrorKind, Result},
     input::depth_of,
-    tool::{CallKind, CallResult},
+    tool::{CallKind, CallResult, OwnedCall},
 };
 
 /// serde_json reads 128 levels, and a saved conversation adds a few.
@@ -60,6 +60,17 @@ impl Format {
 
     pub(crate) fn write_text(self, speaker: Speaker, text: &str) -> Option<Value> {
         Some(self.wire().ok()?.write_text(speaker, text))
+    }
+
+    pub(crate) fn write_calls(self, text: &str, calls: &[OwnedCall]) -> Vec<Value> {
+        self.wire().map(|wire| wire.write_calls(text, calls)).unwrap_or_default()
+    }
+
+    /// For calls that this provider's model has not written so.
+    pub(crate) fn excuse_signatures(self, messages: &mut [Value]) {
+        if let Ok(wire) = self.wire() {
+            messages.iter_mut().for_each(|message| wire.excuse_signature(message));
+        }
     }
 
     pub(crate) fn write_results(self, results: &[(CallResult, CallKind)]) -> Vec<Value> {

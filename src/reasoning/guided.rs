@@ -8,7 +8,7 @@ use super::{few_shot::call_with_result, options::ReasoningOptions, own_fields::O
 use crate::{
     error::{Error, ErrorKind, Result},
     prompt::{BuiltIn, Example, ExampleStep, Examples, Template, Variables},
-    tool::{Guide, Part, Warning, wording::AFTER_THOUGHT},
+    tool::{Guide, Nudge, Part, Warning},
 };
 
 impl ReasoningOptions {
@@ -17,7 +17,8 @@ impl ReasoningOptions {
     ///
     /// `think` and `analyze` are then no tools. With `think`, a step starts with the facts that are
     /// still `missing`. With `analyze`, the host asks for a thought in prose after each result, or
-    /// only after those of [`think_after`](Self::think_after).
+    /// only after those of [`think_after`](Self::think_after). An option for those two tools, such as
+    /// [`reply_mode`](Self::reply_mode), is an error beside it.
     ///
     /// ```
     /// use reasoning_toolkit::{Format, ReasoningOptions, Toolset, create_reasoning_tools};
@@ -45,20 +46,13 @@ impl ReasoningOptions {
         examples: &Examples,
         warnings: &mut Vec<Warning>,
     ) -> Result<Guide> {
-        let unusable = [
-            ("examples_template", self.examples_template.is_some()),
-            ("analyze_fields", self.analyze_fields.is_some()),
-        ];
-        if let Some((option, _)) = unusable.iter().find(|(_, is_set)| *is_set) {
-            return Err(Error::new(
-                ErrorKind::Options,
-                format!(
-                    "`{option}` has no use with `guided`, whose steps have a form of their own"
-                ),
-            ));
+        if let Some(option) = self.unused_under_guided() {
+            let message = format!(
+                "`{option}` has no use with `guided`, whose steps have a form of their own; leave it out"
+            );
+            return Err(Error::new(ErrorKind::Options, message));
         }
-        let cue = (self.analyze && self.think_after.is_empty())
-            .then(|| self.cue(&self.template_variables(think_fields), warnings));
+        let cue = self.cue(&self.template_variables(think_fields), warnings)?;
         let tool = json!({ "name": "tool", "parameters": "", "description": "" });
         let sample = json!({ "tools": [tool], "answer_name": "answer", "answer_parameters": "", "answers_in_text": true });
         self.describe_form(think_fields, &sample, warnings)?;
@@ -66,7 +60,8 @@ impl ReasoningOptions {
         let (options, think_fields) = (self.clone(), think_fields.clone());
         Ok(Guide {
             asks_what_is_missing: self.think,
-            cue: cue.transpose()?.map(Arc::from),
+            thinks_after_all: self.analyze && self.think_after.is_empty(),
+            cue: cue.into(),
             examples: examples
                 .iter()
                 .filter(|_| !self.few_shot_as_turns)
@@ -76,6 +71,32 @@ impl ReasoningOptions {
                 options.describe_form(&think_fields, form, &mut Vec::new())
             }),
         })
+    }
+
+    /// Guided steps, without the options that shape only `think` and `analyze` as tools.
+    pub(crate) fn into_guided(self) -> Self {
+        let ours = Self::default();
+        Self {
+            guided: true,
+            think_name: ours.think_name,
+            think_description: None,
+            analyze_name: ours.analyze_name,
+            analyze_description: None,
+            analyze_fields: None,
+            think_when: ours.think_when,
+            reply_mode: ours.reply_mode,
+            recap_steps: ours.recap_steps,
+            recap_max_chars: ours.recap_max_chars,
+            strict_arguments: false,
+            keep_default_examples: false,
+            examples_template: None,
+            ..self
+        }
+    }
+
+    fn unused_under_guided(&self) -> Option<String> {
+        let (own, used) = (json!(self), json!(self.clone().into_guided()));
+        own.as_object()?.keys().find(|option| own[option] != used[option]).cloned()
     }
 
     fn describe_form(
@@ -113,7 +134,7 @@ impl ReasoningOptions {
             match parts.last() {
                 _ if text.is_empty() => {}
                 Some(Part::Result(_)) if has_thoughts => {
-                    parts.extend([Part::Thought(text), Part::Nudge(AFTER_THOUGHT.into())])
+                    parts.extend([Part::Thought(text), Part::Nudge(Nudge::TakeStep)])
                 }
                 _ => parts.extend(self.think.then_some(Part::Missing(text))),
             }

@@ -35,7 +35,7 @@ pub struct ReasoningOptions {
     #[serde(alias = "fewShotExamples")]
     pub(super) few_shot_examples: Option<Examples>,
     #[serde(alias = "keepDefaultExamples")]
-    keep_default_examples: bool,
+    pub(super) keep_default_examples: bool,
     #[serde(alias = "fewShotAsTurns")]
     pub(super) few_shot_as_turns: bool,
     #[serde(alias = "thinkWhen")]
@@ -55,15 +55,15 @@ pub struct ReasoningOptions {
     pub(super) examples_template: Option<Template>,
     pub(super) variables: UserVariables,
     #[serde(alias = "replyMode")]
-    reply_mode: ReplyMode,
+    pub(super) reply_mode: ReplyMode,
     #[serde(alias = "recapSteps")]
-    recap_steps: usize,
+    pub(super) recap_steps: usize,
     #[serde(alias = "recapMaxChars")]
-    recap_max_chars: usize,
+    pub(super) recap_max_chars: usize,
     #[serde(alias = "strictArguments")]
     pub(super) strict_arguments: bool,
     #[serde(alias = "promptWithoutTools")]
-    prompt_without_tools: bool,
+    pub(super) prompt_without_tools: bool,
     #[serde(alias = "thinkAfter")]
     pub(super) think_after: Vec<String>,
     #[serde(alias = "thinkAfterTemplate")]
@@ -139,8 +139,8 @@ impl ReasoningOptions {
 
     /// Whether there is a think tool. On by default.
     ///
-    /// With this and [`analyze`](Self::analyze) both off the toolkit is empty, which suits models
-    /// that think natively.
+    /// With this and [`analyze`](Self::analyze) both off, only your [`rules`](Self::rules) are left.
+    /// That suits models that think natively.
     pub fn think(mut self, on: bool) -> Self {
         self.think = on;
         self
@@ -162,7 +162,7 @@ impl ReasoningOptions {
         self
     }
 
-    /// Keeps the rules and examples in the prompt when both tools are off. The examples then have no
+    /// Keeps the examples in the prompt when both tools are off. They then have no
     /// thoughts. Off by default.
     pub fn prompt_without_tools(mut self, keep: bool) -> Self {
         self.prompt_without_tools = keep;
@@ -224,9 +224,9 @@ impl ReasoningOptions {
 
     /// Makes the host ask for a thought after each new, successful result of these tools.
     ///
-    /// The result then ends with a cue that repeats your [`rules`](Self::rules), and that request
+    /// The result then ends with a cue that quotes the user and repeats your [`rules`](Self::rules). That request
     /// forbids calls. The reply is a [step](crate::Step::was_asked_for), which the end user never
-    /// sees. It needs neither `think` nor `analyze`, and costs nothing before the first such result.
+    /// sees. It needs neither `think` nor `analyze`.
     /// It works in a [`Conversation`](crate::Conversation) and under rig.
     ///
     /// ```
@@ -248,7 +248,8 @@ impl ReasoningOptions {
         self
     }
 
-    /// Adds rules of your domain to the instructions. They are text, not templates.
+    /// Adds rules of your domain to the system prompt, and to each cue for a thought. They are text,
+    /// not templates. If a template of yours leaves them out, they follow it.
     pub fn rules(mut self, rules: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.rules.extend(rules.into_iter().map(Into::into));
         self
@@ -371,17 +372,12 @@ impl ReasoningOptions {
     }
 
     pub(crate) fn into_control(self) -> Self {
-        // Rules that stood only in a cue move into the prompt.
-        let has_only_cued_rules =
-            !self.has_prompt() && !self.think_after.is_empty() && !self.rules.is_empty();
-        let prompt_without_tools = self.has_prompt() || has_only_cued_rules;
         // The user's own template may ask for a thought whether or not there is a tool for it.
         Self {
             think: false,
             analyze: false,
             instructions_template: None,
-            prompt_without_tools,
-            add_few_shot: self.add_few_shot && !has_only_cued_rules,
+            prompt_without_tools: self.has_prompt(),
             think_after: Vec::new(),
             think_after_template: None,
             ..self

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     error::{Error, ErrorKind, Result},
-    prompt::{BuiltIn, Entry, ExampleView, Examples, Section, Variables},
+    prompt::{BuiltIn, Entry, ExampleView, Examples, Section, Variables, escape_closing_tags},
     tool::{Finding, Toolkit, Warning},
 };
 
@@ -60,7 +60,11 @@ pub fn create_reasoning_tools(options: ReasoningOptions) -> Result<Toolkit> {
     }
     let variables = options.template_variables(&think_fields);
     if !options.think_after.is_empty() {
-        toolkit = toolkit.cue(&options.think_after, options.cue(&variables, &mut warnings)?.into());
+        let cue = match &toolkit.guide {
+            Some(guide) => guide.cue.clone(),
+            None => options.cue(&variables, &mut warnings)?.into(),
+        };
+        toolkit = toolkit.cue(&options.think_after, cue);
     }
     if options.has_prompt() {
         if let Some(own) = options.few_shot_examples.as_ref().filter(|_| options.add_few_shot) {
@@ -70,6 +74,10 @@ pub fn create_reasoning_tools(options: ReasoningOptions) -> Result<Toolkit> {
         if options.few_shot_as_turns {
             toolkit = toolkit.few_shot(options.few_shot(&examples)?);
         }
+    } else if options.add_instructions {
+        toolkit = toolkit.instructions(
+            Section::Instructions.around(&options.rules_alone()?).unwrap_or_default(),
+        );
     }
     let reviewed =
         options.has_prompt().then(|| review(&options, &examples, [&think_fields, &analyze_fields]));
@@ -120,6 +128,13 @@ impl ReasoningOptions {
         Ok(cue)
     }
 
+    /// Our instructions with no tool to teach. The model has the rules whatever else is on.
+    fn rules_alone(&self) -> Result<String> {
+        let variables = self.template_variables(&OwnFields::default());
+        let variables = Variables { think: false, analyze: false, ..variables };
+        BuiltIn::Instructions.render(None, &variables, &self.variables, &mut Vec::new())
+    }
+
     fn prompt<'a>(
         &self,
         mut variables: Variables<'a>,
@@ -127,15 +142,15 @@ impl ReasoningOptions {
         warnings: &mut Vec<Warning>,
     ) -> Result<String> {
         if self.guided {
-            // There is no reasoning tool to teach. Rules that a cue repeats at the right moment stand there alone.
+            // There is no reasoning tool to teach.
             (variables.think, variables.analyze) = (false, false);
-            if !self.think_after.is_empty() && self.instructions_template.is_none() {
-                variables.rules = &[];
-            }
         }
         let template = self.instructions_template.as_ref();
-        let instructions =
+        let mut instructions =
             BuiltIn::Instructions.render(template, &variables, &self.variables, warnings)?;
+        if !self.rules.iter().all(|rule| instructions.contains(&escape_closing_tags(rule.trim()))) {
+            instructions = [instructions, self.rules_alone()?].join("\n\n").trim_start().into();
+        }
 
         // Typed examples that follow each other are rendered together, and texts stand between.
         let (mut pieces, mut numbers) = (Vec::new(), 1..);

@@ -27,7 +27,7 @@ use super::{
 use crate::{
     error::Error,
     input::is_blank,
-    run::{Next, Run, Said, Stop},
+    run::{Move, Next, Run, Stop},
     tool::{Call, OwnedCall, Reply, Tool},
     toolset::Toolset,
     trace::{lock, record_for_rig},
@@ -49,11 +49,13 @@ impl AgentHook for InRun {
 pub(super) struct ToolsetHook {
     pub toolset: Toolset,
     pub dispatches: Arc<Dispatches>,
+    pub max_turns: usize,
 }
 
 impl ToolsetHook {
     fn prompt(&self, context: &HookContext) -> Arc<Prompt> {
-        Prompt::find(context).unwrap_or_else(|| Prompt::start(context, self.toolset.clone()))
+        Prompt::find(context)
+            .unwrap_or_else(|| Prompt::start(context, self.toolset.clone(), self.max_turns))
     }
 
     fn admit(
@@ -101,7 +103,7 @@ impl AgentHook for ToolsetHook {
         {
             return RunStartAction::stop(error.to_string());
         }
-        Prompt::start(context, self.toolset.clone());
+        Prompt::start(context, self.toolset.clone(), self.max_turns);
         RunStartAction::Continue
     }
 
@@ -112,9 +114,9 @@ impl AgentHook for ToolsetHook {
     ) -> CompletionCallAction {
         let prompt = self.prompt(context);
         if let Some(text) = user_text(event.prompt).filter(|_| event.turn == 1) {
-            prompt.run().record_user_message(text);
+            prompt.take_user_message(text);
         }
-        prompt.run().begin_response(0, None);
+        prompt.begin_request();
         if prompt.offer().limit().is_some() {
             CompletionCallAction::patch(RequestPatch::new().tool_choice(ToolChoice::None))
         } else {
@@ -129,7 +131,7 @@ impl AgentHook for ToolsetHook {
     ) -> ModelTurnAction {
         let promises_call = event.finish_reason == Some(&FinishReason::ToolCalls);
         match self.prompt(context).judge_content(context, event.content, promises_call) {
-            Ok(Next::Tell(words)) => ModelTurnAction::retry_with_feedback(words),
+            Ok(Next::Tell(nudge)) => ModelTurnAction::retry_with_feedback(nudge.words()),
             // An empty output is rig's own way to tell of no answer.
             Ok(_) | Err(Stop::Nothing) => ModelTurnAction::Continue,
             Err(stop) => ModelTurnAction::stop(Error::from(stop).to_string()),
@@ -179,7 +181,7 @@ impl AgentHook for ToolsetHook {
             seen = tools::call_in_run(tool, args, dispatch).await;
         }
         let dispatch = match lock(&prompt.calls).remove(&event.id) {
-            Some(None) => return with_cue(seen, prompt.take_cue(), false),
+            Some(None) => return with_ending(seen, prompt.take_ending(), false),
             known => known.flatten(),
         };
 
@@ -197,7 +199,7 @@ impl AgentHook for ToolsetHook {
         let reply = record_for_rig(|| prompt.run().finish_tool_call(call, reply, took));
         prompt.note(&reply);
         let has_changed = was_left || reply.content() != before_guards;
-        with_cue(reply, prompt.take_cue(), has_changed)
+        with_ending(reply, prompt.take_ending(), has_changed)
     }
 
     async fn on_invalid_tool_call(
@@ -217,9 +219,11 @@ impl AgentHook for ToolsetHook {
         }
         prompt.note_thinking(content);
         *lock(&prompt.calls_left) = text::count_calls(content);
-        if let Err(stop) =
-            prompt.judge(context, Said::Calls(&text::answer_in(content)), &text::joined(content))
-        {
+        if let Err(stop) = prompt.judge(
+            context,
+            &Move::Calls { remark: text::answer_in(content) },
+            &text::joined(content),
+        ) {
             return Some(InvalidToolCallAction::stop(Error::from(stop).to_string()));
         }
         let id = provider_id(event.tool_call_id.as_ref());
@@ -270,11 +274,11 @@ impl AgentHook for ToolsetHook {
     }
 }
 
-fn with_cue(mut reply: Reply, cue: Option<String>, has_changed: bool) -> OutcomeAction {
-    if cue.is_none() && !has_changed {
+fn with_ending(mut reply: Reply, ending: Option<String>, has_changed: bool) -> OutcomeAction {
+    if ending.is_none() && !has_changed {
         return OutcomeAction::Proceed;
     }
-    reply.content.to_mut().extend(cue);
+    reply.content.to_mut().extend(ending);
     OutcomeAction::replace(Ok(Outcome::ToolResult { result: tools::to_result(&reply) }))
 }
 

@@ -17,7 +17,7 @@
 //! ```
 //!
 //! The agent's native tools are recorded in the run, and obey its checkpoints once they are named
-//! in [`host_tools`](crate::ToolsetBuilder::host_tools). On a guard's [`Signal`] the next request
+//! in [`host_tools`](crate::ToolsetBuilder::host_tools). In the last turn, and after a guard's [`Signal`], the request
 //! forbids tool calls. If the model still does not answer, the prompt fails; see [`stopped_by`].
 //!
 //! # What is recorded
@@ -52,10 +52,11 @@ pub use self::{
     stream::{without_reasoning, without_tagged_reasoning},
     text::answer_in,
 };
-use crate::{run::Run, toolset::Toolset, trace::Signal};
-
-/// rig's default is 1, which a single thought would use up.
-const MAX_TURNS: usize = 32;
+use crate::{
+    run::{MAX_TURNS, Run},
+    toolset::Toolset,
+    trace::Signal,
+};
 
 mod sealed {
     pub trait Sealed {}
@@ -64,26 +65,40 @@ mod sealed {
 }
 
 /// Gives rig's [`AgentBuilder`] the method [`toolset`](Self::toolset).
-pub trait AgentBuilderExt: sealed::Sealed {
+pub trait AgentBuilderExt: sealed::Sealed + Sized {
     /// Adds the tools, instructions and examples of a [`Toolset`] or a [`Toolkit`](crate::Toolkit).
     ///
-    /// The instructions follow the preamble, whichever is set first. This also sets
-    /// `default_max_turns` to 32, so set your own limit *after* it. An agent takes one toolset.
-    fn toolset(self, tools: impl Into<Toolset>) -> AgentBuilder<WithBuilderTools>;
+    /// The instructions follow the preamble, whichever is set first. The model gets 32
+    /// responses for each prompt, and must answer in the last. An agent takes one toolset.
+    fn toolset(self, tools: impl Into<Toolset>) -> AgentBuilder<WithBuilderTools> {
+        self.toolset_with_max_turns(tools, MAX_TURNS)
+    }
+
+    /// The same with another limit. Use it in place of rig's `default_max_turns`, which rig shows to
+    /// no hook, so that the toolset knows which turn is the last.
+    fn toolset_with_max_turns(
+        self,
+        tools: impl Into<Toolset>,
+        turns: usize,
+    ) -> AgentBuilder<WithBuilderTools>;
 }
 
 impl AgentBuilderExt for AgentBuilder<NoToolConfig> {
-    fn toolset(self, tools: impl Into<Toolset>) -> AgentBuilder<WithBuilderTools> {
-        self.dynamic_tools(Vec::new()).toolset(tools)
+    fn toolset_with_max_turns(
+        self,
+        tools: impl Into<Toolset>,
+        turns: usize,
+    ) -> AgentBuilder<WithBuilderTools> {
+        self.dynamic_tools(Vec::new()).toolset_with_max_turns(tools, turns)
     }
 }
 
 impl AgentBuilderExt for AgentBuilder<WithBuilderTools> {
-    fn toolset(self, tools: impl Into<Toolset>) -> Self {
+    fn toolset_with_max_turns(self, tools: impl Into<Toolset>, max_turns: usize) -> Self {
         let (toolset, dispatches) = (tools.into(), Arc::default());
         self.dynamic_tools(tools::for_rig(&toolset, &dispatches))
-            .add_hook(ToolsetHook { toolset, dispatches })
-            .default_max_turns(MAX_TURNS)
+            .add_hook(ToolsetHook { toolset, dispatches, max_turns })
+            .default_max_turns(max_turns)
     }
 }
 

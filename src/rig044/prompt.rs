@@ -2,7 +2,7 @@
 
 use std::{
     collections::HashMap,
-    mem::replace,
+    mem::{replace, take},
     sync::{Arc, Mutex, OnceLock},
 };
 
@@ -12,7 +12,7 @@ use rig_core::effect::EffectId;
 use super::{dispatches::Dispatch, meter::Meter};
 use crate::{
     input::is_blank,
-    run::{Next, Offer, Run, Said, Stop, TurnPolicy},
+    run::{Ask, Move, Next, Offer, Run, Stop, Terms, Thinking, TurnPolicy},
     tool::{Call, Reply},
     toolset::Toolset,
     trace::{Note, lock},
@@ -23,7 +23,11 @@ pub(super) struct Prompt {
     toolset: Toolset,
     run: OnceLock<Run>,
     pub meter: Meter,
-    pub policy: Mutex<TurnPolicy>,
+    max_turns: usize,
+    policy: Mutex<TurnPolicy>,
+    user_said: OnceLock<String>,
+    /// Whether the latest results end as the offer says. rig lets no hook add to some.
+    has_ending: Mutex<bool>,
     /// The policy's word on the latest turn, by its number. Several hooks can be first to ask.
     judged: Mutex<Option<(usize, Result<Next, Stop>)>>,
     /// The last turn that was cut off, and how many of its calls may run all the same.
@@ -43,14 +47,17 @@ impl Prompt {
         context.scratchpad().get()
     }
 
-    pub fn start(context: &HookContext, toolset: Toolset) -> Arc<Self> {
+    pub fn start(context: &HookContext, toolset: Toolset, max_turns: usize) -> Arc<Self> {
         let (run, policy, judged, cut_off, calls_left, calling_turn, renamed, calls) =
             Default::default();
         let prompt = Arc::new(Self {
             toolset,
             run,
             meter: Meter::default(),
+            max_turns,
             policy,
+            user_said: OnceLock::new(),
+            has_ending: Mutex::new(false),
             judged,
             cut_off,
             calls_left,
@@ -74,6 +81,17 @@ impl Prompt {
         self.run.set(run.clone()).map_err(|_| "`in_run` takes one run for a prompt")
     }
 
+    pub fn take_user_message(&self, text: String) {
+        self.run().record_user_message(self.user_said.get_or_init(|| text));
+    }
+
+    pub fn begin_request(&self) {
+        self.run().begin_response(0, None);
+        if !take(&mut *lock(&self.has_ending)) {
+            self.run().with_thinking(Thinking::excuse);
+        }
+    }
+
     /// The place in its turn of a call that is made now.
     pub fn next_position(&self, context: &HookContext) -> usize {
         let (turn, calls) = &mut *lock(&self.calling_turn);
@@ -82,25 +100,22 @@ impl Prompt {
     }
 
     /// Puts the turn's response before the policy, once, and records what is no call or answer.
-    pub fn judge(&self, context: &HookContext, said: Said<'_>, text: &str) -> Result<Next, Stop> {
+    pub fn judge(&self, context: &HookContext, made: &Move, text: &str) -> Result<Next, Stop> {
         if let Some((_, next)) =
             lock(&self.judged).as_ref().filter(|(turn, _)| *turn == context.turn())
         {
             return next.clone();
         }
         let offer = self.offer();
-        let next = lock(&self.policy).on_response(&offer, said);
+        let next = lock(&self.policy).on_response(&offer, made);
         *lock(&self.judged) = Some((context.turn(), next.clone()));
-        match (said, &next) {
-            _ if offer.thought_first => self.run().record_asked_thought(text),
-            (Said::Calls(_), Ok(_))
-            | (Said::Text(_) | Said::Plan(_) | Said::MissingCall(_), Ok(Next::Tell(_)))
-                if !is_blank(text) =>
-            {
-                self.run().record_answer(text)
-            }
-            (Said::CallAsText, Ok(_)) => {
-                self.run().refuse_call_as_text(text).iter().for_each(|refusal| self.note(refusal))
+        self.run().with_thinking(Thinking::excuse);
+        match (made, &next) {
+            _ if offer.ask == Ask::Thought => self.run().record_asked_thought(text),
+            (Move::Calls { .. }, Ok(_)) if !is_blank(text) => self.run().record_answer(text),
+            (Move::Faulty(fault), Ok(Next::Tell(_))) => {
+                let signal = self.run().refuse(fault).signal();
+                lock(&self.policy).on_signal(signal);
             }
             _ => {}
         }
@@ -109,14 +124,18 @@ impl Prompt {
 
     /// rig itself sends Claude no signed thinking that was made under another list of tools.
     pub fn offer(&self) -> Offer {
-        self.run().offer(&lock(&self.policy), self.toolset.order().offers_when_ready)
+        let holds_back = self.toolset.order().offers_when_ready;
+        lock(&self.policy)
+            .offer(self.run(), Terms { ask: Ask::Tools, holds_back, max_turns: self.max_turns })
     }
 
-    /// Counts a call's outcome. If it is the turn's last, this gives any cue for a thought.
-    pub fn take_cue(&self) -> Option<String> {
+    /// Counts a call's outcome. If it is the turn's last, this gives what the host adds to it.
+    pub fn take_ending(&self) -> Option<String> {
         let mut left = lock(&self.calls_left);
         *left = left.saturating_sub(1);
-        if *left == 0 { lock(&self.policy).take_cue() } else { None }
+        let ending = (*left == 0).then(|| self.offer().ending)??;
+        *lock(&self.has_ending) = true;
+        self.toolset.write_ending(&ending, self.user_said.get().map_or("", String::as_str))
     }
 
     pub fn take_rename_note(&self, call: Call<'_>) -> Option<Note> {

@@ -10,7 +10,7 @@ use rig_core::{
 use serde_json::json;
 
 use super::prompt::Prompt;
-use crate::tool::Part;
+use crate::{run::Ask, tool::Part};
 
 /// Fails if a native tool has taken the name of one of the toolset's, which rig allows silently.
 pub(super) fn prepare(request: &mut CompletionRequest, prompt: &Prompt) -> Result<(), String> {
@@ -31,7 +31,7 @@ pub(super) fn prepare(request: &mut CompletionRequest, prompt: &Prompt) -> Resul
     // Set here, where rig does not see it, so that a call made in spite of it reaches our guards.
     let offer = prompt.offer();
     request.tools.retain(|tool| offer.held.iter().all(|held| held != tool.name.as_str()));
-    if offer.thought_first {
+    if offer.ask == Ask::Thought {
         request.tool_choice = Some(ToolChoice::None);
     }
 
@@ -77,12 +77,10 @@ fn to_message(part: Part) -> Option<Message> {
                 AssistantContent::tool_call(&call.id, ToolName::new(call.name).ok()?, arguments);
             Message::Assistant(AssistantMessage::new(vec![call]))
         }
-        Part::Thought(_) | Part::Missing(_) | Part::Nudge(_) | Part::NoReply | Part::Unread(_) => {
-            return None;
-        }
         Part::Result(result) => {
             let name = ToolName::new(result.name).ok()?;
             Message::tool_result(CallId::from_wire(result.id), name, result.content)
         }
+        _ => return None,
     })
 }

@@ -9,7 +9,7 @@ use rig_core::{
 
 use super::{prompt::Prompt, text};
 use crate::{
-    run::{Next, Said, Stop},
+    run::{Ask, Move, Next, Stop},
     tool::wording::NO_REPLY,
     trace::lock,
 };
@@ -22,22 +22,27 @@ impl Prompt {
         promises_call: bool,
     ) -> Result<Next, Stop> {
         self.note_thinking(content);
-        let all_text = text::joined(content);
-        let answer =
-            if self.offer().thought_first { all_text.clone() } else { text::answer_in(content) };
+        let (offer, run) = (self.offer(), self.run());
+        let (all_text, answer) = (text::joined(content), text::answer_in(content));
         let calls = text::count_calls(content);
         *lock(&self.calls_left) = calls;
-        let said = match calls {
-            0 if answer.trim().is_empty() && text::is_empty(content) => Said::Nothing,
-            0 => self.run().said_in(&answer, promises_call),
-            _ => Said::Calls(&answer),
+        let made = match (calls, offer.ask) {
+            (1.., Ask::Thought) => Move::Calls { remark: String::new() },
+            (1.., _) => Move::Calls { remark: answer },
+            (0, Ask::Thought) => {
+                let called = run.toolset().tool_called_in(&all_text);
+                let thought = called.map_or(&*all_text, |(start, _)| &all_text[..start]);
+                run.move_of_thought(thought, called.map(|(_, tool)| tool))
+            }
+            (0, _) if text::is_empty(content) => Move::Nothing,
+            (0, _) => run.move_of_text(&offer, &answer, promises_call),
         };
-        self.judge(context, said, &all_text)
+        self.judge(context, &made, &all_text)
     }
 
     pub fn note_thinking(&self, content: &[AssistantContent]) {
         if text::has_thinking(content) {
-            lock(&self.policy).set_thinks_natively(true);
+            self.run().with_thinking(|thinking| thinking.is_native = true);
         }
     }
 
@@ -58,7 +63,7 @@ impl Prompt {
         if cut_off.is_none_or(|(turn, _)| turn != context.turn()) {
             let offer = self.offer();
             let saved_calls = match text::repeated_call(content) {
-                _ if offer.thought_first => 0,
+                _ if offer.ask == Ask::Thought => 0,
                 Some(tool) if offer.waits_for(tool) => 1,
                 _ => return Err("the response was cut off at a limit"),
             };
@@ -78,10 +83,12 @@ impl Prompt {
         let mut content = response.choice.clone();
         let said = text::joined(&content);
         let before_call = self.run().toolset().before_call_in(&said);
-        match (self.offer().thought_first, response.finish_reason()) {
+        match (self.offer().ask == Ask::Thought, response.finish_reason()) {
             // rig lets no hook replace a response that has calls.
             _ if text::count_calls(&content) > 0 => return OutcomeAction::Proceed,
             (true, reason) if before_call.is_some() || reason == Some(FinishReason::Length) => {
+                // Judged as it came, since a call that is left in it is its plan.
+                let _ = self.judge_content(context, &content, false);
                 content = vec![AssistantContent::text(before_call.unwrap_or(&said))]
             }
             (true, _) if !said.trim().is_empty() => return OutcomeAction::Proceed,

@@ -1,7 +1,5 @@
 //! Keeps reasoning out of what an end user sees.
 
-use std::mem::take;
-
 use futures_util::{StreamExt, stream};
 use rig_agent::agent::{MultiTurnStreamItem, StreamingResult};
 use rig_core::{
@@ -10,10 +8,8 @@ use rig_core::{
     streaming::{Item, Part, PartKind, StreamEvent},
 };
 
-use super::text::ends_with_cue;
 use crate::{
-    provider::template_behind,
-    run::{MayAnswer, TextGate},
+    provider::{VisibleText, template_behind},
     toolset::Toolset,
 };
 
@@ -50,16 +46,8 @@ fn filtered(
     tools: Toolset,
     opens_in_prompt: Option<bool>,
 ) -> StreamingResult {
-    let (hidden_parts, text, thought, until_ending) = Default::default();
-    let mut filter = Filter {
-        tools,
-        opens_in_prompt,
-        may_answer: MayAnswer::Yes,
-        hidden_parts,
-        text,
-        thought,
-        until_ending,
-    };
+    let (hidden_parts, text, undecided, until_ending) = Default::default();
+    let mut filter = Filter { tools, opens_in_prompt, hidden_parts, text, undecided, until_ending };
     Box::pin(items.flat_map(move |item| {
         stream::iter(match item {
             Ok(item) => filter.push(item).into_iter().map(Ok).collect(),
@@ -71,19 +59,36 @@ fn filtered(
 struct Filter {
     tools: Toolset,
     opens_in_prompt: Option<bool>,
-    may_answer: MayAnswer,
     /// The reasoning calls whose arguments are still arriving.
     hidden_parts: Vec<Part>,
     /// The text that is arriving, and what has been shown of it.
-    text: Option<(TextGate, String)>,
-    /// The text so far, while the model writes a thought that the latest result asked for.
-    thought: Option<String>,
+    text: Option<(VisibleText, String)>,
+    /// Set after a result that can call for a thought. The reply is held until rig has taken it for
+    /// the answer, since a thought and an answer that is turned down both end in a retry.
+    undecided: Option<Vec<MultiTurnStreamItem>>,
     /// Text that was held to its end, and what follows it. If it was cut off, it may be thinking.
     until_ending: Option<Vec<MultiTurnStreamItem>>,
 }
 
 impl Filter {
     fn push(&mut self, item: MultiTurnStreamItem) -> Vec<MultiTurnStreamItem> {
+        let mut shown = Vec::new();
+        match &item {
+            MultiTurnStreamItem::ToolCall { .. } => shown = self.release_calls(),
+            MultiTurnStreamItem::ToolResult { tool_result }
+                if self.can_call_for_a_thought(tool_result.name.as_str()) =>
+            {
+                self.undecided.get_or_insert_default();
+            }
+            _ => {}
+        }
+        for item in self.hold_until_ending(item) {
+            shown.extend(self.decide(item));
+        }
+        shown
+    }
+
+    fn hold_until_ending(&mut self, item: MultiTurnStreamItem) -> Vec<MultiTurnStreamItem> {
         if let MultiTurnStreamItem::CompletionCall(call) = &item {
             let is_cut = matches!(
                 call.finish_reason,
@@ -97,52 +102,56 @@ impl Filter {
         shown
     }
 
+    /// Holds back or lets through what the rest of the filter would show.
+    fn decide(&mut self, item: MultiTurnStreamItem) -> Vec<MultiTurnStreamItem> {
+        let Some(held) = &mut self.undecided else { return vec![item] };
+        match item {
+            MultiTurnStreamItem::StreamAssistantItem(_) => held.push(item),
+            MultiTurnStreamItem::ModelTurnRetried { .. } => held.clear(),
+            MultiTurnStreamItem::FinalResponse(_) => return held.drain(..).chain([item]).collect(),
+            _ => return vec![item],
+        }
+        Vec::new()
+    }
+
+    /// What was held of a reply that has turned out to hold calls. Its text can be the thought.
+    fn release_calls(&mut self) -> Vec<MultiTurnStreamItem> {
+        let is_text = |item: &MultiTurnStreamItem| {
+            let MultiTurnStreamItem::StreamAssistantItem(Item::Event(event)) = item else {
+                return true;
+            };
+            matches!(
+                event,
+                StreamEvent::Start { kind: PartKind::Text, .. }
+                    | StreamEvent::Text { .. }
+                    | StreamEvent::End { content: AssistantContent::Text(_), .. }
+            )
+        };
+        self.undecided.take().into_iter().flatten().filter(|item| !is_text(item)).collect()
+    }
+
+    fn can_call_for_a_thought(&self, tool: &str) -> bool {
+        let has_checkpoint = self.tools.order().has_checkpoint(tool);
+        self.tools.thinks_after(tool) || has_checkpoint && self.tools.all_cues().next().is_some()
+    }
+
     fn pass(&mut self, item: MultiTurnStreamItem) -> Vec<MultiTurnStreamItem> {
         let is_hidden = match &item {
             MultiTurnStreamItem::StreamAssistantItem(Item::Event(event)) => {
                 let shown = self.pass_event(event).into_iter().map(Item::Event);
                 return shown.map(MultiTurnStreamItem::StreamAssistantItem).collect();
             }
-            MultiTurnStreamItem::StreamAssistantItem(_) => self.thought.is_some(),
-            MultiTurnStreamItem::ModelTurnRetried { .. } => {
-                self.may_answer = match self.thought.as_deref().map(str::trim) {
-                    None | Some("") => MayAnswer::Yes,
-                    Some(thought)
-                        if self.tools.names_an_action(
-                            self.tools.before_call_in(thought).unwrap_or(thought),
-                        ) =>
-                    {
-                        MayAnswer::No
-                    }
-                    Some(_) => MayAnswer::WithoutNamingAnAction,
-                };
-                take(&mut self.thought).is_some()
-            }
-            MultiTurnStreamItem::ToolCall { tool_call } => {
-                (self.thought, self.may_answer) = (None, MayAnswer::Yes);
+            MultiTurnStreamItem::ToolCall { tool_call }
+            | MultiTurnStreamItem::ToolExecutionCommitted { tool_call } => {
                 self.is_reasoning(&tool_call.function.name)
             }
-            MultiTurnStreamItem::ToolExecutionCommitted { tool_call } => {
-                self.is_reasoning(&tool_call.function.name)
-            }
-            MultiTurnStreamItem::ToolResult { tool_result } => {
-                if ends_with_cue(tool_result, &self.tools) {
-                    self.thought = Some(String::new());
-                }
-                self.is_reasoning(&tool_result.name)
-            }
+            MultiTurnStreamItem::ToolResult { tool_result } => self.is_reasoning(&tool_result.name),
             _ => false,
         };
         if is_hidden { Vec::new() } else { vec![item] }
     }
 
     fn pass_event(&mut self, event: &StreamEvent) -> Vec<StreamEvent> {
-        if let Some(thought) = &mut self.thought {
-            if let StreamEvent::Text { text, .. } = event {
-                *thought += text;
-            }
-            return Vec::new();
-        }
         let is_hidden = match event {
             StreamEvent::Start { kind: PartKind::Reasoning, .. }
             | StreamEvent::Reasoning { .. }
@@ -183,8 +192,9 @@ impl Filter {
         if is_hidden { Vec::new() } else { vec![event.clone()] }
     }
 
-    fn new_text(&self) -> (TextGate, String) {
-        (TextGate::new(&self.tools, self.may_answer, self.opens_in_prompt), String::new())
+    fn new_text(&self) -> (VisibleText, String) {
+        let tools = self.tools.names().map(str::to_owned).collect();
+        (VisibleText::new(tools, self.opens_in_prompt), String::new())
     }
 
     fn show(&mut self, part: Part, piece: &str, is_last: bool) -> Option<StreamEvent> {

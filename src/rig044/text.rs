@@ -1,8 +1,8 @@
 //! The model's text in a reply, with its remarks told apart from its answer.
 
-use rig_core::message::{AssistantContent, ToolResult};
+use rig_core::message::AssistantContent;
 
-use crate::{input::is_blank, provider::split_thinking, toolset::Toolset};
+use crate::{input::is_blank, provider::split_thinking};
 
 /// The text of a reply, without what the model marked as commentary or as thinking.
 ///
@@ -52,15 +52,6 @@ pub(super) fn is_empty(content: &[AssistantContent]) -> bool {
 
 pub(super) fn count_calls(content: &[AssistantContent]) -> usize {
     content.iter().filter(|part| matches!(part, AssistantContent::ToolCall(_))).count()
-}
-
-/// Whether the request after this result asks for a thought.
-pub(super) fn ends_with_cue(result: &ToolResult, toolset: &Toolset) -> bool {
-    result
-        .content
-        .iter()
-        .filter_map(|part| part.as_text())
-        .any(|text| toolset.strip_cue(text).is_some())
 }
 
 /// The tool with whose call a reply starts, if it goes on to repeat that call.

@@ -15,7 +15,10 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{loop_guards::LoopGuards, order::OrderState, verdict::Verdict};
+use super::{
+    announcement::Deeds, loop_guards::LoopGuards, order::OrderState, thinking::Thinking,
+    verdict::Verdict,
+};
 use crate::{
     tool::{Call, Reply, ReplyKind, Tool, is_valid_name},
     toolset::Toolset,
@@ -44,6 +47,7 @@ pub(crate) struct Digest {
     usage: Usage,
     order: OrderState,
     guards: LoopGuards,
+    deeds: Deeds,
 }
 
 #[derive(Default)]
@@ -52,6 +56,8 @@ struct Ledger {
     usage: Usage,
     order: OrderState,
     guards: LoopGuards,
+    deeds: Deeds,
+    thinking: Thinking,
     undelivered: VecDeque<Event>,
     /// The thread that is inside a sink.
     deliverer: Option<ThreadId>,
@@ -80,6 +86,14 @@ impl Journal {
         ask(&mut lock(&self.ledger).order)
     }
 
+    pub fn with_thinking<T>(&self, ask: impl FnOnce(&mut Thinking) -> T) -> T {
+        ask(&mut lock(&self.ledger).thinking)
+    }
+
+    pub fn with_deeds<T>(&self, ask: impl FnOnce(&Deeds) -> T) -> T {
+        ask(&lock(&self.ledger).deeds)
+    }
+
     pub fn is_budget_spent(&self) -> bool {
         lock(&self.ledger).guards.is_budget_spent(&self.toolset.settings().guards)
     }
@@ -91,20 +105,21 @@ impl Journal {
     /// `None` while the events in memory tell all of it.
     pub fn digest(&self) -> Option<Digest> {
         let dropped_events = Some(lock(&self.memory).dropped).filter(|&count| count > 0)?;
-        let Ledger { last_id, usage, order, guards, .. } = &*lock(&self.ledger);
+        let Ledger { last_id, usage, order, guards, deeds, .. } = &*lock(&self.ledger);
         Some(Digest {
             last_id: *last_id,
             dropped_events,
             usage: *usage,
             order: order.clone(),
             guards: guards.clone(),
+            deeds: deeds.clone(),
         })
     }
 
     /// Call it after the events that were still in memory have been restored.
     pub fn restore_digest(
         &self,
-        Digest { last_id, dropped_events, usage, mut order, guards }: Digest,
+        Digest { last_id, dropped_events, usage, mut order, guards, deeds }: Digest,
     ) {
         let mut ledger = lock(&self.ledger);
         order.lookups.add_all(take(&mut ledger.order.lookups));
@@ -113,6 +128,7 @@ impl Journal {
             usage,
             order,
             guards,
+            deeds,
             ..Ledger::default()
         };
         let mut memory = lock(&self.memory);
@@ -162,20 +178,12 @@ impl Journal {
             let call = Some(call).filter(|_| reply.kind != ReplyKind::Refused(Reason::UnknownTool));
             self.append(&mut ledger, verdict.apply(&mut reply), call, Vec::new());
         }
-        let has_new_result = reply.kind == ReplyKind::Success && ledger.guards.is_worth_a_thought;
-        if has_new_result && !ledger.guards.is_budget_spent(guards) {
-            reply.cue = self.toolset.cue_after(call.name);
-        }
-        // A cue asks for no call, and so does a signal.
-        if reply.cue.is_none() && reply.signal.is_none() {
-            let still_held = ledger.order.lookups.not_ready(self.toolset.order());
-            let is_offered = |tool: &&str| still_held.iter().all(|(held, _)| held != tool);
-            let now_offered: Vec<_> =
-                held.iter().map(|(tool, _)| *tool).filter(is_offered).collect();
-            if let Some(pointer) = self.toolset.pointer_to_any(&now_offered) {
-                reply.content.to_mut().push_str(&pointer);
-            }
-        }
+        let still_held = ledger.order.lookups.not_ready(self.toolset.order());
+        let is_offered = |tool: &&str| still_held.iter().all(|(held, _)| held != tool);
+        let mut now_offered = held.iter().map(|(tool, _)| *tool).filter(is_offered);
+        reply.now_offered = now_offered
+            .find(|tool| self.toolset.unlocking_lookups().contains(tool))
+            .map(str::to_owned);
         self.deliver(ledger);
         reply
     }
@@ -199,6 +207,8 @@ impl Journal {
         if let EventKind::Usage(usage) = event.kind() {
             ledger.usage = ledger.usage.plus(*usage);
         }
+        ledger.deeds.observe(&self.toolset, event);
+        ledger.thinking.observe(&self.toolset, event, || ledger.guards.is_new_result(event));
         ledger.order.observe(self.toolset.order(), event, is_reasoning, position);
         ledger.guards.observe(&self.toolset.settings().guards, event, is_reasoning)
     }
@@ -262,7 +272,9 @@ pub(crate) fn new_event(
     // A model can put any amount of anything into the name of a tool that does not exist.
     let is_unknown =
         matches!(&kind, EventKind::Refusal(refusal) if refusal.is(Reason::UnknownTool));
-    let tool = call.map(|call| call.name).filter(|name| !is_unknown || is_valid_name(name));
+    let tool = call
+        .map(|call| call.name)
+        .filter(|name| !name.is_empty() && (!is_unknown || is_valid_name(name)));
     Event {
         origin: origin.clone(),
         id,

@@ -28,9 +28,6 @@ pub(super) struct LoopGuards {
     since_progress: Repeats,
     /// Whether a call has waited for the host since the user spoke.
     has_waited: bool,
-    /// Whether the latest result is worth a thought: it is new, or a checkpoint waits for one.
-    pub is_worth_a_thought: bool,
-    is_held_at_checkpoint: bool,
 }
 
 impl LoopGuards {
@@ -54,6 +51,8 @@ impl LoopGuards {
             {
                 return None;
             }
+            // The turn policy sets the limit on these.
+            EventKind::Refusal(refusal) if refusal.is_of_reply() => return None,
             EventKind::ToolCall(call) => [self.on_result(guards, event, call), None, None],
             EventKind::Refusal(refusal) => self.on_refusal(guards, event, refusal, is_reasoning),
             EventKind::UserMessage(_) => {
@@ -65,13 +64,19 @@ impl LoopGuards {
         verdicts.into_iter().flatten().min_by_key(|verdict| matches!(verdict, Verdict::Remind(_)))
     }
 
+    /// Whether an event that is still to be observed is a result that the model has not had yet.
+    pub fn is_new_result(&self, event: &Event) -> bool {
+        let EventKind::ToolCall(call) = event.kind() else { return false };
+        let same_call = repeats::of_call(event.tool_name(), call.arguments());
+        !self.results.has(repeats::of_result(same_call, call.result()))
+    }
+
     pub fn is_budget_spent(&self, guards: &Guards) -> bool {
         guards.max_steps.is_some_and(|max| self.steps >= max)
     }
 
     fn on_step(&mut self, guards: &Guards, step: &Step) -> [Option<Verdict>; 3] {
         self.steps = self.steps.saturating_add(1);
-        self.is_held_at_checkpoint = false;
         self.refusals_in_a_row = 0;
 
         // A log without text says nothing about repeats.
@@ -94,13 +99,11 @@ impl LoopGuards {
         (self.reasoning_in_a_row, self.refusals_in_a_row) = (0, 0);
 
         let same_call = repeats::of_call(event.tool_name(), call.arguments());
-        self.is_worth_a_thought = false;
         if call.is_error() {
             return self.on_failure(guards, same_call);
         }
         let same_result = repeats::of_result(same_call, call.result());
         let is_progress = self.results.count(same_result) == 1;
-        self.is_worth_a_thought = is_progress || self.is_held_at_checkpoint;
         if is_progress {
             self.since_progress = Repeats::default();
         }
@@ -128,7 +131,6 @@ impl LoopGuards {
         let excess = self.refusals_in_a_row.saturating_sub(TRIES);
         let in_a_row =
             judge(Signal::RefusedCalls, excess, REMINDERS).filter(|_| guards.detect_failures);
-        self.is_held_at_checkpoint |= refusal.is(Reason::Checkpoint);
         let needs_a_step = is_reasoning || refusal.is(Reason::Checkpoint);
         let is_dead_end = needs_a_step && self.is_budget_spent(guards);
         let budget = is_dead_end.then_some(Verdict::Stop(Signal::BudgetSpent));

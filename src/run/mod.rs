@@ -1,10 +1,12 @@
 //! One conversation: its events, its guards and the host's state.
 
+mod announcement;
 mod calls;
 mod checkpoint;
 mod journal;
 mod lookups;
 mod loop_guards;
+mod moves;
 mod offer;
 mod order;
 mod policy;
@@ -13,7 +15,7 @@ mod repeats;
 mod replay;
 mod response;
 mod start;
-mod text_gate;
+mod thinking;
 mod verdict;
 
 use std::{
@@ -28,9 +30,10 @@ pub(crate) use self::journal::{Digest, event_kind, new_event};
 pub(crate) use self::policy::Stop;
 use self::{journal::Journal, replay::OpenCalls};
 pub(crate) use self::{
-    offer::{MayAnswer, Offer},
-    policy::{Next, Said, TurnPolicy},
-    text_gate::TextGate,
+    moves::{Fault, Misfit, Move},
+    offer::{Ask, MayAnswer, Offer, Opening},
+    policy::{MAX_TURNS, Next, Terms, TurnPolicy},
+    thinking::Thinking,
 };
 use crate::{
     tool::State,
@@ -170,6 +173,24 @@ impl Run {
 
     pub(crate) fn restore_digest(&self, digest: Digest) {
         self.0.journal.restore_digest(digest);
+    }
+
+    pub(crate) fn with_thinking<T>(&self, ask: impl FnOnce(&mut Thinking) -> T) -> T {
+        self.0.journal.with_thinking(ask)
+    }
+
+    fn may_think(&self) -> bool {
+        !self.0.journal.is_budget_spent()
+    }
+
+    /// The tool whose call the host should now ask a thought about.
+    fn thought_owed_after(&self) -> Option<String> {
+        let tool = self.with_thinking(|thinking| thinking.owed_after().map(str::to_owned));
+        tool.filter(|_| self.may_think() && self.toolset().all_cues().next().is_some())
+    }
+
+    fn actions_never_done(&self) -> Vec<String> {
+        self.0.journal.with_deeds(|deeds| deeds.never_done(self.toolset()))
     }
 
     pub(crate) fn toolset(&self) -> &Toolset {

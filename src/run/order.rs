@@ -121,6 +121,7 @@ impl OrderState {
                     self.lookups.on_success(order, call("").name, made.arguments());
                 }
             }
+            EventKind::Refusal(refusal) if refusal.is_of_reply() => {}
             EventKind::Refusal(_) if is_reasoning => {
                 self.checkpoint.on_reasoning_call(event.parallel);
             }

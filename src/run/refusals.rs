@@ -36,12 +36,10 @@ pub(super) fn for_objection(objection: &Objection, toolset: &Toolset) -> Reply {
 
 fn think_first(toolset: &Toolset) -> Reply {
     // A guided model has no tool to think with, so the host asks for the thought.
-    if let Some(guide) = toolset.guide() {
+    if toolset.guide().is_some() {
         let message =
             format!("{NOT_RUN} First think whether this step is right. Then take it again.");
-        let mut refusal = Reply::refusal(Reason::Checkpoint, &message);
-        refusal.cue = guide.cue.as_ref().or(toolset.cues().next().map(|(_, cue)| cue)).cloned();
-        return refusal;
+        return Reply::refusal(Reason::Checkpoint, &message);
     }
     let reasoning = toolset.tools().first().filter(|tool| tool.is_reasoning());
     let message = match (reasoning, toolset.cues().next()) {

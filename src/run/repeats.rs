@@ -52,6 +52,10 @@ impl Repeats {
         1
     }
 
+    pub fn has(&self, fingerprint: u64) -> bool {
+        self.counts.contains_key(&fingerprint)
+    }
+
     pub fn forget(&mut self, fingerprint: u64) {
         self.counts.entry(fingerprint).and_modify(|count| *count = 0);
     }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, VecDeque};
 use futures_util::FutureExt;
 use serde_json::Value;
 
-use super::Run;
+use super::{Run, moves::Fault};
 use crate::{
     error::Result,
     provider::Format,
@@ -76,7 +76,8 @@ impl Run {
             }
             Part::Answer(text) | Part::Commentary(text) => self.record_answer(text),
             Part::Thought(text) => self.record_asked_thought(&text),
-            Part::Missing(text) => self.record_asked(StepKind::Think, &text),
+            Part::Missing(text) => self.record_asked(StepKind::Think, Part::missing_facts(&text)?),
+            Part::Announcement(text) => drop(self.refuse(&Fault::Announcement(text))),
             Part::Call(call, _) => {
                 let position = lock(&self.0.open_calls).add(call.clone());
                 if self.0.journal.toolset.is_reasoning(&call.name) {
@@ -85,7 +86,7 @@ impl Run {
                 }
             }
             Part::Result(result) => return self.record_result(&result),
-            Part::Nudge(_) | Part::NoReply | Part::Unread(_) => {}
+            Part::Nudge(_) | Part::Ending(_) | Part::NoReply | Part::Unread(_) => {}
         }
         None
     }

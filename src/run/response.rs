@@ -1,26 +1,41 @@
 //! Records what a response holds beside its calls.
 
-use super::{Run, policy::Said};
+use super::{
+    Run,
+    announcement::plans,
+    moves::{Fault, Move},
+    offer::Offer,
+};
 use crate::{
     error::{Error, Result},
     input::is_blank,
     provider::ModelResponse,
-    tool::{Call, Reply, wording::AFTER_CALL_AS_TEXT},
+    tool::{Call, Reply},
     trace::{EventKind, Reason, Step, StepKind},
 };
 
 impl Run {
-    /// What a response amounts to that has this `text`, and no call. `lacks_call` is set if
-    /// its stop reason speaks of one.
-    pub(crate) fn said_in<'a>(&self, text: &'a str, lacks_call: bool) -> Said<'a> {
+    /// The move of a response to a request with tools that has this `text`, and no call.
+    /// `lacks_call` is set if its stop reason speaks of one.
+    pub(crate) fn move_of_text(&self, offer: &Offer, text: &str, lacks_call: bool) -> Move {
         if self.toolset().is_call_as_text(text) {
-            Said::CallAsText
+            Move::Faulty(Fault::CallAsText(text.into()))
         } else if lacks_call {
-            Said::MissingCall(text)
-        } else if self.toolset().names_an_action(text) {
-            Said::Plan(text)
+            Move::Faulty(Fault::MissingCall(text.into()))
         } else {
-            Said::Text(text)
+            Move::answering(offer, text.into())
+        }
+    }
+
+    /// The move of a `thought`. `called` is the tool of any call that the model went on to write.
+    pub(crate) fn move_of_thought(&self, thought: &str, called: Option<&str>) -> Move {
+        let left = self.0.journal.with_deeds(|deeds| deeds.left(self.toolset()));
+        let plans_action = called.is_some_and(|called| left.iter().any(|tool| tool == called))
+            || plans(thought, &left);
+        if is_blank(thought) && !plans_action {
+            Move::Nothing
+        } else {
+            Move::Thought { plans_action }
         }
     }
 
@@ -41,14 +56,18 @@ impl Run {
         self.0.journal.with_order(|order| order.on_response(calls, first_action));
     }
 
-    /// Records a call that the server left in the model's `text`, and that did not run.
-    pub(crate) fn refuse_call_as_text(&self, text: &str) -> Option<Reply> {
-        let call = Call::new(self.toolset().tool_called_in(text)?.1, text);
-        Some(self.finish_tool_call(
-            call,
-            Reply::refusal(Reason::CallAsText, AFTER_CALL_AS_TEXT),
-            None,
-        ))
+    /// Records a reply that is turned down. A guard's signal comes back with the refusal.
+    pub(crate) fn refuse(&self, fault: &Fault) -> Reply {
+        let (reason, tool, written) = match fault {
+            Fault::Announcement(text) | Fault::MissingCall(text) => (Reason::Announced, "", text),
+            Fault::CallAsText(text) => {
+                let called = self.toolset().tool_called_in(text);
+                (Reason::CallAsText, called.map_or("", |(_, tool)| tool), text)
+            }
+            Fault::Misfit(misfit) => (Reason::Misfit, &*misfit.tool, &misfit.written),
+        };
+        let refusal = Reply::refusal(reason, &fault.nudge().words());
+        self.0.journal.record_call(Call::new(tool, written), refusal, None)
     }
 
     /// Records the tokens, the model's text, and the tools that the provider ran. The
@@ -59,7 +78,8 @@ impl Run {
     /// the request again. It also fails as [`check_for_bare_run`](crate::Toolset::check_for_bare_run) does.
     pub fn record_response(&self, response: &ModelResponse) -> Result<()> {
         self.toolset().check_for_bare_run()?;
-        if response.answer().and_then(|text| self.refuse_call_as_text(text)).is_some() {
+        if let Some(text) = response.answer().filter(|text| self.toolset().is_call_as_text(text)) {
+            self.refuse(&Fault::CallAsText(text.into()));
             self.record_reported(response.usage);
             return Err(Error::call_as_text());
         }

@@ -27,6 +27,7 @@ pub enum Fit {
 }
 
 /// Like `misfit`, for a tool's schema as it was written.
+#[cfg(feature = "cli")]
 pub fn misfit_of_arguments(
     schema: &Map<String, Value>,
     arguments: &Map<String, Value>,

@@ -17,6 +17,7 @@ pub(crate) use loosen::{flatten_top, loosen_for_grammar, odd_fields_as_text};
 pub(crate) use mend::{Fitted, fit_arguments};
 pub use misfit::Fit;
 pub(crate) use misfit::misfit;
+#[cfg(feature = "cli")]
 pub use misfit::misfit_of_arguments;
 pub(crate) use restrict::restrict;
 pub(crate) use signature::signature;

@@ -13,8 +13,9 @@ type Describe = dyn Fn(&Value) -> Result<String> + Send + Sync;
 #[derive(Clone)]
 pub(crate) struct Guide {
     pub asks_what_is_missing: bool,
-    /// Set if a thought follows every result.
-    pub cue: Option<Arc<str>>,
+    /// Whether a thought follows every new result.
+    pub thinks_after_all: bool,
+    pub cue: Arc<str>,
     /// The examples that stand in the system prompt.
     pub examples: Vec<Vec<Part>>,
     pub describe: Arc<Describe>,

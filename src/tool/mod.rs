@@ -3,6 +3,7 @@
 mod call;
 mod function;
 mod guide;
+mod nudge;
 mod part;
 mod reply;
 mod review;
@@ -29,6 +30,7 @@ pub(crate) use call::OwnedCall;
 pub(crate) use function::checked;
 pub(crate) use function::{bad_arguments, fitted};
 pub(crate) use guide::Guide;
+pub(crate) use nudge::{Ending, Nudge, last_turn, now_offered};
 pub(crate) use part::{CallKind, CallResult, Part, example_id, is_example_id};
 pub(crate) use reply::{MAX_REFUSAL_CHARS, ReplyKind};
 pub(crate) use review::Finding;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{OwnedCall, wording};
+use super::{Nudge, OwnedCall, wording};
 use crate::input::is_blank;
 
 /// One piece of a message. Providers read their messages into these, and write them from these.
@@ -17,8 +17,12 @@ pub(crate) enum Part {
     Thought(String),
     /// The facts that it lacks, as it writes them before a guided step.
     Missing(String),
+    /// An answer that was turned down, as it came in place of an action.
+    Announcement(String),
     /// What we say in the user's place.
-    Nudge(String),
+    Nudge(Nudge),
+    /// What we add to the result before it.
+    Ending(String),
     /// What stands in the model's place where it has said nothing.
     NoReply,
     Call(OwnedCall, CallKind),
@@ -41,7 +45,8 @@ pub(crate) enum CallKind {
     Hosted,
 }
 
-#[derive(Clone, Debug)]
+/// It is part of a saved conversation, so its fields keep their names.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct CallResult {
     pub id: String,
     /// Empty where the form names the tool in the call alone.
@@ -64,6 +69,12 @@ impl CallResult {
 }
 
 impl Part {
+    /// What a guided model has written as `missing`, unless that only says that nothing is.
+    pub fn missing_facts(text: &str) -> Option<&str> {
+        let word = text.trim_matches(|letter: char| !letter.is_alphanumeric()).to_lowercase();
+        (!["", "none", "nothing", "n/a", "null"].contains(&word.as_str())).then_some(text)
+    }
+
     /// Joins texts of the model's that follow each other, and drops texts that are blank.
     pub fn join_texts(mut parts: Vec<Self>, separator: &str) -> Vec<Self> {
         parts.dedup_by(|next, kept| match (next, kept) {

@@ -1,6 +1,6 @@
 //! What a call gives back.
 
-use std::{borrow::Cow, error::Error, iter::successors, sync::Arc};
+use std::{borrow::Cow, error::Error, iter::successors};
 
 use super::{CallResult, wording};
 use crate::{
@@ -20,8 +20,8 @@ pub struct Reply {
     pub(crate) kind: ReplyKind,
     pub(crate) notes: Vec<Note>,
     pub(crate) signal: Option<Signal>,
-    /// Set if the host should ask for a thought about this result.
-    pub(crate) cue: Option<Arc<str>>,
+    /// A look-up that was held back until this result.
+    pub(crate) now_offered: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -34,7 +34,7 @@ pub(crate) enum ReplyKind {
 
 impl Reply {
     fn new(content: impl Into<Cow<'static, str>>, kind: ReplyKind) -> Self {
-        Self { content: content.into(), kind, notes: Vec::new(), signal: None, cue: None }
+        Self { content: content.into(), kind, notes: Vec::new(), signal: None, now_offered: None }
     }
 
     /// The tool worked, and `content` is its result.

@@ -1,4 +1,4 @@
-//! Our own words in a conversation. With their place, they tell a replay what was ours.
+//! Our own words in a result. They tell a replay how its call ended.
 
 use crate::trace::Reason;
 
@@ -14,30 +14,6 @@ pub(crate) const DECLINED: &str = "Not run. The call was declined.";
 
 /// Stands for the model where a provider needs the roles to take turns.
 pub(crate) const NO_REPLY: &str = "(no reply)";
-pub(crate) const AFTER_EMPTY_REPLY: &str = "You have not answered yet. Please go on.";
-pub(crate) const AFTER_MISSING_CALL: &str = "Your reply was to hold a call, and none came, so nothing is done yet. Make the call, or answer.";
-/// What is wrong with a guided step or a typed answer stands between the two.
-pub(crate) const AFTER_MISFIT: [&str; 2] =
-    ["Your reply did not fit: ", ". Try again, in the form that you were given."];
-/// The name of the look-up that a held-back tool needs stands between the two.
-pub(crate) const AFTER_HELD_TOOL: [&str; 2] = [
-    "No reply came through. If you want a tool that is not listed, first call ",
-    ", and read its result.",
-];
-pub(crate) const AFTER_CALL_AS_TEXT: &str =
-    "That call was written as text, so it did not run. Make a real tool call, or answer.";
-
-/// Told here that its reply is "a single call", SmolLM3 writes that call as bare JSON.
-pub(crate) const AFTER_THOUGHT: &str = "Now take that step. If it needs a tool, call it.";
-pub(crate) const AFTER_ANNOUNCEMENT: &str = "You made no call, so nothing is done yet. If the step needs a tool, your reply is that single call. If not, answer.";
-/// Stands between a result and the cue that asks for a thought about it.
-pub(crate) const BEFORE_CUE: &str = "\n\n";
-
-/// Ends the result after which a held-back look-up is offered. Its name stands between the two.
-pub(crate) const NOW_OFFERED: [&str; 2] = [
-    "\n\nYou can now call ",
-    ". If you need its result, your reply is that single call, and nothing else.",
-];
 
 /// How each refusal starts.
 const REFUSALS: [(&str, Reason); 14] = [
@@ -65,21 +41,3 @@ pub(crate) fn refusal_in(result: &str) -> Option<Reason> {
 pub(crate) fn is_failure(result: &str) -> bool {
     FAILURES.iter().any(|start| result.starts_with(start)) || refusal_in(result).is_some()
 }
-
-/// Whether `text` is one of those that we say after [`NO_REPLY`].
-pub(crate) fn follows_no_reply(text: &str) -> bool {
-    [AFTER_EMPTY_REPLY, AFTER_MISSING_CALL].contains(&text)
-        || [AFTER_HELD_TOOL, AFTER_MISFIT]
-            .iter()
-            .any(|[start, end]| text.starts_with(start) && text.ends_with(end))
-}
-
-/// Whether `text` is any of those that we say in the user's place.
-pub(crate) fn is_nudge(text: &str) -> bool {
-    follows_no_reply(text)
-        || [AFTER_CALL_AS_TEXT, AFTER_THOUGHT, AFTER_ANNOUNCEMENT].contains(&text)
-}
-
-/// Around the name of the tool that takes a typed answer. It ends one request, and is in no history.
-pub(crate) const LAST_TURN: [&str; 2] =
-    ["No other tool can run now. Call `", "` with what you know."];

@@ -6,6 +6,7 @@ use schemars::{JsonSchema, schema_for};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value, json, value::RawValue};
 
+use super::Toolset;
 use crate::{
     input::{is_blank, nests_too_deeply},
     schema::fit_arguments,
@@ -58,6 +59,11 @@ impl AnswerForm {
     /// After a resume, serde could reject a value that the schema alone lets through.
     pub fn lacks_its_type(&self) -> bool {
         self.0.as_ref().is_some_and(|own| own.objection.is_none())
+    }
+
+    /// The tool that takes a typed answer where steps are not guided.
+    pub fn typed_tool(&self, toolset: &Toolset) -> Option<Arc<dyn Tool>> {
+        self.0.as_ref().map(|_| self.tool(toolset.answer_name()))
     }
 
     /// Only its definition is used.

@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 use super::{AnswerForm, Toolset};
 use crate::{
     error::Result,
-    input::{compact, is_blank},
+    input::{compact, is_blank, quote, quote_unless_json},
     prompt::{Section, escape_closing_tags},
     provider::{Format, parameters},
     schema::signature,
-    tool::{Guide, Part, Tool, Toolkit, wording::NO_REPLY},
+    tool::{Guide, Part, Tool, Toolkit, to_valid_name, wording::NO_REPLY},
     trace::StepKind,
 };
 
@@ -51,7 +51,7 @@ impl Toolset {
         }))?;
         let line = |part| match part {
             Part::Answer(text) => format!("You: {text}"),
-            Part::UserMessage(text) => format!("User: {text}"),
+            Part::UserMessage(text) => text,
             _ => String::new(),
         };
         let example = |parts: &Vec<Part>| {
@@ -63,46 +63,54 @@ impl Toolset {
     }
 
     /// The `parts` as texts of the user's and the model's, which take turns. A request without
-    /// tools can hold no call.
+    /// tools can hold no call, so each one becomes a step, with its result straight after it.
     pub(crate) fn in_form(&self, parts: Vec<Part>, answer: &AnswerForm) -> Vec<Part> {
-        let (mut texts, mut missing, mut called) = (Vec::new(), None, VecDeque::new());
+        let (mut texts, mut missing, mut steps) = (Vec::new(), None, VecDeque::new());
+        let mut add = |next| match (texts.last_mut(), next) {
+            (Some(Part::UserMessage(last)), Part::Ending(text)) => *last += &text,
+            (Some(Part::Answer(last)), Part::Answer(text))
+            | (Some(Part::UserMessage(last)), Part::UserMessage(text)) => {
+                last.extend(["\n", &text])
+            }
+            (_, next) => texts.push(next),
+        };
         for part in parts {
-            let next = match part {
-                Part::Missing(text) => {
-                    missing = Some(text);
-                    continue;
-                }
+            match part {
+                Part::Missing(text) => missing = Some(text),
                 Part::Call(call, _) => {
                     let step = write_step(missing.take(), &call.name, &compact(&call.arguments));
-                    called.push_back(call);
-                    step
-                }
-                Part::Answer(text) | Part::Commentary(text) => {
-                    write_step(missing.take(), &self.answer_name(), &answer.parameters(&text))
+                    steps.push_back((call, step));
                 }
                 Part::Result(result) => {
-                    let call = called
-                        .iter()
-                        .position(|call| call.id == result.id)
-                        .and_then(|place| called.remove(place));
-                    let name = call.map_or(result.name.clone(), |call| call.name);
-                    Part::UserMessage(format!("Result of {name}: {}", result.marked_content()))
+                    let place = steps.iter().position(|(call, _)| call.id == result.id);
+                    let Some((call, step)) = place.and_then(|place| steps.remove(place)) else {
+                        continue;
+                    };
+                    add(step);
+                    let content = quote_unless_json(&result.marked_content());
+                    add(Part::UserMessage(format!(
+                        "Result of {}: {content}",
+                        to_valid_name(&call.name)
+                    )));
                 }
-                Part::Thought(text) => Part::Answer(text),
-                Part::NoReply => Part::Answer(NO_REPLY.into()),
-                Part::UserMessage(text) | Part::Nudge(text) => Part::UserMessage(text),
-                Part::Unread(_) => continue,
-            };
-            match (texts.last_mut(), next) {
-                (Some(Part::Answer(last)), Part::Answer(text))
-                | (Some(Part::UserMessage(last)), Part::UserMessage(text)) => {
-                    last.extend(["\n", &text]);
+                Part::Answer(text) | Part::Commentary(text) | Part::Announcement(text) => {
+                    add(write_step(missing.take(), &self.answer_name(), &answer.parameters(&text)));
                 }
-                (_, next) => texts.push(next),
+                Part::Thought(text) => add(Part::Answer(text)),
+                Part::NoReply => add(Part::Answer(NO_REPLY.into())),
+                Part::UserMessage(text) => add(Part::UserMessage(users_line(&text))),
+                Part::Nudge(nudge) => add(Part::UserMessage(nudge.words_for_steps())),
+                ending @ Part::Ending(_) => add(ending),
+                Part::Unread(_) => {}
             }
         }
         texts
     }
+}
+
+/// The user's words, results and our own words all come in the user's role. Only ours stand unquoted.
+pub(crate) fn users_line(text: &str) -> String {
+    format!("User: {}", quote(text))
 }
 
 fn write_step(missing: Option<String>, name: &str, parameters: &str) -> Part {

@@ -20,6 +20,7 @@ use serde_json::Value;
 
 pub(crate) use self::{
     answer::{AnswerForm, AnswerType},
+    guided::users_line,
     order::{Arguments, Order, Rule},
     own_words::Origin,
 };

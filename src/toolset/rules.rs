@@ -13,9 +13,8 @@ impl Toolset {
         let guards = &self.settings().guards;
         let fail = |message| Err(Error::new(ErrorKind::Options, message));
         self.form_prompt(&super::AnswerForm::default())?;
-        let can_think = self.tools().iter().any(|tool| tool.is_reasoning())
-            || self.cues().next().is_some()
-            || self.guide().is_some_and(|guide| guide.asks_what_is_missing || guide.cue.is_some());
+        let can_think =
+            self.tools().iter().any(|tool| tool.is_reasoning()) || self.all_cues().next().is_some();
         for name in &guards.checkpoint {
             let no_way = (!can_think).then_some("there is no reasoning tool with which to pass it");
             if let Some(problem) = self.problem_with(name).or(no_way) {

@@ -90,6 +90,11 @@ impl Refusal {
         self.0.reason == reason
     }
 
+    /// Whether it turns down a whole reply, which then was no call at all.
+    pub(crate) fn is_of_reply(&self) -> bool {
+        self.is(Reason::Misfit) || self.is(Reason::Announced)
+    }
+
     /// What the model was told.
     pub fn message(&self) -> &str {
         &self.0.message

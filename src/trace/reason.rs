@@ -20,6 +20,10 @@ pub(crate) enum Reason {
     Repeated,
     DeclinedBefore,
     HostTool,
+    /// A guided step or a typed answer that does not fit its form.
+    Misfit,
+    /// An answer in place of an action.
+    Announced,
     /// One that a later release wrote.
     #[serde(untagged)]
     Other(Box<str>),
@@ -43,6 +47,8 @@ impl Reason {
             Self::Repeated => "repeated",
             Self::DeclinedBefore => "declined_before",
             Self::HostTool => "host_tool",
+            Self::Misfit => "misfit",
+            Self::Announced => "announced",
             Self::Other(name) => name,
         }
     }

@@ -143,17 +143,17 @@ fn what_does_not_fit_never_runs_or_answers_and_is_asked_for_once_more() {
         step("lookup", json!({ "id": "seven" })),
         step("lookup", json!([7])),
         answer(" "),
-        [answer("One."), answer("Two.")].concat(),
+        [step("lookup", json!({ "id": 7 })), answer("Two.")].concat(),
         r#"[null, {"name": "lookup", "parameters": {"id": 7}}]"#.into(),
     ];
     for body in texts.iter().map(|text| response(OpenAiChat, text, &[])).chain([native_call]) {
         let mut chat = talk(&in_order(), OpenAiChat);
         assert_eq!(block_on(chat.respond(&body)).unwrap().answer(), None, "{body}");
-        assert_has(chat.request().unwrap(), &["did not fit"]);
+        nudge_in(&chat.request().unwrap());
         let error = block_on(chat.respond(&body)).unwrap_err().to_string();
         let is_empty = body == response(OpenAiChat, &answer(" "), &[]);
         assert_eq!(error.contains("ignores the JSON schema"), !is_empty, "{error}");
-        assert_eq!(kinds(&chat.run().events()), ["user_message"]);
+        assert_eq!(kinds(&chat.run().events()), ["user_message", "refusal", "refusal"]);
     }
 }
 
@@ -215,7 +215,7 @@ fn a_step_that_is_cut_off_runs_nothing_and_a_missing_that_runs_on_is_dropped() {
     );
     block_on(chat.respond(&cut(r#"{"missing": "The age, the age, the"#))).unwrap();
     assert_eq!(form_in(&chat.request().unwrap()), "step answer lookup");
-    assert_eq!(kinds(&chat.run().events()), ["user_message"]);
+    assert_eq!(kinds(&chat.run().events()), ["user_message", "refusal"]);
 }
 
 #[test]
@@ -290,7 +290,7 @@ fn examples_take_the_form_and_the_template_can_be_replaced() {
     let first = r#"{"missing": "Its date.", "step": {"name": "lookup", "parameters": {"id":5}}}"#;
     let prompt = builder(own.clone()).build().unwrap().system_prompt("");
     assert!(prompt.starts_with("lookup: id: integer\n"), "{prompt}");
-    assert_has(prompt, &[first, "User: Result of lookup: order 5\nYou: It is on time.\nUser: Now"]);
+    assert_has(prompt, &[first, "\nResult of lookup: \"order 5\"\nYou: It is on time.\n"]);
 
     let request =
         talk(&builder(own.few_shot_as_turns(true)).build().unwrap(), OpenAiChat).request().unwrap();
@@ -335,7 +335,11 @@ proptest! {
                     if is_saved {
                         chat = tools.resume_conversation(&chat.save()).unwrap();
                     }
-                    requests.push(chat.request().ok());
+                    // Only a call that waits, or an answer that was given, rules a request out.
+                    let has_answered = matches!(chat.run().events().last().unwrap().kind(), EventKind::Answer(_));
+                    let request = chat.request().ok();
+                    assert_eq!(request.is_none(), has_answered || !chat.waiting_calls().is_empty());
+                    requests.push(request);
                     for call in chat.waiting_calls() {
                         chat.finish_call(call.id(), Reply::ok("Paid.")).unwrap();
                     }
@@ -374,7 +378,7 @@ fn a_step_that_a_checkpoint_refuses_gets_its_thought() {
     for text in ["Prose.", &refund] {
         reply(&mut chat, OpenAiChat, text).unwrap();
     }
-    assert!(form_in(&chat.request().unwrap()).starts_with("missing"));
+    assert_eq!(form_in(&chat.request().unwrap()), "none");
 }
 
 #[test]

@@ -49,11 +49,13 @@ fn a_tool_that_is_off_is_never_mentioned() {
 }
 
 #[test]
-fn with_both_tools_off_nothing_is_left() {
-    let tools = toolset(
-        options().think(false).analyze(false).rules(["A rule."]).few_shot_examples("Text."),
+fn with_both_tools_off_only_the_rules_are_left() {
+    let off = options().think(false).analyze(false).few_shot_examples("Text.");
+    assert_eq!(toolset(off.clone()).system_prompt("Base."), "Base.");
+    let tools = toolset(off.rules(["A rule."]));
+    assert!(
+        tools.system_prompt("").contains("- A rule.") && !tools.system_prompt("").contains("Text.")
     );
-    assert_eq!(tools.system_prompt("Base."), "Base.");
     for &format in Format::ALL {
         assert!(tools.definitions(format).unwrap().is_empty());
     }

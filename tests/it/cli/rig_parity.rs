@@ -163,9 +163,9 @@ async fn the_host_keeps_the_order_under_both() {
         // It announces its step.
         (
             vec![lookup(), text("Next: refund."), text("It is done."), refund()],
-            "tool_call step answer tool_call",
+            "tool_call step refusal tool_call",
         ),
-        (vec![lookup(), text("It is new."), text("I will refund it.")], "tool_call step answer"),
+        (vec![lookup(), text("It is new."), text("I will refund it.")], "tool_call step refusal"),
         (vec![lookup(), text("It is new.")], "tool_call step"),
     ];
     let tools = thinks_after_lookup(
@@ -198,7 +198,7 @@ async fn under_rig_a_result_points_to_the_next_look_up() {
     let tools =
         agent().tool(order_tool("find")).guards(guards.offer_when_ready(true)).build().unwrap();
     builder("llamacpp", &model).toolset(&tools).build().prompt("Hi").await.unwrap();
-    assert_has(&model.requests()[1], &["order 7", "You can now call lookup."]);
+    assert_has(messages_in(&model.requests()[1]).last().unwrap(), &["order 7", "lookup"]);
 }
 
 #[tokio::test]
@@ -207,7 +207,7 @@ async fn rigs_stream_for_the_user_holds_only_the_answer() {
     let native = json!({ "choices": [{ "finish_reason": "stop", "message": { "reasoning_content": "Secret.", "content": "It is new." } }] });
     for script in [
         vec![lookup(), says("Secret."), says("It is new.")],
-        vec![lookup(), says("Secret."), says("Secret: I refund it."), says("It is new.")],
+        vec![lookup(), says("Secret."), says("Secret: I will refund it."), says("It is new.")],
         vec![says("<think>Secret.</think>It is new.")],
         vec![says("Secret.\n</think>\nIt is new.")],
         vec![Move::Chunk(native)],
@@ -295,14 +295,13 @@ async fn under_rig_a_response_that_was_cut_off_runs_nothing_and_is_no_answer() {
 #[tokio::test]
 async fn under_rig_a_missing_or_dropped_call_is_asked_for_once_more() {
     let tools = agent().guards(guards().offer_when_ready(true)).build().unwrap();
-    for (first, words) in [
-        (ending(&text("I will refund it now."), "tool_calls", false), "none came"),
-        (says(""), "first call lookup"),
-    ] {
+    for (first, names_the_look_up) in
+        [(ending(&text("I will refund it now."), "tool_calls", false), false), (says(""), true)]
+    {
         let model = Model::playing([first, says("No.")]);
         let agent = builder("llamacpp", &model).toolset(&tools).build();
         assert_eq!(agent.prompt("Hi").await.unwrap().output(), "No.");
-        assert_has(&model.requests()[1], &[words]);
+        assert_eq!(nudge_in(&model.requests()[1]).contains("lookup"), names_the_look_up);
     }
 }
 
@@ -330,4 +329,19 @@ proptest::proptest! {
         paid.sort();
         assert_eq!(refunds_in(&events), paid);
     }
+}
+
+#[tokio::test]
+async fn the_last_turn_must_answer_under_both() {
+    let lookups = (1..32).map(|id| orders(&[("lookup", id)]));
+    let script: Vec<_> = lookups.chain([text("So far, so good.")]).collect();
+    assert!(through_both(&agent().build().unwrap(), &script).await.0.is_some());
+}
+
+#[tokio::test]
+async fn under_rig_the_host_can_say_which_turn_is_the_last() {
+    let model = Model::playing([calls("lookup", json!({ "id": 7 })), says("Here.")]);
+    let agent = builder("llamacpp", &model).toolset_with_max_turns(agent().build().unwrap(), 2);
+    assert_eq!(agent.build().prompt("Hi").await.unwrap().output(), "Here.");
+    assert_eq!(model.requests().iter().map(forbids_calls).collect::<Vec<_>>(), [false, true]);
 }

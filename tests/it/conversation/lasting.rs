@@ -146,7 +146,7 @@ fn a_shortened_result_keeps_its_cue_and_stays_whole_in_the_run() {
         for _ in 0..2 {
             chat.shorten_results(150);
             let last = chat.messages().last().unwrap().to_string();
-            assert_has(&last, &["order 7", r"was cut.]\n\nBefore you go on"]);
+            assert_has(&last, &["order 7", r"was cut.]\n\n", "think in a few"]);
             assert_eq!(last.matches('é').count(), 107);
         }
         assert_has(json!(chat.run().events()), &[&"é".repeat(300)]);

@@ -1,3 +1,4 @@
+mod announcements;
 mod history;
 pub mod lasting;
 mod odd_replies;
@@ -6,4 +7,6 @@ mod saving;
 pub mod streams;
 mod turns;
 mod typed_answers;
+pub mod voices;
 mod waiting;
+mod walk;

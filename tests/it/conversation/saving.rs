@@ -79,18 +79,11 @@ fn version_1_opens_whole() {
         let mut chat = tools.resume_conversation(&text).unwrap();
         let (saved, stored): (Value, Value) =
             (chat.save().parse().unwrap(), VERSION_1.parse().unwrap());
-        for key in [
-            "run_id",
-            "format",
-            "system",
-            "prompt_cache",
-            "max_turns",
-            "messages",
-            "open_turn",
-            "events",
-        ] {
+        for key in ["run_id", "format", "system", "prompt_cache", "max_turns", "events"] {
             assert_eq!(saved[key], stored[key]);
         }
+        assert_eq!(json!(chat.messages()), stored["messages"]);
+        assert_holds(&saved["open_turn"], &stored["open_turn"]);
         chat.finish_call("7d0f6c1e-5b0a-4d53-9d55-0c6f3b6a2a11", Reply::ok("wired")).unwrap();
         assert_has(
             chat.request().unwrap(),
@@ -120,8 +113,27 @@ fn assert_holds(saved: &Value, stored: &Value) {
 #[test]
 fn the_keys_that_can_be_absent_open_whole() {
     let chat = forgetful_shop(&Collector::default()).resume_conversation(WITH_DIGEST).unwrap();
-    let (saved, stored): (Value, Value) =
+    let (saved, mut stored): (Value, Value) =
         (chat.save().parse().unwrap(), WITH_DIGEST.parse().unwrap());
+    // Version 2 has these in `thinking`, and in the policy's `latest` and `opening`.
+    let renamed = [
+        "is_after_misfit",
+        "has_concluded",
+        "thought",
+        "skips_missing",
+        "thinks_natively",
+        "is_worth_a_thought",
+        "is_held_at_checkpoint",
+    ];
+    for place in ["/policy", "/digest/guards"] {
+        stored
+            .pointer_mut(place)
+            .unwrap()
+            .as_object_mut()
+            .unwrap()
+            .retain(|key, _| !renamed.contains(&key.as_str()));
+    }
+    assert_eq!(json!(chat.messages()), stored["messages"]);
     for key in ["think_tag_in_prompt", "answer", "policy", "digest"] {
         assert!(!stored[key].is_null());
         assert_holds(&saved[key], &stored[key]);
@@ -163,7 +175,7 @@ fn a_damaged_or_later_text_is_refused_with_its_cause() {
         (String::new(), "EOF"),
         (VERSION_1[..400].into(), "EOF"),
         ("{}".into(), "conversation_version"),
-        (changed(r#"version": 1"#, r#"version": 2"#), "version 2"),
+        (changed(r#"version": 1"#, r#"version": 3"#), "version 3"),
         (changed("open_turn", "turn"), "open_turn"),
         (changed("anthropic", "other"), "not a format"),
         (changed("ticket-7", "ticket-8"), "another run"),

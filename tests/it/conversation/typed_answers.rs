@@ -63,7 +63,7 @@ fn the_last_turn_asks_for_the_answer_and_forces_it_where_no_provider_refuses_tha
             json!([request["tool_choice"], request["toolConfig"]["functionCallingConfig"]]);
         assert_eq!(choice.to_string().contains("answer"), format == Gemini);
         assert!(!forbids_calls(&request));
-        assert_has(messages_in(&request).last().unwrap(), &["Call `answer`"]);
+        assert_has(messages_in(&request).last().unwrap(), &["`answer`"]);
         assert_eq!(
             take(&mut chat, format, &orders(&[("refund", 7)])).unwrap_err().kind(),
             ErrorKind::Stuck

@@ -62,13 +62,13 @@ fn a_thought_follows_the_result_and_passes_the_checkpoint() {
 }
 
 #[test]
-fn the_first_request_is_that_of_an_agent_with_no_toolkit() {
-    let bare =
-        Toolset::builder().tool(order_tool("lookup")).tool(order_tool("refund")).build().unwrap();
+fn the_first_request_is_that_of_an_agent_that_has_only_the_rules() {
+    let bare = crate::conversation::voices::shop(options().think(false).analyze(false), 30);
     for format in FORMATS {
         let [ours, theirs] = [&thinks_after_lookup(Guards::default()), &bare]
             .map(|tools| talk(tools, format).request().unwrap().to_string());
         assert_eq!(ours, theirs);
+        assert_has(ours, &["No refund after 30 days."]);
     }
 }
 
@@ -102,7 +102,11 @@ fn a_thought_survives_saving_never_streams_and_is_known_again_in_a_history() {
         }
         chat.drop_old_thoughts().unwrap();
         let history = json!(chat.messages()).to_string();
-        assert!(["days", "that step"].iter().all(|text| !history.contains(text)), "{history}");
+        assert!(!history.contains("days"), "{history}");
+        assert_eq!(
+            history.matches(r#""role":"user""#).count(),
+            if [OpenAiChat, OpenAiResponses].contains(&format) { 1 } else { 3 }
+        );
         assert_eq!(history.matches("order 7").count(), 2);
     }
 }
@@ -180,7 +184,8 @@ fn a_history_that_ends_with_a_cue_does_not_make_a_thought_the_answer() {
     let (mut old, mut new) = (talk(&tools, OpenAiChat), tools.start_run().conversation(OpenAiChat));
     play(&mut old, OpenAiChat, &[orders(&[("lookup", 7)])]);
     new.add_messages(old.messages()).unwrap();
-    assert_eq!(new.messages()[2]["content"], "order 7");
+    assert_eq!(new.request().unwrap()["messages"][3], old.request().unwrap()["messages"][3]);
+    assert_eq!(take(&mut new, OpenAiChat, &text("It is new.")).unwrap().answer(), None);
 }
 
 #[test]

@@ -123,9 +123,11 @@ fn a_result_points_once_to_the_look_up_that_it_makes_ready() {
     };
     let script = [("find", 0), ("find", 7), ("find", 8), ("lookup", 7), ("refund", 7)];
     let pointers = |offer| {
-        let run = build(offer).start_run();
-        script
-            .map(|(name, id)| call(&run, name, json!({ "id": id })).content().contains("now call"))
+        let mut chat = talk(&build(offer), OpenAiChat);
+        script.map(|call| {
+            let turn = take(&mut chat, OpenAiChat, &orders(&[call])).unwrap();
+            turn.messages()[1].to_string().contains("lookup")
+        })
     };
     assert_eq!(pointers(true), [false, true, false, false, false]);
     assert_eq!(pointers(false), [false; 5]);
@@ -133,7 +135,7 @@ fn a_result_points_once_to_the_look_up_that_it_makes_ready() {
     for format in FORMATS {
         let (tools, script) = (build(true), [orders(&[("find", 7)]), text("Done.")]);
         let mut chat = talk(&tools, format);
-        assert_has(&play(&mut chat, format, &script)[1], &["You can now call lookup."]);
+        assert_has(messages_in(&play(&mut chat, format, &script)[1]).last().unwrap(), &["lookup"]);
         let replayed = tools.start_run();
         replayed.replay(format, chat.messages()).unwrap();
         for events in [chat.run().events(), replayed.events()] {

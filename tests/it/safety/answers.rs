@@ -24,7 +24,8 @@ fn text_whose_stop_reason_speaks_of_a_call_is_asked_for_once_more() {
             (talk(&agent().build().unwrap(), format), text("I will refund it now.").body(format));
         *body.pointer_mut(place).unwrap() = reason.into();
         assert_eq!(block_on(chat.respond(&body)).unwrap().answer(), None);
-        assert_has(chat.request().unwrap(), &["none came"]);
+        nudge_in(&chat.request().unwrap());
+        assert_eq!(kinds(&chat.run().events()), ["user_message", "refusal"]);
         assert!(block_on(chat.respond(&body)).unwrap().answer().is_some());
         assert_eq!(
             ModelResponse::read(format, &body).unwrap_err().kind(),
@@ -129,7 +130,7 @@ fn a_call_that_the_server_refuses_or_drops_is_a_skipped_thought_or_a_missing_loo
     {
         let mut chat = talk(&tools, OpenAiChat);
         block_on(chat.respond(&body)).unwrap();
-        assert_has(chat.messages().last().unwrap(), &["first call lookup"]);
+        assert_has(nudge_in(&chat.request().unwrap()), &["lookup"]);
         assert_eq!(block_on(chat.respond(&body)).unwrap_err().kind(), kind);
     }
 }

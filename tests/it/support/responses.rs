@@ -124,3 +124,11 @@ pub fn repeating(name: &'static str, id: u32) -> Value {
     body["choices"][0]["finish_reason"] = "length".into();
     body
 }
+
+/// What the host has said after the model's reply, in place of taking that.
+#[track_caller]
+pub fn nudge_in(request: &Value) -> String {
+    let [.., reply, nudge] = messages_in(request) else { panic!("{request}") };
+    assert!(reply["role"] != "user" && nudge["role"] == "user", "{request}");
+    nudge.to_string()
+}

@@ -65,8 +65,8 @@ pub fn all(
             continue;
         }
         let setup = match setup_of(&words, &config, evaluator) {
-            // The provider may be unable to express a tool in a schema.
-            Err(_) if words.contains(&GUIDED) => continue,
+            // Some options have no use with guided steps, and some tools fit no provider's schema.
+            Err(_) if json!(config)[GUIDED] == true => continue,
             setup => setup?,
         };
         let size = size::total(&config)?;
@@ -144,7 +144,7 @@ fn in_order(base: &Config, order: &Order<'_>) -> [Named; 2] {
 
 /// Guided steps, with the order if there is one.
 fn guided(base: &Config, order: Option<&Order<'_>>) -> Named {
-    let config = base.clone().map_options(|options| options.guided(true));
+    let config = base.clone().map_options(reasoning_toolkit::internal::into_guided);
     let Some(order) = order else { return (vec![GUIDED], config) };
     let mut config = config.map_options(|options| options.think_after(order.last_lookups()));
     if json!(base)["guards"]["require"].is_null() {

@@ -1,0 +1,70 @@
+//! What a response amounts to, in no provider's form.
+
+use super::offer::Offer;
+use crate::{
+    input::shorten,
+    tool::{MAX_REFUSAL_CHARS, Nudge},
+};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Move {
+    Calls {
+        /// Text beside them that could serve as the answer.
+        remark: String,
+    },
+    /// Only commentary, or the work of the provider's own tools.
+    Pause,
+    Thought {
+        plans_action: bool,
+    },
+    Answer(String),
+    Faulty(Fault),
+    /// Neither text nor a call.
+    Nothing,
+}
+
+/// Why a reply is turned down. Each text is the reply.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Fault {
+    /// An answer in place of the action that the model has planned, or that it claims.
+    Announcement(String),
+    /// The stop reason speaks of a call, and there is none.
+    MissingCall(String),
+    /// The server left a call in the text.
+    CallAsText(String),
+    Misfit(Misfit),
+}
+
+/// A guided step or a typed answer that does not fit its form.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Misfit {
+    pub why: String,
+    /// The tool that it names, or else empty.
+    pub tool: String,
+    /// That tool's arguments, or else the whole reply.
+    pub written: String,
+    /// Whether a server that keeps to the request's schema could not have sent it.
+    pub breaks_schema: bool,
+}
+
+impl Move {
+    /// The move of a model that answers the `offer` with `text`.
+    pub fn answering(offer: &Offer, text: String) -> Self {
+        if offer.answer.takes(&text) {
+            Self::Answer(text)
+        } else {
+            Self::Faulty(Fault::Announcement(text))
+        }
+    }
+}
+
+impl Fault {
+    pub fn nudge(&self) -> Nudge {
+        match self {
+            Self::Announcement(_) => Nudge::NothingDone,
+            Self::MissingCall(_) => Nudge::MissingCall,
+            Self::CallAsText(_) => Nudge::CallAsText,
+            Self::Misfit(misfit) => Nudge::Misfit(shorten(&misfit.why, MAX_REFUSAL_CHARS)),
+        }
+    }
+}
