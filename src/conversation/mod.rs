@@ -19,7 +19,13 @@ mod version_1;
 mod waiting;
 mod write;
 
-use std::{fmt, sync::OnceLock};
+use std::{
+    fmt,
+    sync::{
+        OnceLock,
+        atomic::{AtomicBool, Ordering},
+    },
+};
 
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -70,6 +76,8 @@ pub struct Conversation {
     frame: OnceLock<Frame>,
     history: History,
     policy: TurnPolicy,
+    /// Whether a request for a thought has been written, and has had no response yet.
+    awaits_thought: AtomicBool,
     /// A response whose calls do not all have their result.
     open_turn: Option<OpenTurn>,
 }
@@ -88,6 +96,7 @@ impl Run {
             frame: OnceLock::new(),
             history: History::new(format, Vec::new()),
             policy: TurnPolicy::default(),
+            awaits_thought: AtomicBool::new(false),
             open_turn: None,
         }
     }
@@ -185,6 +194,12 @@ impl Conversation {
             (None, None) => (Ask::Tools, holds_back),
         };
         self.policy.offer(&self.run, Terms { ask, holds_back, max_turns: self.max_turns })
+    }
+
+    /// Whether the reply on its way is a thought that is no longer asked for, as when the user has
+    /// spoken since. It must not pass for the answer.
+    fn awaits_stale_thought(&self, offer: &Offer) -> bool {
+        self.awaits_thought.load(Ordering::Relaxed) && offer.ask != Ask::Thought
     }
 
     /// Makes the latest results end as the offer says, so that a cue stands just where a thought is asked for.

@@ -68,6 +68,7 @@ impl Conversation {
             frame: OnceLock::new(),
             history: History::new(format, entries),
             policy: self.policy.clone(),
+            awaits_thought: false.into(),
             open_turn,
             ..*self
         };

@@ -1,9 +1,15 @@
 //! The request half of a turn.
 
+use std::sync::atomic::Ordering;
+
 use serde_json::Value;
 
 use super::{Conversation, ask::kind_of, entry::Entry, frame::Frame, out_of_order};
-use crate::{error::Result, provider::Request, run::Offer};
+use crate::{
+    error::Result,
+    provider::Request,
+    run::{Ask, Offer},
+};
 
 impl Conversation {
     /// The body of the next request: the system prompt, the examples, the history, the tools, and
@@ -16,6 +22,7 @@ impl Conversation {
         self.frame()?;
         self.check_models_turn()?;
         let offer = self.offer();
+        self.awaits_thought.store(offer.ask == Ask::Thought, Ordering::Relaxed);
         self.format.write_request(kind_of(offer.ask).write(self, &offer)?)
     }
 

@@ -8,6 +8,7 @@ use super::{
     Conversation,
     ask::{Incoming, kind_of},
     entry::{Entry, ModelPart},
+    out_of_order,
     waiting::OpenTurn,
 };
 use crate::{
@@ -65,10 +66,17 @@ impl Conversation {
     pub async fn respond(&mut self, body: &Value) -> Result<Turn> {
         self.check_models_turn()?;
         let offer = self.offer();
+        if self.awaits_stale_thought(&offer) {
+            self.run.record_reported(read_usage(self.format, body));
+            return Err(out_of_order(
+                "the conversation has moved on since this request for a thought; send a new request",
+            ));
+        }
         // A response that was cut off is paid for all the same.
         let (mut response, made, next) = self
             .judge(&offer, body)
             .inspect_err(|_| self.run.record_reported(read_usage(self.format, body)))?;
+        *self.awaits_thought.get_mut() = false;
         self.learn_from(&mut response, &offer);
         if made != Move::Pause {
             self.run.with_thinking(Thinking::excuse);

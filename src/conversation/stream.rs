@@ -45,7 +45,10 @@ impl Conversation {
         let (offer, opens_in_prompt) = (self.offer(), self.opens_in_prompt.or(assumed));
         ResponseStream {
             reader: StreamReader::new(self.format),
-            shown: kind_of(offer.ask).shown(self, opens_in_prompt),
+            shown: match self.awaits_stale_thought(&offer) {
+                true => Shown::Nothing,
+                false => kind_of(offer.ask).shown(self, opens_in_prompt),
+            },
             may_answer: offer.answer,
             unjudged: String::new(),
         }

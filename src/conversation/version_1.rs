@@ -67,13 +67,18 @@ pub(super) fn migrate(
     saved["thinking"] = json!({ "debt": debt, "is_native": policy.thinks_natively });
     // An array would also have passed for the policy.
     if let Some(new) = saved["policy"].as_object_mut() {
-        let latest = match policy.thought {
-            Thought::Given { names_an_action: true } => "plan",
-            Thought::Given { .. } => "thought",
-            _ if policy.is_after_misfit => "misfit",
-            _ if policy.has_concluded => "conclusion",
+        let thought = match policy.thought {
+            Thought::Given { names_an_action } => {
+                Some(if names_an_action { "plan" } else { "other" })
+            }
+            _ => None,
+        };
+        let latest = match (policy.is_after_misfit, policy.has_concluded) {
+            (true, _) => "misfit",
+            (_, true) => "conclusion",
             _ => "other",
         };
+        new.insert("thought".into(), thought.into());
         new.insert("latest".into(), latest.into());
         new.insert(
             "opening".into(),

@@ -1,4 +1,4 @@
-//! Writes entries as a provider's messages. Our words in a history are chosen here, and only here.
+//! Writes entries as a provider's messages. Only now do our cues and nudges get their words.
 
 use std::mem::take;
 

@@ -19,7 +19,7 @@ const TALKING: &[&str] = &[
     "ask", "tell", "inform", "answer", "explain", "reply", "respond", "confirm", "whether",
     "offer", "decline", "deny", "reject", "refuse",
 ];
-const NEGATING: &[&str] = &["no", "not", "never", "cannot", "without"];
+const NEGATING: &[&str] = &["no", "not", "never", "cannot", "without", "nothing", "avoid"];
 const CONDITIONS: &[&str] = &["if", "once", "when", "after", "unless", "until"];
 /// These open a claim. After `i` or `we` alone, a bare verb only tells of a habit.
 const CLAIMING: &[&str] = &["i'll", "i've", "i'm", "we'll", "we've", "we're", "let"];
@@ -82,7 +82,10 @@ fn actions(toolset: &Toolset) -> impl Iterator<Item = &str> {
 }
 
 pub(super) fn is_question(text: &str) -> bool {
-    text.contains(['?', '？', '؟'])
+    // A link has one too.
+    let ends_a_sentence =
+        |after: &str| !after.starts_with(|next: char| next.is_ascii_alphanumeric());
+    text.split(['?', '？', '؟']).skip(1).any(ends_a_sentence)
 }
 
 /// Whether a `thought` ends with the plan to use one of the `tools`, as in "Next: refund."
@@ -91,6 +94,9 @@ pub(super) fn plans(thought: &str, tools: &[String]) -> bool {
         return false;
     };
     let said = words(&last);
+    if has_any(&said, CONDITIONS) {
+        return false;
+    }
     tools.iter().map(|tool| words(tool)).any(|name| {
         let Some(start) = (0..said.len()).find(|&at| said[at..].starts_with(&name)) else {
             return false;
@@ -123,7 +129,10 @@ fn opens_claim(said: &[String], name: &[String]) -> bool {
     let is_inflected = stem.is_some_and(|stem| {
         stem.starts_with(verb.trim_end_matches('e')) && stem.len() <= verb.len() + 1
     });
-    after.starts_with(object) && (is_inflected || written == verb && (is_opener || helpers > 0))
+    let is_negated = after.get(object.len()).is_some_and(|word| NEGATING.contains(&word.as_str()));
+    after.starts_with(object)
+        && !is_negated
+        && (is_inflected || written == verb && (is_opener || helpers > 0))
 }
 
 /// A line that ends in a colon goes on in the next.

@@ -28,6 +28,8 @@ pub(crate) struct TurnPolicy {
     /// The model gets one retry after a reply that is empty or lacks its call.
     has_asked_again: bool,
     latest: Latest,
+    /// Set from a thought until the model has acted on it, or has been told once that it has not.
+    thought: Option<Thought>,
     /// The latest text beside calls.
     remark: Option<String>,
     opening: Opening,
@@ -41,12 +43,17 @@ pub(crate) struct TurnPolicy {
 enum Latest {
     #[default]
     Other,
-    Thought,
-    /// A thought that ends with an action to take.
-    Plan,
     /// An analysis that chose to answer.
     Conclusion,
     Misfit,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Thought {
+    /// It ends with an action to take.
+    Plan,
+    Other,
 }
 
 /// How a host drives its model.
@@ -113,11 +120,13 @@ impl TurnPolicy {
                 .filter(is_ready)
                 .map(str::to_owned)
                 .collect(),
-            answer: match (limit, self.latest) {
+            answer: match (limit, self.thought) {
                 (Some(limit), _) => MayAnswer::Must(limit),
-                (None, Latest::Plan) => MayAnswer::OnlyWithAQuestion,
-                (None, Latest::Thought) => MayAnswer::WithoutClaiming(run.actions_never_done()),
-                (None, _) => MayAnswer::Yes,
+                (None, Some(Thought::Plan)) => MayAnswer::OnlyWithAQuestion,
+                (None, Some(Thought::Other)) => {
+                    MayAnswer::WithoutClaiming(run.actions_never_done())
+                }
+                (None, None) => MayAnswer::Yes,
             },
             ending: cue.map(Ending::Cue).or(pointer.map(Ending::NowOffered)),
         }
@@ -140,9 +149,13 @@ impl TurnPolicy {
             let concluding = self.remark.take().filter(|_| self.latest == Latest::Conclusion);
             self.remark = if is_blank(remark) { concluding } else { Some(remark.clone()) };
         }
+        self.thought = match made {
+            Move::Thought { plans_action: true } => Some(Thought::Plan),
+            Move::Thought { .. } => Some(Thought::Other),
+            Move::Calls { .. } | Move::Faulty(Fault::Announcement(_)) => None,
+            _ => self.thought,
+        };
         self.latest = match made {
-            Move::Thought { plans_action: true } => Latest::Plan,
-            Move::Thought { .. } => Latest::Thought,
             Move::Faulty(Fault::Misfit(_)) => Latest::Misfit,
             _ => Latest::Other,
         };

@@ -20,7 +20,7 @@ impl Run {
     pub(crate) fn move_of_text(&self, offer: &Offer, text: &str, lacks_call: bool) -> Move {
         if self.toolset().is_call_as_text(text) {
             Move::Faulty(Fault::CallAsText(text.into()))
-        } else if lacks_call {
+        } else if lacks_call && offer.answer.takes(text) {
             Move::Faulty(Fault::MissingCall(text.into()))
         } else {
             Move::answering(offer, text.into())

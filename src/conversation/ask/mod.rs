@@ -1,7 +1,6 @@
 //! The kinds of request. Each writes its request and reads its reply, side by side.
 //!
-//! A new kind needs a variant of [`Ask`], a rule in the turn policy for when to ask for it, and a
-//! file here.
+//! `docs/architecture.md` says what a new kind needs.
 
 mod kind;
 mod step;

@@ -34,6 +34,10 @@ fn only_an_answer_in_place_of_a_planned_or_claimed_action_goes_back_and_only_onc
         ("So I must not refund it.", "It is too late.", true),
         ("Next: ask whether to refund it.", "Please say if you want that.", true),
         ("I could refund it. Next: answer.", "It is yours to keep.", true),
+        ("I must avoid a refund.", "It is too late.", true),
+        ("Next step: refund only after the user confirms.", "Please confirm.", true),
+        ("It is old.", "I have refunded nothing.", true),
+        ("It is new.", "I have refunded it: shop.example/r?id=1", false),
         ("Next: refund.", "It is on its way.", false),
         ("It is new.\n**Next step:**\nRefund order 7.", "It is on its way.", false),
         ("It is new, so I will call `refund`.", "All done.", false),
@@ -57,6 +61,32 @@ fn only_an_answer_in_place_of_a_planned_or_claimed_action_goes_back_and_only_onc
             }
         }
     }
+}
+
+#[test]
+fn a_bad_reply_in_between_lets_no_false_claim_through() {
+    for reason in ["stop", "tool_calls"] {
+        let mut chat = talk(&shop(plain(), 30), OpenAiChat);
+        play(&mut chat, OpenAiChat, &[orders(&[("lookup", 7)]), text("Next: refund."), text("")]);
+        let mut claim = text("It is done.").body(OpenAiChat);
+        claim["choices"][0]["finish_reason"] = reason.into();
+        assert_eq!(block_on(chat.respond(&claim)).unwrap().answer(), None);
+    }
+}
+
+#[test]
+fn a_thought_that_comes_after_the_user_has_spoken_again_is_no_answer() {
+    let mut chat = talk(&shop(plain(), 30), OpenAiChat).with_think_tag_in_prompt(false);
+    play(&mut chat, OpenAiChat, &[orders(&[("lookup", 7)])]);
+    chat.request().unwrap();
+    chat.say("Hello?");
+    assert_eq!(chat.stream().push(&in_pieces("Secret.", 9)[0]).unwrap(), None);
+    assert_eq!(
+        take(&mut chat, OpenAiChat, &text("Secret.")).unwrap_err().kind(),
+        ErrorKind::OutOfOrder
+    );
+    chat.request().unwrap();
+    assert!(reply(&mut chat, OpenAiChat, "Yes?").is_some());
 }
 
 #[test]
