@@ -59,7 +59,7 @@
 //! | Keep the order of calls, and stop loops | [`Guards`], [`Requirement`], [`Signal`], [`ReasoningOptions::think_after`], [`ReasoningOptions::guided`] |
 //! | Read what happened | [`Event`], [`EventKind`], [`Step`], [`StepKind`], [`NextAction`], [`ToolCall`], [`Refusal`], [`Note`], [`Usage`] |
 //! | Store it, and read it back | [`LogFile`], [`LogReader`], [`Detail`], [`FilteredSink`], [`Import`] |
-//! | Tell whether it helps | [`Outcome`], and the feature `compare` |
+//! | Tell whether it helps | [`Outcome`], [`FailureKind`], and the feature `compare` |
 //! | Keep the messages yourself | [`ModelResponse`], [`Call`] |
 //! | Handle failure | [`Error`], [`ErrorKind`], [`Result`] |
 //!
@@ -167,6 +167,6 @@ pub use toolset::{Guards, Requirement, Toolset, ToolsetBuilder};
 #[cfg(feature = "tracing")]
 pub use trace::tracing_sink;
 pub use trace::{
-    Detail, Event, EventKind, FilteredSink, LogFile, LogReader, NextAction, Note, Outcome, Refusal,
-    Signal, Sink, Step, StepKind, ToolCall, Usage,
+    Detail, Event, EventKind, FailureKind, FilteredSink, LogFile, LogReader, NextAction, Note,
+    Outcome, Refusal, Signal, Sink, Step, StepKind, ToolCall, Usage,
 };

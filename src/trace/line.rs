@@ -89,6 +89,8 @@ impl Serialize for Event {
                 line.put_some("trial", outcome.trial())?;
                 line.put_some("score", outcome.score())?;
                 line.put_some("reason", outcome.reason())?;
+                line.put_some("failure", outcome.failure())?;
+                line.put_some("wrong_actions", outcome.wrong_actions())?;
                 line.put_some("fingerprint", outcome.fingerprint())?;
             }
             EventKind::Waiting(arguments) | EventKind::Started(arguments) => {
@@ -199,6 +201,12 @@ impl LineReader {
         };
         if let Some(trial) = self.take("trial")? {
             outcome = outcome.with_trial(trial);
+        }
+        if let Some(kind) = self.take("failure")? {
+            outcome = outcome.with_failure(kind);
+        }
+        if let Some(count) = self.take("wrong_actions")? {
+            outcome = outcome.with_wrong_actions(count);
         }
         Ok(outcome.with_reason(self.text("reason")?).with_fingerprint(self.text("fingerprint")?))
     }

@@ -2,6 +2,7 @@
 
 mod call;
 mod event;
+mod failure;
 mod filter;
 mod line;
 mod log_file;
@@ -19,6 +20,7 @@ mod usage;
 
 pub use call::{Refusal, ToolCall};
 pub use event::{Event, EventKind, Note};
+pub use failure::FailureKind;
 pub use filter::Detail;
 pub use log_file::LogFile;
 pub use log_reader::LogReader;

@@ -1,5 +1,6 @@
 //! How a run did on a task.
 
+use super::failure::FailureKind;
 use crate::error::{Error, ErrorKind, Result};
 
 /// How a run did on a task, under a setup such as "none" or "toolkit".
@@ -27,6 +28,8 @@ struct Facts {
     score: Option<f64>,
     reason: String,
     fingerprint: String,
+    failure: Option<FailureKind>,
+    wrong_actions: Option<u64>,
 }
 
 impl Outcome {
@@ -62,6 +65,18 @@ impl Outcome {
     /// Says why the run failed, or has no score.
     pub fn with_reason(mut self, reason: impl Into<String>) -> Self {
         self.0.reason = reason.into();
+        self
+    }
+
+    /// Says what kind of mistake failed the run. A comparison counts the kinds for each setup.
+    pub fn with_failure(mut self, kind: FailureKind) -> Self {
+        self.0.failure = Some(kind);
+        self
+    }
+
+    /// Says how many actions ran that were not expected. Give 0 too, as a run without it is not counted.
+    pub fn with_wrong_actions(mut self, count: u64) -> Self {
+        self.0.wrong_actions = Some(count);
         self
     }
 
@@ -101,6 +116,16 @@ impl Outcome {
     /// Why the run failed, or has no score.
     pub fn reason(&self) -> Option<&str> {
         Some(self.0.reason.as_str()).filter(|text| !text.is_empty())
+    }
+
+    /// The kind of mistake that failed the run, if that was recorded.
+    pub fn failure(&self) -> Option<FailureKind> {
+        self.0.failure
+    }
+
+    /// How many actions ran that were not expected, if they were counted.
+    pub fn wrong_actions(&self) -> Option<u64> {
+        self.0.wrong_actions
     }
 
     /// The [version](Self::with_fingerprint) of the setup and the task.
