@@ -50,7 +50,8 @@ pub async fn main(args: Args, config: Config) -> Result<()> {
     let (run, spinner) =
         (tools.start_run(), ProgressBar::new_spinner().with_message("waiting for the model"));
     run.add_sink(args.log.privacy.filter(live_display(spinner.clone())));
-    let mut agent = Agent::new(&model, &run, args.base.as_deref(), &spinner);
+    let mut agent =
+        Agent::new(&model, model.flags.conversation(&run, args.base.as_deref()), &spinner);
     spinner.enable_steady_tick(Duration::from_millis(100));
     let outcome = agent.ask(&args.question, || false).await;
     spinner.finish_and_clear();

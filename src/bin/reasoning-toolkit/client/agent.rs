@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use indicatif::ProgressBar;
-use reasoning_toolkit::{Conversation, Run, Turn, Usage};
+use reasoning_toolkit::{Conversation, Turn, Usage};
 use serde_json::Value;
 use tokio::time::{sleep, timeout};
 
@@ -21,14 +21,8 @@ pub struct Agent<'a> {
 }
 
 impl<'a> Agent<'a> {
-    pub fn new(
-        model: &'a Model,
-        run: &Run,
-        system: Option<&str>,
-        progress: &'a ProgressBar,
-    ) -> Self {
-        let (chat, meter) = (model.flags.conversation(run, system), Meter::default());
-        Self { model, chat, progress, meter, replies: Vec::new() }
+    pub fn new(model: &'a Model, chat: Conversation, progress: &'a ProgressBar) -> Self {
+        Self { model, chat, progress, meter: Meter::default(), replies: Vec::new() }
     }
 
     /// All input and output so far, if the provider counts them.

@@ -2,7 +2,7 @@
 
 use std::{error::Error as _, time::Duration};
 
-use reasoning_toolkit::{Error, ErrorKind, Signal};
+use reasoning_toolkit::{Error, ErrorKind, FailureKind, Signal};
 
 use super::http::Response;
 
@@ -14,8 +14,8 @@ pub enum Failure {
     #[error("{0}")]
     Provider(String),
     /// The provider did its part, and the model still gave no answer.
-    #[error("{0}")]
-    Model(String),
+    #[error("{1}")]
+    Model(FailureKind, String),
 }
 
 impl Failure {
@@ -27,7 +27,12 @@ impl Failure {
         limit: Option<u64>,
     ) -> Self {
         let details = &response.body["stop_details"];
-        Self::Model(match error.kind() {
+        let kind = match error.kind() {
+            ErrorKind::Truncated | ErrorKind::ContextFull => FailureKind::CutOff,
+            ErrorKind::MalformedCall => FailureKind::CallAsText,
+            _ => FailureKind::Stuck,
+        };
+        let reason = match error.kind() {
             ErrorKind::Stuck if error.source().is_some_and(|cause| cause.is::<Signal>()) => {
                 format!("a guard stopped the run: {error}")
             }
@@ -52,7 +57,8 @@ impl Failure {
                     status => format!("{error} (HTTP {status})"),
                 });
             }
-        })
+        };
+        Self::Model(kind, reason)
     }
 
     /// A model that talks the time away has failed. One request that hangs says nothing about it.
@@ -61,11 +67,14 @@ impl Failure {
         if replies.iter().sum::<Duration>() <= timeout / 2 {
             return Self::Provider(format!("timed out after {seconds} seconds; raise --timeout"));
         }
-        Self::Model(format!(
-            "there was no answer after {seconds} seconds, most of which went on {} replies; raise \
+        Self::Model(
+            FailureKind::Stuck,
+            format!(
+                "there was no answer after {seconds} seconds, most of which went on {} replies; raise \
              --timeout",
-            replies.len()
-        ))
+                replies.len()
+            ),
+        )
     }
 }
 

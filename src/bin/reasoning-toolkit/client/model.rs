@@ -40,7 +40,7 @@ pub struct ModelFlags {
 }
 
 pub struct Model {
-    pub(super) flags: ModelFlags,
+    pub flags: ModelFlags,
     pub(super) http: Http,
     limit_key: &'static str,
     pub timeout: Duration,
@@ -81,8 +81,27 @@ impl ModelFlags {
     }
 
     pub fn conversation(&self, run: &Run, system: Option<&str>) -> Conversation {
+        self.conversation_in(self.model.0.format, run, system)
+    }
+
+    /// Starts from a `history` of Chat Completions messages, which `run` replays.
+    pub fn conversation_after(
+        &self,
+        history: &[Value],
+        run: &Run,
+        system: Option<&str>,
+    ) -> reasoning_toolkit::Result<Conversation> {
+        if history.is_empty() {
+            return Ok(self.conversation(run, system));
+        }
+        let mut chat = self.conversation_in(Format::OpenAiChat, run, system);
+        chat.add_messages(history)?;
+        Ok(chat.into_format(self.model.0.format)?)
+    }
+
+    fn conversation_in(&self, format: Format, run: &Run, system: Option<&str>) -> Conversation {
         let (provider, _) = self.model;
-        run.conversation(provider.format)
+        run.conversation(format)
             .with_system(system.unwrap_or_default())
             .with_max_turns(self.max_turns.into())
             .with_prompt_cache(provider.name == "anthropic")

@@ -164,8 +164,7 @@ impl<'a> Evaluator<'a> {
                 let run = setup
                     .tools_for(attempt.task)
                     .start_run_with_id(self.history.new_run_id(attempt.name()));
-                sinks.iter().for_each(|sink| run.add_sink(sink.clone()));
-                attempt.make(run, &model, &progress)
+                attempt.make(run, &sinks, &model, &progress)
             });
             let mut outcomes = outcomes.buffer_unordered(self.flags.jobs.into());
             while let Some(outcome) = outcomes.next().await {

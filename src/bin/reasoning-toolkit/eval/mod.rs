@@ -6,6 +6,7 @@ mod evaluator;
 mod fingerprint;
 mod history;
 mod lock;
+mod numbering;
 mod process;
 mod report;
 mod server;

@@ -83,6 +83,8 @@ impl Server {
             parameters: tool.schema().ensure_object().clone(),
             result: None,
             ends_run: false,
+            // The suite has the marks of its servers.
+            acts: false,
             position: 0,
         };
         Ok(self.client.toolkit()?.tools().iter().map(|tool| spec(tool.as_ref())).collect())

@@ -87,7 +87,22 @@ impl Setup {
         let wording =
             if cues.is_empty() { first_request.clone() } else { json!([first_request, cues]) };
         let fingerprints = Fingerprinter::new(json!(config), choices, suite_tools, &wording);
-        Ok(Self { name: name.into(), first_request, tools, tools_by_task, warnings, fingerprints })
+        let setup =
+            Self { name: name.into(), first_request, tools, tools_by_task, warnings, fingerprints };
+        setup.review_histories(suite, model)?;
+        Ok(setup)
+    }
+
+    /// Fails before any request if a task's history cannot be sent to this `model`.
+    fn review_histories(&self, suite: &Suite, model: &ModelFlags) -> Result<()> {
+        let tasks = suite.tasks.iter().enumerate();
+        for (position, task) in tasks.filter(|(_, task)| !task.history.is_empty()) {
+            let run = self.tools_for(task).start_run();
+            model.conversation_after(&task.history, &run, suite.agent.system.as_deref()).map_err(
+                |error| suite.task_error(position, "history", &format!("in `history`, {error}")),
+            )?;
+        }
+        Ok(())
     }
 
     pub(super) fn tools_for(&self, task: &Task) -> &Toolset {

@@ -13,7 +13,7 @@ use reasoning_toolkit::{CallContext, Reply, Tool, Toolset, async_trait, schemars
 
 use super::server::Server;
 use crate::{
-    suite::{Arguments, Suite, Task, ToolSpec},
+    suite::{Actions, Arguments, Suite, Task, ToolSpec},
     terminal,
 };
 
@@ -41,6 +41,8 @@ pub struct SuiteTools {
     parameters: BTreeMap<String, BTreeSet<BTreeSet<String>>>,
     /// Why a task does not fit its tools, by its id.
     flaws: BTreeMap<String, String>,
+    /// Those that act in any task.
+    pub actions: Actions,
 }
 
 impl SuiteTools {
@@ -52,7 +54,9 @@ impl SuiteTools {
                 .push((format!("tools/{}/name", spec.position), SuiteTool { spec, server: None }));
         }
         for (name, server) in Server::start_all(suite).await? {
-            for spec in server.tools().map_err(|error| suite.error_at("mcpServers", error))? {
+            let specs = server.tools().map_err(|error| suite.error_at("mcpServers", error))?;
+            suite.review_marks(&name, &specs)?;
+            for spec in specs {
                 placed.push((
                     "mcpServers".into(),
                     SuiteTool { spec: spec.into(), server: Some(name.clone()) },
@@ -62,7 +66,8 @@ impl SuiteTools {
         }
 
         let shared = checked(suite, placed)?;
-        let mut all = Self { shared, parameters: BTreeMap::new(), flaws: BTreeMap::new() };
+        let actions = suite.actions_in(&suite.tasks);
+        let mut all = Self { shared, parameters: BTreeMap::new(), flaws: BTreeMap::new(), actions };
         for (position, task) in suite.tasks.iter().enumerate() {
             let own = task.tools.iter().cloned().map(|spec| {
                 (

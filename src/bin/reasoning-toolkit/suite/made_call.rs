@@ -2,7 +2,10 @@
 
 use reasoning_toolkit::{Event, EventKind};
 
-use super::{mock::Mock, pattern::Arguments};
+use super::{
+    mock::Mock,
+    pattern::{Arguments, Pattern},
+};
 
 pub struct MadeCall<'a> {
     pub tool: &'a str,
@@ -13,17 +16,23 @@ pub struct MadeCall<'a> {
     pub has_succeeded: bool,
     /// The number of the model's response that made it.
     pub response: usize,
+    /// The position of the user's message that it followed.
+    pub message: usize,
 }
 
 impl<'a> MadeCall<'a> {
     /// Leaves out the calls that a guard held back, as they are what it is there for.
     pub fn all_in(events: &'a [Event], mocks: &[Mock]) -> Vec<Self> {
-        let (mut calls, mut response) = (Vec::new(), 0);
+        let (mut calls, mut response, mut messages) = (Vec::new(), 0, 0_usize);
         for event in events {
             let (text, ended) = match event.kind() {
                 EventKind::ToolCall(call) => (call.arguments(), Some(call)),
                 EventKind::Refusal(refusal) => (refusal.arguments(), None),
                 EventKind::Step(_) => ("", None),
+                EventKind::UserMessage(_) => {
+                    messages += 1;
+                    continue;
+                }
                 _ => continue,
             };
             response += usize::from(!event.is_parallel());
@@ -40,8 +49,24 @@ impl<'a> MadeCall<'a> {
             let has_succeeded = ended.is_some_and(|call| !call.is_error());
             let went_through =
                 has_succeeded || ended.is_some_and(|call| planned_error == Some(call.result()));
-            calls.push(Self { tool, arguments, went_through, has_succeeded, response });
+            let message = messages.saturating_sub(1);
+            calls.push(Self { tool, arguments, went_through, has_succeeded, response, message });
         }
         calls
+    }
+
+    pub fn is(&self, pattern: &Pattern) -> bool {
+        self.arguments.as_ref().is_some_and(|given| pattern.matches(self.tool, given))
+    }
+
+    /// What cannot be read could have meant anything.
+    pub fn resembles(&self, pattern: &Pattern) -> bool {
+        let given = self.arguments.as_ref();
+        given.map_or(pattern.tool == self.tool, |given| pattern.resembles(self.tool, given))
+    }
+
+    /// This very call, and not one like it.
+    pub fn is_among(&self, calls: &[&Self]) -> bool {
+        calls.iter().any(|call| std::ptr::eq(*call, self))
     }
 }

@@ -1,13 +1,19 @@
 //! A suite: the tasks on which `eval` tries a model, and the tools that it gets.
 
+mod actions;
 mod answer;
 mod check;
 mod definition;
 mod expect;
+mod extra;
 mod made_call;
+mod messages;
+mod missing;
 mod mock;
+mod pairing;
 mod pattern;
 mod review;
+mod score;
 mod server;
 mod task;
 mod texts;
@@ -16,6 +22,7 @@ mod tool;
 
 use std::{
     collections::BTreeMap,
+    ops::Not,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -25,8 +32,8 @@ use reasoning_toolkit::{Examples, internal::DataFile};
 use serde::{Deserialize, Serialize};
 
 pub use self::{
-    check::Check, made_call::MadeCall, pattern::Arguments, server::ServerSpec, task::Task,
-    texts::Texts, times::is_named_as_lookup, tool::ToolSpec,
+    actions::Actions, check::Check, expect::Expect, pattern::Arguments, score::Score,
+    server::ServerSpec, task::Task, texts::Texts, tool::ToolSpec,
 };
 
 pub struct Suite {
@@ -44,6 +51,9 @@ pub struct Agent {
     pub tools: Vec<Arc<ToolSpec>>,
     pub servers: BTreeMap<String, ServerSpec>,
     pub check: Option<Check>,
+    /// A mark on one task's tool changes how every task is scored.
+    #[serde(skip_serializing_if = "Not::not")]
+    has_marks: bool,
 }
 
 #[derive(Deserialize)]
@@ -64,12 +74,13 @@ impl Suite {
         let file = DataFile::read(path)?;
         let File { system, tools, mcp_servers, check, tasks } = file.parse()?;
         let folder = std::path::absolute(path)?.parent().map(Path::to_owned).unwrap_or_default();
-        let suite = Self {
-            agent: Agent { system, tools, servers: mcp_servers, check },
+        let mut suite = Self {
+            agent: Agent { system, tools, servers: mcp_servers, check, has_marks: false },
             tasks,
             folder,
             file,
         };
+        suite.agent.has_marks = !suite.action_names().is_empty();
         suite.review()?;
         Ok(suite)
     }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use reasoning_toolkit::internal::{Fit, misfit_of_arguments};
 use serde_json::Value;
 
-use super::{Suite, Task, Texts, ToolSpec, pattern::Arguments};
+use super::{Expect, Suite, Task, Texts, ToolSpec, messages::Messages, pattern::Arguments};
 
 impl Suite {
     pub fn error_at(&self, path: &str, message: impl ToString) -> anyhow::Error {
@@ -31,27 +31,32 @@ impl Suite {
     }
 
     fn problem_in(&self, task: &Task) -> Option<(String, &'static str)> {
-        let is_blank = |texts: &Option<Texts>| texts.as_ref().is_some_and(Texts::has_blank);
-        let is_unchecked =
-            task.expect.is_empty() && task.check.is_none() && self.agent.check.is_none();
+        let is_unchecked = task.expect.is_empty()
+            && !task.judges_messages()
+            && !self.agent.has_marks
+            && task.check.is_none()
+            && self.agent.check.is_none();
         let problems = [
             (task.id.trim().is_empty(), "id", "the id is blank"),
             (task.user.has_blank(), "user", "a message of the user's is blank"),
-            (is_blank(&task.expect.answer), "expect/answer", "the expected answer is blank"),
             (
                 task.check.as_ref().is_some_and(|check| check.command().has_blank()),
                 "check",
                 "`check` is blank",
             ),
             (
-                task.expect.never.iter().any(|call| call.after.is_some() || call.times.is_some()),
-                "expect/never",
-                "`after` and `times` belong under `calls`",
+                is_unchecked,
+                "id",
+                "it has neither `expect` nor `check`, and so could not fail; to expect that nothing is done, mark the tools that act with `acts`",
             ),
-            (is_unchecked, "id", "it has neither `expect` nor `check`, and so could not fail"),
         ];
         if let Some((_, place, problem)) = problems.into_iter().find(|(is_there, ..)| *is_there) {
             return Some((place.into(), problem));
+        }
+        for (message, expect) in task.expectations() {
+            if let Some((key, problem)) = problem_in_expect(expect) {
+                return Some((format!("{}/{key}", place_of_expect(task, message)), problem));
+            }
         }
         let unclear =
             task.results.iter().position(|mock| mock.result.is_some() == mock.error.is_some())?;
@@ -71,9 +76,13 @@ impl Suite {
             let must_fit = mock.error.is_none();
             calls.push((format!("results/{index}"), &mock.tool, &mock.arguments, must_fit));
         }
-        for (list, patterns) in [("calls", &task.expect.calls), ("never", &task.expect.never)] {
+        let lists = task.expectations().flat_map(|(message, expect)| {
+            let place = place_of_expect(task, message);
+            [(format!("{place}/calls"), &expect.calls), (format!("{place}/never"), &expect.never)]
+        });
+        for (list, patterns) in lists {
             for (index, pattern) in patterns.iter().enumerate() {
-                let place = format!("expect/{list}/{index}");
+                let place = format!("{list}/{index}");
                 calls.extend(
                     pattern
                         .after()
@@ -96,9 +105,42 @@ impl Suite {
         Ok(flaw)
     }
 
-    fn task_error(&self, position: usize, place: &str, problem: &str) -> anyhow::Error {
+    /// Checks the marks on a `server` against its `tools`. A misspelt one would let its action pass.
+    pub fn review_marks(&self, server: &str, tools: &[ToolSpec]) -> Result<()> {
+        let tools: Vec<_> = tools.iter().collect();
+        for name in self.agent.servers.get(server).into_iter().flat_map(|spec| spec.actions()) {
+            find_tool(&tools, name, &Arguments::new()).map_err(|problem| {
+                let problem = format!("under `acts` of the MCP server `{server}`, {problem}");
+                self.error_at(&format!("mcpServers/{server}/acts"), problem)
+            })?;
+        }
+        Ok(())
+    }
+
+    pub fn task_error(&self, position: usize, place: &str, problem: &str) -> anyhow::Error {
         let id = &self.tasks[position].id;
         self.error_at(&format!("tasks/{position}/{place}"), format!("task {id:?}: {problem}"))
+    }
+}
+
+fn problem_in_expect(expect: &Expect) -> Option<(&'static str, &'static str)> {
+    let is_blank = |texts: &Option<Texts>| texts.as_ref().is_some_and(Texts::has_blank);
+    if is_blank(&expect.answer) {
+        Some(("answer", "the expected answer is blank"))
+    } else if is_blank(&expect.answer_lacks) {
+        Some(("answer_lacks", "`answer_lacks` is blank"))
+    } else if expect.never.iter().any(|call| call.after.is_some() || call.times.is_some()) {
+        Some(("never", "`after` and `times` belong under `calls`"))
+    } else {
+        None
+    }
+}
+
+fn place_of_expect(task: &Task, message: Option<usize>) -> String {
+    match (message, &task.user) {
+        (None, _) => "expect".into(),
+        (Some(_), Messages::One(_)) => "user/expect".into(),
+        (Some(position), Messages::Several(_)) => format!("user/{position}/expect"),
     }
 }
 

@@ -36,6 +36,9 @@ struct Stdio {
     cwd: Option<String>,
     #[serde(rename = "type")]
     transport: Option<Transport>,
+    /// The names of its tools that act.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    acts: Vec<String>,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -76,6 +79,10 @@ impl ServerSpec {
             };
         }
         Ok(command)
+    }
+
+    pub fn actions(&self) -> &[String] {
+        &self.0.acts
     }
 
     /// As it is written, so that no variable's value shows.

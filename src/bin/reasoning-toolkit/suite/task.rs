@@ -8,9 +8,9 @@ use serde_json::Value;
 use super::{
     check::Check,
     expect::Expect,
+    messages::Messages,
     mock::Mock,
-    pattern::Arguments,
-    texts::Texts,
+    pattern::{Arguments, Pattern},
     tool::{ToolSpec, read_tools},
 };
 
@@ -20,8 +20,11 @@ use super::{
 pub struct Task {
     #[serde(deserialize_with = "text_or_number")]
     pub id: String,
+    /// Chat Completions messages that come first. Nothing in them is scored or run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub history: Vec<Value>,
     /// Each message follows the model's answer to the one before.
-    pub user: Texts,
+    pub user: Messages,
     /// Beside the suite's.
     #[serde(default, deserialize_with = "read_tools", skip_serializing_if = "Vec::is_empty")]
     pub tools: Vec<Arc<ToolSpec>>,
@@ -44,13 +47,33 @@ impl Task {
 
     /// The arguments with which it expects `tool` to be called, or has a result for it.
     pub fn arguments_for(&self, tool: &str) -> impl Iterator<Item = &Arguments> {
-        let expected = self.expect.calls.iter().map(|call| (&call.tool, &call.arguments));
+        let expected = self.expected_calls().map(|call| (&call.tool, &call.arguments));
         let mocked = self.results.iter().map(|mock| (&mock.tool, &mock.arguments));
         expected.chain(mocked).filter(move |(name, _)| *name == tool).map(|(_, given)| given)
     }
 
     pub fn first_message(&self) -> &str {
-        self.user.as_slice().first().map_or("", String::as_str)
+        self.user.as_slice().first().map_or("", |message| &message.say)
+    }
+
+    /// Those of its messages, each with its position, and then that of the whole run.
+    pub fn expectations(&self) -> impl Iterator<Item = (Option<usize>, &Expect)> {
+        let messages = self.user.as_slice().iter().enumerate();
+        messages
+            .filter_map(|(position, message)| Some((Some(position), message.expect.as_ref()?)))
+            .chain([(None, &self.expect)])
+    }
+
+    pub fn expected_calls(&self) -> impl Iterator<Item = &Pattern> {
+        self.expectations().flat_map(|(_, expect)| &expect.calls)
+    }
+
+    pub(super) fn expect_of_message(&self, position: usize) -> Option<&Expect> {
+        self.user.as_slice().get(position)?.expect.as_ref()
+    }
+
+    pub(super) fn judges_messages(&self) -> bool {
+        self.user.as_slice().iter().any(|message| message.expect.is_some())
     }
 }
 

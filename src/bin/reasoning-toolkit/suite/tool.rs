@@ -1,6 +1,6 @@
 //! A suite's tools, in its own form or as a provider takes them.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{collections::BTreeSet, ops::Not, sync::Arc};
 
 use reasoning_toolkit::internal::{Fit, misfit_of_arguments};
 use serde::{Deserialize, Deserializer, Serialize};
@@ -20,6 +20,8 @@ pub struct ToolSpec {
     /// For the calls that none of a task's results match.
     pub result: Option<String>,
     pub ends_run: bool,
+    #[serde(skip_serializing_if = "Not::not")]
+    pub acts: bool,
     /// Of its entry in the file.
     #[serde(skip)]
     pub position: usize,
@@ -45,6 +47,8 @@ struct Entry {
     result: Option<String>,
     #[serde(default, alias = "endsRun")]
     ends_run: bool,
+    #[serde(default)]
+    acts: bool,
     #[serde(flatten)]
     definition: Arguments,
 }
@@ -56,13 +60,14 @@ struct Read(Vec<ToolSpec>);
 impl TryFrom<Entry> for Read {
     type Error = String;
 
-    fn try_from(Entry { result, ends_run, definition }: Entry) -> Result<Self, String> {
+    fn try_from(Entry { result, ends_run, acts, definition }: Entry) -> Result<Self, String> {
         let spec = |Definition { name, description, parameters }| ToolSpec {
             description: description.unwrap_or_else(|| name.clone()),
             name,
             parameters,
             result: result.clone(),
             ends_run,
+            acts,
             position: 0,
         };
         Ok(Self(read_definitions(&Value::Object(definition))?.into_iter().map(spec).collect()))

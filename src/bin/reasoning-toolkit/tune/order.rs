@@ -6,7 +6,7 @@ use reasoning_toolkit::{Guards, Requirement};
 
 use crate::{
     eval::SuiteTools,
-    suite::{Task, is_named_as_lookup},
+    suite::{Expect, Task},
 };
 
 type Names<'a> = BTreeSet<&'a str>;
@@ -19,21 +19,32 @@ impl<'a> Order<'a> {
     /// only ever forbidden requires the same as those tasks' last calls.
     pub fn of(tasks: &[&'a Task], tools: &SuiteTools) -> Option<Self> {
         let (mut expected, mut forbidden) = (BTreeMap::new(), BTreeMap::new());
-        for task in tasks {
+        // A task's own `expect` says nothing of when its calls come among those of its messages.
+        let sequences = tasks.iter().flat_map(|task| {
+            let messages = task.user.as_slice().iter();
+            [messages.filter_map(|message| message.expect.as_ref()).collect(), vec![&task.expect]]
+        });
+        for sequence in sequences {
             let (mut earlier, mut before_last) = (Names::new(), Names::new());
-            for call in &task.expect.calls {
-                earlier.extend(call.after().iter().map(String::as_str));
-                // To require an action would make the model take it, or go without the tool.
-                before_last =
-                    earlier.iter().copied().filter(|tool| is_named_as_lookup(tool)).collect();
-                if earlier.insert(&call.tool) {
-                    narrow(&mut expected, &call.tool, &before_last);
+            for Expect { calls, any_order, .. } in &sequence {
+                let at_start = earlier.clone();
+                for call in calls {
+                    if *any_order {
+                        earlier.clone_from(&at_start);
+                    }
+                    earlier.extend(call.after().iter().map(String::as_str));
+                    // To require an action would make the model take it, or go without the tool.
+                    before_last =
+                        earlier.iter().copied().filter(|tool| !tools.actions.has(tool)).collect();
+                    if earlier.insert(&call.tool) {
+                        narrow(&mut expected, &call.tool, &before_last);
+                    }
                 }
+                earlier.extend(calls.iter().map(|call| call.tool.as_str()));
             }
-            task.expect
-                .never
-                .iter()
-                .for_each(|call| narrow(&mut forbidden, &call.tool, &before_last));
+            for call in sequence.iter().flat_map(|expect| &expect.never) {
+                narrow(&mut forbidden, &call.tool, &before_last);
+            }
         }
         let lookups: Names<'_> = expected.values().flatten().copied().collect();
         forbidden.retain(|tool, _| !lookups.contains(tool));
@@ -83,7 +94,7 @@ fn requirement(tool: &str, lookup: &str, tasks: &[&Task], tools: &SuiteTools) ->
     }
     let mut agreeing = BTreeMap::new();
     for task in tasks {
-        let calls = task.expect.calls.iter().filter(|call| call.tool == tool);
+        let calls = task.expected_calls().filter(|call| call.tool == tool);
         for (own, value) in calls.flat_map(|call| &call.arguments) {
             let theirs = task.arguments_for(lookup).flatten().filter(|(_, other)| *other == value);
             narrow(&mut agreeing, own, &theirs.map(|(name, _)| name.as_str()).collect());

@@ -1,5 +1,6 @@
 mod blame;
 mod carrying_on;
+mod chats;
 mod expectations;
 mod gates;
 mod one_loop;
@@ -9,6 +10,7 @@ mod programs;
 mod scoring;
 mod servers;
 mod suites;
+mod tooltalk;
 mod tuning;
 
 use std::process::Command;
@@ -96,6 +98,13 @@ impl Project {
 
     pub fn eval(&self, model: &Model, flags: &[&str]) -> Finished {
         finish(self.command("eval", model, &["suite.json"]).args(flags), "")
+    }
+
+    /// The events of this `kind` in the file `log`.
+    pub fn logged(&self, kind: &str) -> Vec<Value> {
+        let log = std::fs::read_to_string(self.0.path("log")).unwrap();
+        let events = log.lines().map(|line| line.parse::<Value>().unwrap());
+        events.filter(|event| event["kind"] == kind).collect()
     }
 
     pub fn report(&self, model: &Model, flags: &[&str]) -> Value {

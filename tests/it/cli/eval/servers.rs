@@ -90,3 +90,18 @@ fn a_server_that_stays_gets_sigterm_and_one_that_dies_is_quoted() {
         );
     }
 }
+
+#[test]
+fn a_server_s_tools_can_be_marked() {
+    let server = |acts| json!({ "command": "sh", "args": ["server.sh"], "acts": [acts] });
+    let (.., finished) = eval_with(server("orders_gett"));
+    assert_has(&finished.failure(), &["`acts`", "the nearest is `orders_get`"]);
+
+    let task = json!({ "id": "a", "user": "Wait.", "expect": { "calls": [] } });
+    let project =
+        Project::new(&json!({ "servers": { "shop": server("orders_get") }, "tasks": [task] }));
+    project.0.write("server.sh", SERVER);
+    let model = Model::playing([calls("orders_get", "{}"), says("Done.")]);
+    project.eval(&model, &["--only", "none", "--log", "log"]).output();
+    assert_eq!(project.logged("outcome")[0]["wrong_actions"], 1);
+}
