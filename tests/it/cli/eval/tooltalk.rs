@@ -19,9 +19,13 @@ fn call(tool: &Value, given: &Value) -> Move {
     let mut arguments = given.as_object().cloned().unwrap_or_default();
     for name in tool["parameters"]["required"].as_array().into_iter().flatten() {
         let name = name.as_str().unwrap();
-        let is_list = tool["parameters"]["properties"][name]["type"] == "array";
-        let text = format!("any {name}");
-        arguments.entry(name).or_insert(if is_list { json!([text]) } else { json!(text) });
+        let schema = &tool["parameters"]["properties"][name];
+        let text = schema["enum"].get(0).cloned().unwrap_or(format!("any {name}").into());
+        arguments.entry(name).or_insert(if schema["type"] == "array" {
+            json!([text])
+        } else {
+            text
+        });
     }
     calls(tool["name"].as_str().unwrap().to_owned().leak(), Value::Object(arguments))
 }
