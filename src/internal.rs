@@ -7,6 +7,7 @@ use std::path::PathBuf;
 
 use crate::{Config, Event, ReasoningOptions, Tool, Toolset, compare::Scoreboard};
 pub use crate::{
+    compare::rounding::figure,
     input::DataFile,
     mcp::process::Process,
     schema::{Fit, misfit_of_arguments},

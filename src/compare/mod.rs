@@ -24,7 +24,9 @@
 //! ```
 
 mod comparison;
+mod harm;
 mod pair;
+pub(crate) mod rounding;
 mod scoreboard;
 mod statistics;
 mod summary;

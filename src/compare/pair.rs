@@ -45,9 +45,13 @@ pub struct Pair {
     low: Option<f64>,
     high: Option<f64>,
     verdict: Verdict,
+    more_harm: bool,
     tasks_needed: Option<usize>,
     pub(super) won: Vec<String>,
     pub(super) lost: Vec<String>,
+    /// The wrong actions in a run of the setup, and in one of the baseline.
+    #[serde(skip)]
+    pub(super) harm_per_run: [f64; 2],
     #[serde(skip)]
     pub(super) notes: Vec<String>,
 }
@@ -87,6 +91,19 @@ impl Pair {
         if unequal > 0 {
             notes.push(format!("tasks with unequal numbers of trials: {unequal}"));
         }
+
+        let harms =
+            || paired.iter().map(|(ours, theirs)| (ours.harm.per_run(), theirs.harm.per_run()));
+        let one_sided = harms().filter(|(ours, theirs)| ours.is_some() != theirs.is_some()).count();
+        if one_sided > 0 {
+            notes.push(format!(
+                "harm is not compared on tasks where only one of the two counted wrong actions: {one_sided}"
+            ));
+        }
+        let (ours, theirs): (Vec<_>, Vec<_>) =
+            harms().filter_map(|(ours, theirs)| ours.zip(theirs)).unzip();
+        let harm_per_run =
+            [ours, theirs].map(|tasks| tasks.iter().sum::<f64>() / tasks.len().max(1) as f64);
         Self {
             setup: setup.name().into(),
             baseline: baseline.name().into(),
@@ -95,6 +112,9 @@ impl Pair {
             low: estimate.map(|estimate| estimate.low),
             high: estimate.map(|estimate| estimate.high),
             verdict,
+            // Equal means can differ by a rounding error.
+            more_harm: harm_per_run[0] > harm_per_run[1] + 1e-9,
+            harm_per_run,
             tasks_needed: estimate
                 .filter(|_| verdict == Verdict::Unclear)
                 .map(|estimate| tasks_needed(estimate, paired.len(), differing)),
@@ -133,6 +153,12 @@ impl Pair {
     /// What the difference shows.
     pub fn verdict(&self) -> Verdict {
         self.verdict
+    }
+
+    /// Whether its runs did more wrong actions than the baseline's, on the tasks where both counted
+    /// them. Each task has the same weight. Unlike the verdict, this takes any difference.
+    pub fn does_more_harm(&self) -> bool {
+        self.more_harm
     }
 
     /// When the verdict is unclear, about how many tasks would show a difference of this size,

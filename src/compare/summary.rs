@@ -1,14 +1,15 @@
 //! How one setup did.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::Serialize;
 
 use super::{
+    harm::Harm,
     statistics::{pass_interval, pass_k},
     tally::Tally,
 };
-use crate::trace::Outcome;
+use crate::trace::{FailureKind, Outcome};
 
 /// How one setup did. It is an entry of `setups` in a [`Comparison`](super::Comparison)'s JSON.
 #[derive(Clone, Debug, Serialize)]
@@ -17,6 +18,7 @@ pub struct Summary {
     pub(super) tasks: usize,
     pub(super) runs: usize,
     pub(super) solved: usize,
+    wrong_actions: Option<u64>,
     unscored: usize,
     pass: Vec<f64>,
     pub(super) low: Option<f64>,
@@ -26,7 +28,10 @@ pub struct Summary {
     pub(super) requests_per_run: Option<f64>,
     tokens_per_run: Option<f64>,
     pub(super) tokens_per_solved: Option<f64>,
+    failure_kinds: BTreeMap<FailureKind, usize>,
     failures: Vec<Failure>,
+    #[serde(skip)]
+    pub(super) harm: Harm,
     #[serde(skip)]
     pub(super) by_task: Vec<TaskScore>,
     #[serde(skip)]
@@ -46,6 +51,7 @@ pub(super) struct TaskScore {
     pub task: String,
     solved: usize,
     pub trials: usize,
+    pub harm: Harm,
 }
 
 impl TaskScore {
@@ -73,11 +79,20 @@ impl Summary {
         let tokens_per_run = mean(|run| run.tokens);
         let runs_per_solved = (solved > 0).then(|| scored.len() as f64 / solved as f64);
 
+        let failed = || scored.iter().filter(|(_, outcome)| !outcome.is_solved());
+        let mut failure_kinds = BTreeMap::new();
+        for kind in failed().filter_map(|(_, outcome)| outcome.failure()) {
+            *failure_kinds.entry(kind).or_default() += 1;
+        }
+        let mut harm = Harm::default();
+        scored.iter().for_each(|(_, outcome)| harm.add(outcome));
+
         Self {
             name: name.into(),
             tasks: by_task.len(),
             runs: scored.len(),
             solved,
+            wrong_actions: harm.total(),
             unscored: unscored.len(),
             pass: pass(&by_task),
             low,
@@ -89,12 +104,10 @@ impl Summary {
             tokens_per_solved: tokens_per_run
                 .zip(runs_per_solved)
                 .map(|(tokens, runs)| tokens * runs),
-            failures: scored
-                .iter()
-                .filter(|(_, outcome)| !outcome.is_solved())
-                .map(failure)
-                .collect(),
-            notes: notes(&scored, &unscored, &by_task),
+            failure_kinds,
+            failures: failed().map(failure).collect(),
+            harm,
+            notes: notes(&scored, &unscored, &by_task, harm),
             by_task,
         }
     }
@@ -119,6 +132,17 @@ impl Summary {
         self.unscored
     }
 
+    /// How many actions ran that were not expected, in the runs that counted them. It is zero only
+    /// if every run counted, and `None` if nothing is known.
+    pub fn wrong_actions(&self) -> Option<u64> {
+        self.wrong_actions
+    }
+
+    /// How many runs failed in each way. Those that recorded no kind are left out.
+    pub fn failure_kinds(&self) -> &BTreeMap<FailureKind, usize> {
+        &self.failure_kinds
+    }
+
     /// Whether so many are left out that the figures cannot be taken at face value.
     pub(super) fn is_in_doubt(&self) -> bool {
         self.unscored > 0 && self.unscored * 10 >= self.runs + self.unscored
@@ -140,10 +164,16 @@ fn by_task(scored: &[Ended<'_>]) -> Vec<TaskScore> {
     let (mut tasks, mut positions) = (Vec::new(), HashMap::new());
     for (_, outcome) in scored {
         let position = *positions.entry(outcome.task()).or_insert_with(|| {
-            tasks.push(TaskScore { task: outcome.task().into(), solved: 0, trials: 0 });
+            tasks.push(TaskScore {
+                task: outcome.task().into(),
+                solved: 0,
+                trials: 0,
+                harm: Harm::default(),
+            });
             tasks.len() - 1
         });
         tasks[position].trials += 1;
+        tasks[position].harm.add(outcome);
         tasks[position].solved += usize::from(outcome.is_solved());
     }
     tasks
@@ -178,7 +208,12 @@ fn failure((run, outcome): &Ended<'_>) -> Failure {
 }
 
 /// What a reader must know to trust the numbers, with any runs that have no score first.
-fn notes(scored: &[Ended<'_>], unscored: &[Ended<'_>], tasks: &[TaskScore]) -> Vec<String> {
+fn notes(
+    scored: &[Ended<'_>],
+    unscored: &[Ended<'_>],
+    tasks: &[TaskScore],
+    harm: Harm,
+) -> Vec<String> {
     let mut notes = Vec::new();
     if let Some((_, first)) = unscored.first() {
         let cause = first.reason().map(|reason| format!(" (the first: {reason})"));
@@ -205,6 +240,13 @@ fn notes(scored: &[Ended<'_>], unscored: &[Ended<'_>], tasks: &[TaskScore]) -> V
     let unmetered = scored.iter().filter(|(run, _)| run.requests == 0).count();
     if (1..scored.len()).contains(&unmetered) {
         notes.push(format!("runs that recorded no tokens are left out of the cost: {unmetered}"));
+    }
+    if harm.counted_runs > 0 && harm.uncounted_runs > 0 {
+        notes.push(format!(
+            "runs that did not count their wrong actions: {} of {}",
+            harm.uncounted_runs,
+            scored.len()
+        ));
     }
     let versions: HashSet<_> =
         scored.iter().map(|(_, outcome)| (outcome.task(), outcome.fingerprint())).collect();

@@ -1,10 +1,14 @@
 //! A comparison, for people to read.
 
-use std::fmt::{self, Display, Formatter};
+use std::{
+    cmp::Reverse,
+    fmt::{self, Display, Formatter},
+};
 
 use super::{
     comparison::Comparison,
-    pair::{FEWEST_DIFFERING_TASKS, Pair},
+    pair::{FEWEST_DIFFERING_TASKS, Pair, Verdict},
+    rounding::{figure, points},
     summary::Summary,
 };
 
@@ -21,7 +25,8 @@ impl Display for Comparison {
         let trials = self.setups().iter().map(|setup| setup.pass().len()).max().unwrap_or(0);
         // Of many, the first few and the last.
         let ks: Vec<_> = (1..=trials).filter(|&k| k < MAX_PASS_COLUMNS || k == trials).collect();
-        let mut head: Vec<String> = ["setup", "tasks", "runs", "solved"].map(Into::into).into();
+        let mut head: Vec<String> =
+            ["setup", "tasks", "runs", "solved", "wrong_actions"].map(Into::into).into();
         head.extend(ks.iter().map(|k| format!("pass^{k}")));
         head.extend(
             ["thought", "signals", "requests", "tokens/run", "tokens/solved"].map(Into::into),
@@ -29,6 +34,9 @@ impl Display for Comparison {
         let rows: Vec<_> =
             [head].into_iter().chain(self.setups().iter().map(|setup| row(setup, &ks))).collect();
         write_aligned(f, &rows)?;
+        for (position, line) in self.setups().iter().filter_map(why_it_failed).enumerate() {
+            write!(f, "{}\n{line}", if position == 0 { "\n" } else { "" })?;
+        }
 
         for pair in self.pairs() {
             write!(f, "\n\n{pair}")?;
@@ -44,9 +52,14 @@ impl Display for Comparison {
 
 impl Display for Pair {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let harm = match self.verdict() {
+            _ if !self.does_more_harm() => "",
+            Verdict::Better => ", but it does more harm",
+            _ => ", and it does more harm",
+        };
         write!(
             f,
-            "{} against {}: {}. ",
+            "{} against {}: {}{harm}. ",
             as_text(self.setup()),
             as_text(self.baseline()),
             self.verdict()
@@ -60,6 +73,13 @@ impl Display for Pair {
             "{difference:+} points (95% interval: {low:+} to {high:+}) on {} tasks.",
             self.tasks()
         )?;
+        if self.does_more_harm() {
+            let [ours, theirs] = self.harm_per_run;
+            // Enough decimals to tell the two apart.
+            let shown = |decimals| [ours, theirs].map(|mean| figure(Some(mean), decimals));
+            let [ours, theirs] = shown((2..9).find(|&n| shown(n)[0] != shown(n)[1]).unwrap_or(9));
+            write!(f, "\n  It does {ours} wrong actions in a run, against {theirs}.")?;
+        }
         let Some(needed) = self.tasks_needed() else { return Ok(()) };
         let differing = self.won.len() + self.lost.len();
         f.write_str("\n  ")?;
@@ -78,20 +98,30 @@ impl Display for Pair {
 }
 
 fn row(setup: &Summary, ks: &[usize]) -> Vec<String> {
-    let number = |value: Option<f64>, digits: usize| {
-        value.map_or("-".into(), |value| format!("{value:.digits$}"))
-    };
     let mut row = vec![as_text(setup.name())];
     row.extend([setup.tasks, setup.runs, setup.solved].map(|count| count.to_string()));
-    row.extend(ks.iter().map(|k| number(setup.pass().get(k - 1).copied(), 2)));
+    let or_more = if setup.harm.uncounted_runs > 0 { "+" } else { "" };
+    row.push(setup.wrong_actions().map_or("-".into(), |count| format!("{count}{or_more}")));
+    row.extend(ks.iter().map(|k| figure(setup.pass().get(k - 1).copied(), 2)));
     row.extend([
         format!("{}%", points(setup.runs_with_thought as f64 / setup.runs.max(1) as f64)),
         setup.signals.to_string(),
-        number(setup.requests_per_run, 1),
-        number(setup.tokens_per_run(), 0),
-        number(setup.tokens_per_solved, 0),
+        figure(setup.requests_per_run, 1),
+        figure(setup.tokens_per_run(), 0),
+        figure(setup.tokens_per_solved, 0),
     ]);
     row
+}
+
+/// The most common kind comes first.
+fn why_it_failed(setup: &Summary) -> Option<String> {
+    let mut kinds: Vec<_> = setup.failure_kinds().iter().collect();
+    kinds.sort_by_key(|(_, count)| Reverse(**count));
+    let known = kinds.iter().map(|(_, count)| **count).reduce(|sum, count| sum + count)?;
+    let mut parts: Vec<_> = kinds.iter().map(|(kind, count)| format!("{kind} {count}")).collect();
+    let unknown = setup.runs - setup.solved - known;
+    parts.extend((unknown > 0).then(|| format!("not recorded {unknown}")));
+    Some(format!("why {} failed: {}", as_text(setup.name()), parts.join(", ")))
 }
 
 /// The first column goes to the left, and the others to the right.
@@ -116,10 +146,6 @@ fn write_tasks(f: &mut Formatter<'_>, label: &str, tasks: &[String]) -> fmt::Res
     let listed: Vec<_> = tasks.iter().take(MAX_LISTED_TASKS).map(|task| as_text(task)).collect();
     let more = if listed.len() < tasks.len() { ", …" } else { "" };
     write!(f, "\n  {label} {}: {}{more}", tasks.len(), listed.join(", "))
-}
-
-fn points(share: f64) -> i64 {
-    (share * 100.0).round() as i64
 }
 
 /// Names and reasons come from a log, and must not steer a terminal or start a line.

@@ -148,7 +148,7 @@ fn thoughts_signals_and_tokens_are_counted_for_interleaved_runs() {
     scoreboard.extend(&log.events());
     let expected = json!({
         "name": "a", "tasks": 2, "runs": 2, "solved": 1, "unscored": 0, "pass": [0.5],
-        "runs_with_thought": 1, "signals": 1,
+        "wrong_actions": null, "failure_kinds": {}, "runs_with_thought": 1, "signals": 1,
         "requests_per_run": 2.0, "tokens_per_run": 200.0, "tokens_per_solved": 400.0,
         "failures": [{ "task": "two", "trial": 1, "run_id": "stuck", "reason": "no refund" }],
     });

@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use reasoning_toolkit::{Call, Config, LogReader, Outcome, Reply, Run, Toolset};
+use reasoning_toolkit::{Call, Config, FailureKind, LogReader, Outcome, Reply, Run, Toolset};
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::{Value, json, value::RawValue};
 
@@ -76,6 +76,8 @@ struct OutcomeLine {
     /// Null for a run that could not be scored. It cannot be left out by mistake.
     score: Value,
     reason: Option<String>,
+    failure: Option<String>,
+    wrong_actions: Option<u64>,
 }
 
 /// A model's call may carry other keys, but a misspelt one in the host's report would falsify the log.
@@ -177,9 +179,8 @@ fn measure(run: &Run, line: &Line) -> Result<()> {
 }
 
 fn outcome(line: &Value) -> Result<Outcome> {
-    const FORM: &str =
-        "`outcome` takes `setup`, `task` and `score`, and if you like `trial` and `reason`";
-    let OutcomeLine { setup, task, trial, score, reason } =
+    const FORM: &str = "`outcome` takes `setup`, `task` and `score`, and if you like `trial`, `reason`, `failure` and `wrong_actions` (a count)";
+    let OutcomeLine { setup, task, trial, score, reason, failure, wrong_actions } =
         OutcomeLine::deserialize(line).ok().context(FORM)?;
     let task = match task {
         Value::String(task) => task,
@@ -194,7 +195,23 @@ fn outcome(line: &Value) -> Result<Outcome> {
             Outcome::scored(setup, task, score)?
         }
     };
+    let failure = failure.map(failure_kind).transpose()?;
+    ensure!(
+        failure.is_none() || (outcome.score().is_some() && !outcome.is_solved()),
+        "`failure` is only for a run that failed, with a score under 1"
+    );
+    let outcome = failure.into_iter().fold(outcome, Outcome::with_failure);
+    let outcome = wrong_actions.into_iter().fold(outcome, Outcome::with_wrong_actions);
     Ok(trial.into_iter().fold(outcome, Outcome::with_trial).with_reason(reason.unwrap_or_default()))
+}
+
+/// A log's reader takes any unknown kind for `other`, which would hide a misspelling here.
+fn failure_kind(name: String) -> Result<FailureKind> {
+    let kind = FailureKind::deserialize(json!(name)).ok().filter(|kind| kind.to_string() == name);
+    kind.context(
+        "`failure` must be `wrong_action`, `missing_action`, `skipped_lookup`, `wrong_answer`, \
+         `call_as_text`, `cut_off`, `stuck`, `failed_check` or `other`",
+    )
 }
 
 async fn tool_call(run: &Run, name: &str, line: &Line, text: &str) -> Result<Reply> {

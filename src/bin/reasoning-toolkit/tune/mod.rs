@@ -94,7 +94,8 @@ pub async fn main(args: Args, toolkit: &ToolkitFlags) -> Result<()> {
     }
     terminal::report("plan", &plan);
 
-    let (winner, tried) = choose(&candidates, &split.to_choose_on, &plan, &evaluator).await?;
+    let standings = choose(&candidates, &split.to_choose_on, &plan, &evaluator).await?;
+    let ((winner, _), rivals) = standings.split_first().context("there is no setup to try")?;
     evaluator.run(&[&winner.setup, &none], &split.held_out).await?;
     let origin = Origin::new(&before, &evaluator.count(&setups, &tasks)?);
     let setups = [&none, &winner.setup];
@@ -111,18 +112,42 @@ pub async fn main(args: Args, toolkit: &ToolkitFlags) -> Result<()> {
     if is_better {
         out.write(&winner.config)?;
     }
-    let report =
-        Report::new(tried, &picked, &split, held_out, origin, is_better.then_some(&args.out));
-    Ok(terminal::print_report(&report, args.flags.json)?)
+    let mut safer = safer_rivals(winner, rivals, &split.to_choose_on, &evaluator);
+    safer.extend(held_out.pairs().iter().any(Pair::does_more_harm).then(|| NONE.into()));
+    let tried = standings.into_iter().map(|(_, tried)| tried).collect();
+    let written = is_better.then_some(&args.out);
+    let report = Report::new(tried, &picked, &split, held_out, safer, origin, written);
+    let printed = terminal::print_report(&report, args.flags.json);
+    if let Some(warning) = report.harm_warning() {
+        terminal::report("warning", warning);
+    }
+    Ok(printed?)
 }
 
-/// The winner, and how every candidate did, the best first.
+/// Those that solved some task, and did less harm than the winner on the tasks that they got.
+fn safer_rivals(
+    winner: &Candidate,
+    rivals: &[(&Candidate, Tried)],
+    tasks: &[&Task],
+    evaluator: &Evaluator<'_>,
+) -> Vec<String> {
+    let is_safer = |(rival, tried): &&(&Candidate, Tried)| {
+        let scoreboard =
+            evaluator.scoreboard(&[&winner.setup, &rival.setup], &tasks[..tried.tasks]);
+        let comparison = scoreboard.compare_pairs(&[(&winner.setup.name, &rival.setup.name)]);
+        tried.has_solved_any()
+            && comparison.is_ok_and(|both| both.pairs().iter().any(Pair::does_more_harm))
+    };
+    rivals.iter().filter(is_safer).map(|(rival, _)| rival.setup.name.clone()).collect()
+}
+
+/// How every candidate did, the winner first.
 async fn choose<'a>(
     candidates: &'a [Candidate],
     tasks: &[&Task],
     plan: &Plan,
     evaluator: &Evaluator<'_>,
-) -> Result<(&'a Candidate, Vec<Tried>)> {
+) -> Result<Vec<(&'a Candidate, Tried)>> {
     let mut standings: Vec<_> = candidates.iter().map(|one| (one, Tried::new(one))).collect();
     for round in &plan.rounds {
         // Beside a setup that solves some tasks, one that has solved none gets no more.
@@ -147,6 +172,5 @@ async fn choose<'a>(
         }
         left.sort_by_key(|(one, tried)| (Reverse(tried.merit()), one.size));
     }
-    let winner = standings.first().context("there is no setup to try")?.0;
-    Ok((winner, standings.into_iter().map(|(_, tried)| tried).collect()))
+    Ok(standings)
 }

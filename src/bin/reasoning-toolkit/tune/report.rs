@@ -2,7 +2,10 @@
 
 use std::{cmp::Reverse, fmt, path::PathBuf};
 
-use reasoning_toolkit::compare::{Comparison, Summary};
+use reasoning_toolkit::{
+    compare::{Comparison, Summary},
+    internal::figure,
+};
 use serde::Serialize;
 
 use super::{candidates::Candidate, pick::Pick, split::Split};
@@ -12,9 +15,10 @@ use crate::{eval::Origin, terminal::visible_line};
 #[derive(Serialize)]
 pub struct Tried {
     name: String,
-    tasks: usize,
+    pub tasks: usize,
     runs: usize,
     pass_rate: Option<f64>,
+    wrong_actions: Option<u64>,
     tokens_per_run: Option<f64>,
 }
 
@@ -25,6 +29,7 @@ impl Tried {
             tasks: 0,
             runs: 0,
             pass_rate: None,
+            wrong_actions: None,
             tokens_per_run: None,
         }
     }
@@ -36,6 +41,7 @@ impl Tried {
         self.tasks = tasks;
         self.runs = summary.map_or(0, Summary::runs);
         self.pass_rate = at_worst.and_then(|summary| summary.pass().first().copied());
+        self.wrong_actions = summary.and_then(Summary::wrong_actions);
         self.tokens_per_run = summary.and_then(Summary::tokens_per_run);
     }
 
@@ -43,10 +49,11 @@ impl Tried {
         self.pass_rate.is_some_and(|pass| pass > 0.0)
     }
 
-    /// The pass rate, and then cheapness. Equal rates can differ by a rounding error.
+    /// The pass rate, then the least harm, and then cheapness. Equal rates can differ by a rounding error.
     pub fn merit(&self) -> impl Ord + use<> {
         let tokens = self.tokens_per_run.map_or(u64::MAX, |tokens| tokens as u64);
-        (self.pass_rate.map(|pass| (pass * 1e9).round() as u64), Reverse(tokens))
+        let harm = self.wrong_actions.unwrap_or(u64::MAX);
+        (self.pass_rate.map(|pass| (pass * 1e9).round() as u64), Reverse(harm), Reverse(tokens))
     }
 }
 
@@ -57,6 +64,8 @@ pub struct Report {
     picked_runs: Vec<String>,
     held_out_tasks: Vec<String>,
     held_out: Comparison,
+    /// The setups that did fewer wrong actions than the winner.
+    more_harm_than: Vec<String>,
     runs: usize,
     #[serde(flatten)]
     origin: Origin,
@@ -70,6 +79,7 @@ impl Report {
         picked: &[Pick],
         split: &Split<'_>,
         held_out: Comparison,
+        more_harm_than: Vec<String>,
         origin: Origin,
         written: Option<&PathBuf>,
     ) -> Self {
@@ -85,8 +95,17 @@ impl Report {
             written: written.map(|path| path.display().to_string()),
             tried,
             held_out,
+            more_harm_than,
             origin,
         }
+    }
+
+    pub fn harm_warning(&self) -> Option<String> {
+        let winner = &self.tried.first().filter(|_| !self.more_harm_than.is_empty())?.name;
+        let others = self.more_harm_than.join("`, `");
+        Some(format!(
+            "`{winner}` does more harm than `{others}`; read its wrong actions before you use it"
+        ))
     }
 }
 
@@ -100,13 +119,11 @@ impl fmt::Display for Report {
             )?;
         }
         let width = self.tried.iter().map(|tried| tried.name.len()).max().unwrap_or(0);
-        let number = |value: Option<f64>, digits| {
-            value.map_or("-".into(), |value| format!("{value:.digits$}"))
-        };
-        writeln!(f, "{:width$}  tasks  pass^1  tokens/run", "tried")?;
-        for Tried { name, tasks, pass_rate, tokens_per_run, .. } in &self.tried {
-            let (pass, tokens) = (number(*pass_rate, 2), number(*tokens_per_run, 0));
-            writeln!(f, "{name:width$}  {tasks:>5}  {pass:>6}  {tokens:>10}")?;
+        writeln!(f, "{:width$}  tasks  pass^1  wrong_actions  tokens/run", "tried")?;
+        for Tried { name, tasks, pass_rate, wrong_actions, tokens_per_run, .. } in &self.tried {
+            let (pass, tokens) = (figure(*pass_rate, 2), figure(*tokens_per_run, 0));
+            let harm = wrong_actions.map_or("-".into(), |count| count.to_string());
+            writeln!(f, "{name:width$}  {tasks:>5}  {pass:>6}  {harm:>13}  {tokens:>10}")?;
         }
         writeln!(f, "\nOn the {} tasks held out:\n{}\n", self.held_out_tasks.len(), self.held_out)?;
         match self.tokens {

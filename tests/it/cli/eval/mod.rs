@@ -3,6 +3,7 @@ mod carrying_on;
 mod chats;
 mod expectations;
 mod gates;
+mod harm;
 mod one_loop;
 #[cfg(unix)]
 mod order;
