@@ -30,7 +30,8 @@ Examples:
   reasoning-toolkit log compare before.jsonl after.jsonl
   reasoning-toolkit log html runs.jsonl > runs.html
   reasoning-toolkit log example runs.jsonl --run 7 --max-tokens 600 > example.json
-  reasoning-toolkit log suite runs.jsonl > suite.json")]
+  reasoning-toolkit log suite runs.jsonl > suite.json
+  reasoning-toolkit log suite runs.jsonl --run 7 --message 3 > went-wrong.json")]
 pub struct Args {
     #[command(subcommand)]
     command: Command,
@@ -50,7 +51,7 @@ enum Command {
     Import(import::Args),
     /// Print a run as a few-shot example, for --examples
     Example(example::Args),
-    /// Print a suite made from the runs that ended and did not fail, for eval
+    /// Print a suite for eval, from the runs that went well or from one that went wrong
     Suite(suite::Args),
 }
 

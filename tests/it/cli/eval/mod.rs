@@ -1,6 +1,7 @@
 mod blame;
 mod carrying_on;
 mod chats;
+mod drafting;
 mod expectations;
 mod gates;
 mod harm;
