@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -30,6 +31,10 @@ def outcome(setup, task, score):
     return {"kind": "outcome", "setup": setup, "task": task, "score": score, **reason}
 
 
+def as_log(events):
+    return "".join(json.dumps(event) + "\n" for event in events)
+
+
 def many_runs(count):
     """Every 50th has a tool that failed."""
     runs = (run(f"r{n}", thought(f"Number {n}."), call(is_error=n % 50 == 49)) for n in range(count))
@@ -50,9 +55,9 @@ def show(binary, browser, tmp_path):
     page.on("request", lambda request: requests.append(request.url))
     page.on("pageerror", lambda error: errors.append(error))
 
-    def show(events, more=""):
-        log = "".join(json.dumps(event) + "\n" for event in events) + more
-        file.write_bytes(subprocess.check_output([binary, "log", "html", "-"], input=log.encode()))
+    def show(events, more="", files=()):
+        command, log = [binary, "log", "html", *files, "-"], as_log(events) + more
+        file.write_bytes(subprocess.check_output(command, input=log.encode(), cwd=tmp_path))
         page.goto(file.as_uri())
         return page
 
@@ -273,7 +278,7 @@ def test_back_and_forward_walk_through_a_filter_or_a_search(show, control):
     assert page.get_attribute("#home", "href") in {"#outcome=solved", "#search=Number+1"}
 
 
-def test_a_run_is_as_it_was_left_and_erasing_a_search_returns_to_it(show):
+def test_a_run_is_as_it_was_left_and_back_from_a_search_returns_to_it(show):
     page = show(run("a", thought("Short.")) + run("b", *(call(result=f"Result {n}.") for n in range(60))))
     page.click("nav a >> nth=1")
     for number in [40, 41, 42]:
@@ -281,7 +286,7 @@ def test_a_run_is_as_it_was_left_and_erasing_a_search_returns_to_it(show):
     for leave, come_back in [
         (lambda: page.click("nav a >> nth=0"), page.go_back),
         (lambda: page.click("nav a >> nth=0"), lambda: page.click("nav a >> nth=1")),
-        (lambda: page.fill("#search", "Short"), lambda: page.fill("#search", "")),
+        (lambda: page.fill("#search", "Short"), page.go_back),
     ]:
         leave()
         expect_run(page, "a")
@@ -372,3 +377,185 @@ def test_a_reused_id_is_split_as_the_comparison_splits_it(show):
     assert page.locator("nav a").count() == 2
     page.click("td a")
     assert page.locator(".step .text").all_text_contents() == ["Kept."]
+
+
+def gift_cards():
+    """Runs 53 and 54 think of a gift card, and 53 fails under `none`."""
+    calls = [call(result=f"Result {n}.") for n in range(60)]
+    runs = (
+        run(
+            f"{prefix}{n}",
+            thought("A gift card?" if n > 52 else "Hm."),
+            *calls,
+            outcome(setup, f"t{n}", 1 - n % 2),
+        )
+        for setup, prefix in [("none", ""), ("one", "a"), ("two", "b")]
+        for n in [52, 53, 54]
+    )
+    return [event for events in runs for event in events]
+
+
+@pytest.fixture(params=["scripted", "tau-bench"])
+def airline(request, binary):
+    if request.param == "scripted":
+        return as_log(gift_cards())
+    file = Path(os.environ.get("TAU_BENCH", "")) / "airline-gpt-4o.jsonl"
+    if not file.exists():
+        pytest.skip("TAU_BENCH does not name a folder with the airline runs")
+    return subprocess.check_output([binary, "log", "import", file], text=True)
+
+
+def test_back_from_a_filter_keeps_a_result_unfolded_in_its_place(show, airline):
+    page = show([], airline)
+    page.check("#thoughts")
+    page.fill("#search", "gift card")
+    page.click("nav a[href^='#run=53&']")
+    result = page.locator("article").first.locator("details").last
+    result.locator("summary").click()
+    place = result.bounding_box()
+    page.select_option("#outcome", "failed")
+    page.go_back()
+    expect(page.locator("#outcome")).to_have_value("")
+    expect_run(page, "53")
+    expect(result).to_have_attribute("open", "")
+    assert result.bounding_box() == place
+
+
+def test_back_from_a_filter_returns_to_the_search_whose_run_outlasts_it(show, airline):
+    page = show([], airline)
+    page.locator("#search").press_sequentially("gift card")
+    found = page.locator("article h2").first.text_content()
+    page.select_option("#outcome", "solved")
+    page.go_back()
+    expect(page.locator("#outcome")).to_have_value("")
+    expect(page.locator("#search")).to_have_value("gift card")
+    page.fill("#search", "")
+    expect(page.locator("article h2").first).to_have_text(found)
+
+
+def test_no_control_resets_the_folds_or_the_run_beside(show):
+    page = show(gift_cards())
+    page.click("nav a[href='#run=53']")
+    page.click(".beside a:has-text('two')")
+    for side in page.locator("article").all():
+        side.locator("summary:has-text('Result 7.')").click()
+    for use in [
+        lambda: page.select_option("#outcome", "failed"),
+        lambda: page.fill("#search", "gift"),
+        lambda: page.check("#thoughts"),
+        lambda: page.select_option("#setup", "none"),
+        lambda: page.click("#next"),
+        lambda: page.click("nav a"),
+        lambda: (page.fill("#search", "giftx"), page.fill("#search", "")),
+    ]:
+        use()
+        assert page.locator("article h2").all_text_contents() == ["Run 53", "Run b53"]
+        assert page.locator("details[open] pre").all_text_contents() == ["Result 7."] * 2
+
+
+def test_any_two_setups_compare_and_the_link_keeps_the_choices(show):
+    page = show(
+        scored_runs(8) + scored_runs(8, "good", lambda n: False) + scored_runs(8, "bad", lambda n: n < 7)
+    )
+    page.select_option("#against", "good")
+    expect(page.locator(".verdict").last).to_contain_text("bad is worse than good. -88 points")
+    page.select_option("#tasks", "lost by bad")
+    for way in ["td.lost a", "nav a"]:
+        page.click(way)
+        page.reload()
+        page.click("#home")
+        assert [page.input_value(choice) for choice in ["#against", "#tasks"]] == ["good", "lost by bad"]
+        assert page.locator("tbody tr").count() == 7
+
+
+def test_halves_round_up(show):
+    page = show(scored_runs(40, "none", lambda n: n >= 23) + scored_runs(40, "toolkit", lambda n: n >= 29))
+    assert page.locator(".rate").all_text_contents() == ["58%", "73%"]
+
+
+def test_several_logs_are_pooled_unless_they_hold_the_same_runs(show, binary, tmp_path):
+    (tmp_path / "old").write_text(as_log(scored_runs(8, "toolkit", lambda n: True)))
+    page = show(scored_runs(8, "none", lambda n: False), files=["old"])
+    expect(page.locator(".verdict")).to_contain_text("toolkit is worse than none.")
+    page = show(scored_runs(8, "toolkit", lambda n: False), files=["old"])
+    expect(page.locator(".verdict")).to_contain_text("toolkit (-) is better than toolkit (old).")
+    page.click("td.won a")
+    assert page.locator(".beside a").all_text_contents() == ["toolkit (old): failed"]
+    for second, error in [("old", "old is given twice"), ("missing", "missing")]:
+        command = [binary, "log", "html", "old", second]
+        refused = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+        assert refused.returncode and not refused.stdout and error in refused.stderr
+
+
+def judged(setup, tasks, score=0, **fields):
+    return [
+        event
+        for n in tasks
+        for event in run(f"{setup}/{n}", thought("Hm."), outcome(setup, f"t{n}", score) | fields)
+    ]
+
+
+def test_a_tuning_keeps_the_tasks_that_chose_apart(show):
+    choosing = judged("a", range(2)) + judged("b", range(4)) + judged("best", range(4), failure="stuck")
+    judging = (
+        judged("best", range(4, 12), 1) + judged("best", [12], failure="stuck") + judged("none", range(4, 13))
+    )
+    page = show(choosing + judging)
+    assert page.locator(".rate").all_text_contents() == ["0%", "89%"]
+    assert page.locator(".verdict").count() == 1 and "Note" not in page.text_content("main")
+    page.click("text=Tasks that chose >> visible=true >> nth=-1")
+    assert page.locator(".grid").last.locator("tbody th").all_text_contents() == ["t0", "t1", "t2", "t3"]
+    assert page.locator(".verdict").count() == 0 and page.text_content("main").count("fewer of them") == 1
+    page.click(".failures tr:has-text('stuck') a")
+    assert page.locator("nav a").count() == 4
+
+
+def test_failures_are_counted_by_kind_and_lead_to_their_runs(show):
+    page = show(
+        judged("none", range(9), failure="cut_off", wrong_actions=0, reason="It ran out of tokens.")
+        + judged("none", [9], failure="of_tomorrow", wrong_actions=0)
+        + judged("bold", range(8), 1, wrong_actions=0)
+        + judged("bold", [8, 9], failure="wrong_action", wrong_actions=2)
+        + judged("old", range(10))
+    )
+    assert [
+        row.locator("th, td").all_text_contents() for row in page.locator(".failures tbody tr").all()
+    ] == [
+        ["cut off", "9", "0", "–"],
+        ["wrong action", "0", "2", "–"],
+        ["other", "1", "0", "–"],
+        ["kind not recorded", "0", "0", "10"],
+    ]
+    for words in [
+        "0 of 10 · 0 wrong actions",
+        "8 of 10 · 4 wrong actions",
+        "0 of 10 · wrong actions not recorded",
+    ]:
+        expect(page.locator(".rates")).to_contain_text(words)
+    assert ["more harm" in text for text in page.locator(".verdict").all_text_contents()] == [True, False]
+    page.click(".rates a")
+    expect_run(page, "bold/8")
+    assert page.locator("nav a").count() == 2
+    page.click("#home")
+    page.click(".failures tr:has-text('cut off') a")
+    assert page.locator("nav .reason").all_text_contents() == ["cut off: It ran out of tokens."] * 9
+    expect(page.locator(".outcome").first).to_have_text("Failed (cut off): It ran out of tokens.")
+
+
+def test_an_old_log_claims_no_count_of_harm(show):
+    page = show(evaluation())
+    assert "wrong action" not in page.inner_text("body") and page.locator(".failures").count() == 0
+    expect(page.locator("#failure")).to_be_hidden()
+    expect(page.locator("nav .reason").first).to_have_text("expected a call to `refund`")
+
+
+@pytest.mark.parametrize(
+    ("reason", "words"), [("announced", "in place of acting"), ("misfit", "did not fit")]
+)
+def test_a_refused_reply_needs_no_tool(show, binary, reason, words):
+    events = run("a", {"kind": "refusal", "reason": reason, "arguments": "I will pay.", "message": "No."})
+    page = show(events)
+    assert page.locator(".refusal .label").all_text_contents() == ["reply", "It wrote"]
+    assert words in page.text_content(".refusal strong")
+    shown = subprocess.check_output([binary, "log", "show", "-"], input=as_log(events), text=True)
+    assert f"reply  refused: {reason}" in shown and words in shown

@@ -1,7 +1,7 @@
 //! An event as a few lines for people to read.
 
 use console::Style;
-use reasoning_toolkit::{Event, EventKind, Outcome, Step};
+use reasoning_toolkit::{Event, EventKind, Outcome, Refusal, Step};
 use serde_json::Map;
 
 use crate::terminal::{visible, visible_line};
@@ -25,7 +25,11 @@ pub fn describe(event: &Event, colour: bool) -> String {
         }
         EventKind::Refusal(refusal) => {
             let body = vec![refusal.arguments().into(), labelled("→", refusal.message())];
-            (style.red(), tool, format!("refused: {}", refusal.reason()), body)
+            let fault = fault_of_reply(refusal);
+            let label =
+                if fault.is_some() && event.tool_name().is_none() { "reply".into() } else { tool };
+            let facts = [Some(format!("refused: {}", refusal.reason())), fault.map(Into::into)];
+            (style.red(), label, joined(facts), body)
         }
         EventKind::Waiting(arguments) => {
             (style.yellow(), tool, "waits for the host".into(), vec![arguments.clone()])
@@ -71,6 +75,16 @@ pub fn utc(event: &Event, format: &str) -> Option<String> {
     Some(jiff::Timestamp::try_from(event.time()?).ok()?.strftime(format).to_string())
 }
 
+/// What was wrong, if a whole reply was refused, and not a call.
+fn fault_of_reply(refusal: &Refusal) -> Option<&'static str> {
+    match refusal.reason() {
+        "announced" => Some("the model answered in place of acting"),
+        "misfit" => Some("the reply did not fit the form that was asked for"),
+        "call_as_text" => Some("the model wrote a call as text"),
+        _ => None,
+    }
+}
+
 fn outcome_headline(outcome: &Outcome) -> String {
     let result = match outcome.score() {
         _ if outcome.is_solved() => "solved".into(),
@@ -80,6 +94,11 @@ fn outcome_headline(outcome: &Outcome) -> String {
     };
     joined([
         Some(result),
+        outcome.failure().map(|kind| kind.to_string()),
+        outcome
+            .wrong_actions()
+            .filter(|&count| count > 0)
+            .map(|count| format!("wrong actions: {count}")),
         Some(format!("setup {}", outcome.setup())),
         Some(format!("task {}", outcome.task())),
         outcome.trial().map(|trial| format!("trial {trial}")),

@@ -5,6 +5,7 @@ mod example;
 mod follow;
 mod html;
 mod import;
+mod sections;
 mod shorten;
 mod show;
 mod source;

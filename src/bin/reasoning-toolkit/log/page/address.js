@@ -3,25 +3,29 @@
 import { element, field } from "./dom.js";
 
 /** @import { Child } from "./dom.js" */
-/** Where a search or a filter has led, a visit knows the address `from` which the reader set out.
- * @typedef {{ from?: string }} Visit */
 
-export const CONTROLS = ["search", "outcome", "setup", "trouble"];
+export const CONTROLS = ["search", "outcome", "setup", "failure", "role", "trouble"];
+/** The choices in the comparison, which the address keeps while a run is open. */
+const CHOICES = ["against", "tasks"];
+export const UNFILTERED = Object.fromEntries([...CONTROLS, "thoughts"].map((id) => [id, ""]));
 
 export const readAddress = () => new URLSearchParams(location.hash.slice(1));
-/** @returns {Visit} */
-export const thisVisit = () => history.state ?? {};
 
 /** @param {Record<string, string>} address */
 const toHash = (address) => `#${new URLSearchParams(Object.entries(address).filter(([, value]) => value))}`;
 
-/** The search and the filters. @returns {Record<string, string>} */
+/** The search, the filters and the choices. @returns {Record<string, string>} */
 export function settings() {
-  return { ...Object.fromEntries(CONTROLS.map((id) => [id, field(id).value])), thoughts: field("thoughts").checked ? "only" : "" };
+  return Object.fromEntries([
+    ...CONTROLS.map((id) => [id, field(id).value]),
+    ["thoughts", field("thoughts").checked ? "only" : ""],
+    ...CHOICES.map((key) => [key, readAddress().get(key) ?? ""]),
+  ]);
 }
 
-/** Keeps the search and the filters. @param {Record<string, string>} address */
-export const hashOf = (address) => toHash({ ...address, ...settings() });
+/** Adds the settings that the address does not name. @param {Record<string, string>} address */
+export const withSettings = (address) => ({ ...address, ...settings(), ...address });
+export const hashOf = (/** @type {Record<string, string>} */ address) => toHash(withSettings(address));
 
 /** A link within this page. @param {Record<string, string>} address @param {string} className @param {...Child} children */
 export function link(address, className, ...children) {
@@ -32,11 +36,10 @@ export function link(address, className, ...children) {
 
 /** Each letter of a search leads somewhere, and together they are one step for Back.
  * @param {Record<string, string>} address */
-export function visit(address, isAutomatic = false) {
-  const [hash, { from }] = [hashOf(address), thisVisit()];
-  const state = isAutomatic ? { from: from ?? location.hash.slice(1) } : {};
-  const isSameStep = hash === (location.hash || "#") || (isAutomatic && from !== undefined);
-  history[isSameStep ? "replaceState" : "pushState"](state, "", hash);
+export function visit(address, isTyping = false) {
+  const hash = toHash(address);
+  if (hash === (location.hash || "#")) return;
+  history[isTyping && history.state?.isTyping ? "replaceState" : "pushState"]({ isTyping }, "", hash);
 }
 
 /** Changes the address, and stays on this visit. @param {Record<string, string>} changes */

@@ -2,19 +2,22 @@
 
 import { link } from "./address.js";
 import { byId, counted, drawInParts, element, field, number } from "./dom.js";
-import { addressOf, resultOf, runs } from "./log.js";
+import { addressOf, resultOf, roleOf, runs } from "./log.js";
 import { excerpt, firstMatch, query } from "./search.js";
-import { ACTIVITY, TROUBLES, tally } from "./words.js";
+import { ACTIVITY, TROUBLES, failureOf, reasonOf, tally } from "./words.js";
 
 /** @import { Run } from "./log.js" */
 
 const HEADLINE_CHARS = 200;
+const hasKinds = runs.some((run) => run.outcome?.failure);
 
 /** Each filter: its element, the words for no choice, and the choices that a run falls under.
- * @type {[id: string, any: string, choicesOf: (run: Run) => string[]][]} */
+ * @type {[id: string, any: string, choicesOf: (run: Run) => string | string[]][]} */
 const FILTERS = [
   ["outcome", "Any outcome", (run) => (run.outcome ? [resultOf(run)] : [])],
   ["setup", "Any setup", (run) => (run.outcome ? [run.outcome.setup] : [])],
+  ["failure", "Any kind of failure", (run) => (hasKinds ? (failureOf(run) ?? []) : [])],
+  ["role", "Tasks that chose or judged", (run) => roleOf(run) ?? []],
   ["trouble", "With or without trouble", (run) => TROUBLES.filter(([kind]) => run.counts[kind]).map(([, noun]) => noun)],
 ];
 /** @type {Map<Run, HTMLElement>} */
@@ -35,7 +38,7 @@ export function listRuns() {
   const found = query.pattern ? runs.filter(firstMatch) : runs;
   const passing = (/** @type {string} */ butFor = "") => {
     const chosen = FILTERS.map(([id, , choicesOf]) => ({ choicesOf, value: id !== butFor && field(id).value }));
-    return found.filter((run) => chosen.every(({ choicesOf, value }) => !value || choicesOf(run).includes(value)));
+    return found.filter((run) => chosen.every(({ choicesOf, value }) => !value || [choicesOf(run)].flat().includes(value)));
   };
   // Each choice counts the runs that it would list.
   for (const [id, , choicesOf] of FILTERS) {
@@ -66,11 +69,13 @@ function drawList(position) {
 function drawRow(run) {
   const headline = run.events.map(({ text, step }) => text ?? step?.title ?? step?.thought).find(Boolean) ?? "(no text)";
   const [result, troubles] = [resultOf(run), tally([run], TROUBLES)];
+  const reason = result !== "solved" && reasonOf(run);
   const row = link(
     addressOf(run),
     "",
     element("p", "", headline.slice(0, HEADLINE_CHARS)),
     element("p", "soft", run.outcome && element("span", `label ${result}`, `${result} · `), run.id),
+    reason && element("p", "soft reason", reason),
     troubles && element("p", "soft bad", troubles),
     excerpt(run),
   );

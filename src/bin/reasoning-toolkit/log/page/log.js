@@ -9,18 +9,22 @@ import { byId } from "./dom.js";
  *   step?: Step, arguments?: string, result?: string, is_error?: boolean, duration_ms?: number,
  *   reason?: string, message?: string, signal?: string, text?: string, cause?: string,
  *   notes?: { kind: string, message?: string }[], input_tokens?: number, output_tokens?: number }} LogEvent
- * @typedef {{ setup: string, task: string, trial?: number, score?: number, reason?: string }} Outcome
+ * @typedef {{ setup: string, task: string, trial?: number, score?: number, reason?: string,
+ *   failure?: string, wrong_actions?: number, log: number }} Outcome
  * @typedef {{ id: string, use: number, events: LogEvent[], outcome?: Outcome, agents: Set<string>,
  *   counts: Record<string, number> }} Run
  * @typedef {{ name: string, runs: number, solved: number, pass: number[], low: number | null, high: number | null,
- *   runs_with_thought: number, tokens_per_run: number | null }} Summary
+ *   runs_with_thought: number, tokens_per_run: number | null, wrong_actions: number | null,
+ *   failure_kinds: Record<string, number> }} Summary
  * @typedef {{ setup: string, baseline: string, tasks: number, difference: number, low: number, high: number,
- *   verdict: string, tasks_needed: number | null, won: string[], lost: string[] }} Pair
- * @typedef {{ setups: Summary[], comparisons: Pair[], notes: string[] }} Comparison
+ *   verdict: string, more_harm: boolean, tasks_needed: number | null, won: string[], lost: string[] }} Pair
+ * @typedef {{ comparisons: Pair[], notes: string[] }} Verdicts
+ * @typedef {{ role: string | null, comparison: Verdicts & { setups: Summary[] },
+ *   against: (Verdicts & { baseline: string })[] }} Section
  */
 
 const lines = (byId("data").textContent ?? "").trim().split("\n");
-/** @type {{ unreadable_lines: number, comparison: Comparison | null }} */
+/** @type {{ unreadable_lines: number, versions: string[] | null, held_out: string[] | null, sections: Section[] }} */
 export const wholeLog = JSON.parse(lines.pop() ?? "");
 /** @type {Run[]} */
 export const runs = [];
@@ -34,6 +38,11 @@ for (const line of lines) {
 }
 
 export const runsByTask = Map.groupBy(runs.filter((run) => run.outcome), (run) => run.outcome?.task);
+export const setupNames = new Set(wholeLog.sections.flatMap(({ comparison }) => comparison.setups.map(({ name }) => name)));
+const heldOut = wholeLog.held_out && new Set(wholeLog.held_out);
+
+/** What the run's task did in a tuning, if the log is of one. @param {Run} run */
+export const roleOf = ({ outcome }) => (heldOut && outcome ? (heldOut.has(outcome.task) ? "judged" : "chose") : null);
 
 /** An id can be used again, as in two logs in a row. The data says where a run starts. @param {LogEvent} event */
 function runOf({ run_id, starts_run }) {
@@ -59,8 +68,13 @@ function addEvent(run, event) {
   count(isDeclined(event) ? "declined" : event.kind);
   if (event.is_error) count("failed_tool");
   if (event.agent_name) run.agents.add(event.agent_name);
-  if (event.kind === "outcome") run.outcome = /** @type {LogEvent & Outcome} */ (event);
-  else if (event.kind === "usage") count("tokens", (event.input_tokens ?? 0) + (event.output_tokens ?? 0));
+  if (event.kind === "outcome") {
+    const outcome = /** @type {LogEvent & Outcome} */ (event);
+    // As the comparison names them.
+    if (wholeLog.versions) outcome.setup += ` (${wholeLog.versions[outcome.log]})`;
+    run.outcome = outcome;
+    run.counts.wrong_action = outcome.wrong_actions ?? 0;
+  } else if (event.kind === "usage") count("tokens", (event.input_tokens ?? 0) + (event.output_tokens ?? 0));
   else run.events.push(event);
 }
 

@@ -1,6 +1,6 @@
 // Shows what the address names, and wires up the controls.
 
-import { CONTROLS, hashOf, readAddress, settings, thisVisit, visit } from "./address.js";
+import { CONTROLS, amendAddress, hashOf, readAddress, settings, visit, withSettings } from "./address.js";
 import { drawComparison } from "./comparison.js";
 import { byId, counted, element, field } from "./dom.js";
 import { fillFilters, followInList, listRuns, moveInList } from "./list.js";
@@ -11,15 +11,20 @@ import { drawRuns } from "./timeline.js";
 /** @import { Run } from "./log.js" */
 
 const main = byId("timeline");
+const hasComparison = wholeLog.sections.length > 0;
 /** @type {Run[]} */
 let listed = [];
 /** The settings of the controls for which the list was made. */
 let listedFor = "";
 /** @type {Run | undefined} */
 let shown;
+/** The same, but it outlasts a search that finds nothing. @type {Run | undefined} */
+let reading;
 
-/** How the reader left each view: which calls were unfolded, and where it was scrolled to.
- * @type {Map<string, { unfolded: boolean[], scroll: [number, number] }>} */
+/** The setup that the reader put beside each run. @type {Map<Run | undefined, string>} */
+const besides = new Map();
+/** How the reader left each view: at which match, and where it was scrolled to.
+ * @type {Map<string, { match: number, scroll: [number, number] }>} */
 const places = new Map();
 /** @type {string | undefined} */
 let view;
@@ -35,29 +40,34 @@ function relist() {
 
 function show(goesToMatch = false) {
   const address = readAddress();
-  const folds = () => [...main.querySelectorAll("details")];
-  if (view) places.set(view, { unfolded: folds().map(({ open }) => open), scroll: [main.scrollTop, scrollY] });
+  /** @type {[number, number]} */
+  const scroll = [main.scrollTop, scrollY];
+  const wasShown = shown;
+  if (view) places.set(view, { match: currentMatch(), scroll });
   for (const id of CONTROLS) if (field(id).value !== (address.get(id) ?? "")) field(id).value = address.get(id) ?? "";
   field("thoughts").checked = address.has("thoughts");
   relist();
 
-  shown = address.has("run") ? runAt(address) : wholeLog.comparison ? undefined : listed[0];
+  shown = address.has("run") ? runAt(address) : hasComparison ? undefined : listed[0];
   if (shown) main.replaceChildren(...drawRuns(shown, address.get("beside")));
   else if (address.has("run")) say(`This log has no run ${address.get("run")}.`);
   else if (!listed.length) say(runs.length ? "No run matches." : "The log is empty.");
-  else if (wholeLog.comparison) main.replaceChildren(drawComparison(wholeLog.comparison));
+  else if (hasComparison) main.replaceChildren(drawComparison());
+  if (listed.length) reading = shown;
+  if (shown) besides.set(shown, address.get("beside") ?? "");
   document.title = shown ? `Run ${shown.id}` : "Reasoning log";
   followInList(shown);
-
-  main.scrollTop = 0;
-  if (!moveToNextMatch() && address.has("run")) main.scrollIntoView();
   byId("home").setAttribute("href", hashOf({}));
 
   view = JSON.stringify([shown && addressOf(shown), ...["beside", "search", "thoughts"].map((key) => address.get(key))]);
-  const place = goesToMatch ? undefined : places.get(view);
-  if (!place) return;
-  folds().forEach((details, index) => (details.open = place.unfolded[index]));
-  restoreScroll(...place.scroll);
+  const staysPut = shown && shown === wasShown && !query.pattern;
+  const place = goesToMatch ? undefined : staysPut ? { match: -1, scroll } : places.get(view);
+  if (place) {
+    matches()[place.match]?.classList.add("current");
+    return restoreScroll(...place.scroll);
+  }
+  main.scrollTop = 0;
+  if (!moveToNextMatch() && address.has("run")) main.scrollIntoView();
 }
 
 const say = (/** @type {string} */ text) => main.replaceChildren(element("p", "soft", text));
@@ -71,37 +81,47 @@ function restoreScroll(inMain, inWindow) {
 }
 
 /** @param {Record<string, string>} address */
-function goTo(address, { isAutomatic = false, goesToMatch = false } = {}) {
-  visit(address, isAutomatic);
+function goTo(address, { isTyping = false, goesToMatch = false } = {}) {
+  visit({ ...address, beside: address.beside ?? besides.get(runAt(new URLSearchParams(address))) ?? "" }, isTyping);
   show(goesToMatch);
 }
 
+const matches = () => [...(main.querySelector("article")?.querySelectorAll("mark") ?? [])];
+const currentMatch = () => matches().findIndex((mark) => mark.className === "current");
+
 /** Within the run that is shown. Returns whether there was one. */
 function moveToNextMatch() {
-  const marks = [...(main.querySelector("article")?.querySelectorAll("mark") ?? [])];
-  const position = marks.findIndex((mark) => mark.className === "current");
+  const [marks, position] = [matches(), currentMatch()];
   const next = marks[position + 1];
   if (!next) return false;
   marks[position]?.classList.remove("current");
   Object.assign(next, { className: "current", tabIndex: -1 });
-  next.closest("details")?.setAttribute("open", "");
+  next.closest("details:not([open])")?.querySelector("summary")?.click();
   next.scrollIntoView({ block: "center" });
   return true;
 }
 
 function nextMatch() {
   if (!query.pattern || !listed.length) return;
-  if (!moveToNextMatch()) goTo(addressOf(listed[(listed.findIndex((run) => run === shown) + 1) % listed.length]), { goesToMatch: true });
+  if (!moveToNextMatch()) goTo(withSettings(addressOf(listed[(listed.findIndex((run) => run === shown) + 1) % listed.length])), { goesToMatch: true });
   /** @type {HTMLElement | null} */ (main.querySelector("mark.current"))?.focus({ preventScroll: true });
 }
 
-function refilter() {
+/** The open run stays open for as long as it is listed. @param {string} control */
+function refilter(control) {
   relist();
-  const { from } = thisVisit();
-  const wasOpen = from === undefined ? shown : runAt(new URLSearchParams(from));
   const isUnfiltered = listed.length === runs.length && !query.pattern;
-  const run = [wasOpen, shown].find((run) => run && listed.includes(run)) ?? listed[0];
-  goTo(run && (wasOpen || !isUnfiltered) ? addressOf(run) : {}, { isAutomatic: true, goesToMatch: Boolean(query.pattern) });
+  const run = reading && listed.includes(reading) ? reading : isUnfiltered ? undefined : listed[0];
+  const goesToMatch = Boolean(query.pattern) && ["search", "thoughts"].includes(control);
+  goTo(withSettings(run ? addressOf(run) : {}), { isTyping: control === "search", goesToMatch });
+}
+
+/** Takes a choice in the comparison. @param {Event} event */
+function choose({ target }) {
+  const { id, value } = /** @type {HTMLSelectElement} */ (target);
+  amendAddress({ [id]: value });
+  show();
+  byId(id).focus({ preventScroll: true });
 }
 
 /** @param {MouseEvent} event */
@@ -119,7 +139,8 @@ function switchTheme() {
   style.colorScheme = isDark ? "light" : "dark";
 }
 
-for (const id of ["thoughts", ...CONTROLS]) byId(id).oninput = refilter;
+for (const id of ["thoughts", ...CONTROLS]) byId(id).oninput = () => refilter(id);
+main.onchange = choose;
 byId("search").addEventListener("keydown", ({ key }) => key === "Enter" && nextMatch());
 main.addEventListener("keydown", ({ key, target }) => key === "Enter" && target === main.querySelector("mark.current") && nextMatch());
 byId("next").onclick = nextMatch;
@@ -131,7 +152,7 @@ history.scrollRestoration = "manual";
 onpopstate = () => show();
 onbeforeprint = () => main.querySelectorAll("details").forEach((details) => (details.open = true));
 
-byId("home").hidden = !wholeLog.comparison;
+byId("home").hidden = !hasComparison;
 byId("unreadable").hidden = wholeLog.unreadable_lines === 0;
 byId("unreadable").textContent = `${counted(wholeLog.unreadable_lines, "line")} of the log could not be read.`;
 fillFilters();

@@ -2,7 +2,7 @@
 
 import { link } from "./address.js";
 import { element } from "./dom.js";
-import { addressOf, isDeclined, resultOf, runsByTask, wholeLog } from "./log.js";
+import { addressOf, isDeclined, resultOf, runsByTask, setupNames } from "./log.js";
 import { marked } from "./search.js";
 import { ACTIVITY, TROUBLES, describe, factsOf, outcomeInWords, tally, whyStopped } from "./words.js";
 
@@ -10,6 +10,10 @@ import { ACTIVITY, TROUBLES, describe, factsOf, outcomeInWords, tally, whyStoppe
 
 const BAR_REM = 3.6;
 const FOLDED_CHARS = 200;
+
+/** What the reader has unfolded or folded, by the position of an event's payload.
+ * @type {Map<LogEvent, boolean[]>} */
+const folds = new Map();
 
 /** @param {Run} run @param {string | null} wantedSetup */
 export function drawRuns(run, wantedSetup) {
@@ -35,8 +39,8 @@ function counterparts(run) {
     const rank = (/** @type {Run} */ other) => (resultOf(other) === "not scored" ? 2 : Number(resultOf(other) === resultOf(run)));
     return runs.toSorted((one, other) => rank(one) - rank(other));
   };
-  const setups = (wholeLog.comparison?.setups ?? []).filter(({ name }) => name !== run.outcome?.setup);
-  return unlikeFirst(setups.flatMap(({ name }) => unlikeFirst(ofTask.filter((other) => other.outcome?.setup === name)).slice(0, 1)));
+  const setups = [...setupNames].filter((name) => name !== run.outcome?.setup);
+  return unlikeFirst(setups.flatMap((name) => unlikeFirst(ofTask.filter((other) => other.outcome?.setup === name)).slice(0, 1)));
 }
 
 /** @param {Run} run */
@@ -91,17 +95,23 @@ function drawEvent(event, run) {
     "div",
     "body",
     marked("p", "text", text, isThought),
-    ...payloads.map(drawPayload),
+    ...payloads.map((payload, position) => drawPayload(payload, event, position)),
     ...remarks.map((remark) => marked("p", "soft", remark, isThought)),
     ...notes.map((note) => marked("p", "soft", note)),
   );
   return element("li", isDeclined(event) ? "declined" : event.is_error ? `${event.kind} failed` : event.kind, head, body);
 }
 
-/** Arguments or a result, each folded to a line of its own. @param {[string, string]} payload */
-function drawPayload([label, text]) {
+/** Arguments or a result, each folded to a line of its own.
+ * @param {[string, string]} payload @param {LogEvent} event @param {number} position */
+function drawPayload([label, text], event, position) {
   const summary = element("summary", "", element("span", "label", label), " ", element("span", "folded", text.slice(0, FOLDED_CHARS)));
   const details = element("details", "", summary, marked("pre", "", text));
-  details.toggleAttribute("open", Boolean(details.querySelector("mark")));
+  details.toggleAttribute("open", folds.get(event)?.[position] ?? Boolean(details.querySelector("mark")));
+  summary.onclick = () => {
+    const chosen = folds.get(event) ?? [];
+    chosen[position] = !details.hasAttribute("open");
+    folds.set(event, chosen);
+  };
   return details;
 }

@@ -19,13 +19,20 @@ const WHAT_THE_GUARD_DID = new Map([
   ["reminder", "A guard added a reminder to its reply."],
   ["signal", "A guard told the host to force an answer or to stop."],
 ]);
+const FAULTS_OF_A_REPLY = new Map([
+  ["announced", "The model answered in place of acting."],
+  ["misfit", "The reply did not fit the form that was asked for."],
+  ["call_as_text", "The model wrote a call as text."],
+]);
+const FAILURES = new Map([["skipped_lookup", "skipped look-up"]]);
+export const NO_KIND = "kind not recorded";
 const LABELS = new Map([
   ["user_message", "user"],
   ["reminder", "guard reminder"],
   ["signal", "guard signal"],
   ["unknown", "an event of a later release"],
 ]);
-export const TROUBLES = [["failed_tool", "failed call"], ["refusal", "refusal"], ["signal", "signal"]];
+export const TROUBLES = [["wrong_action", "wrong action"], ["failed_tool", "failed call"], ["refusal", "refusal"], ["signal", "signal"]];
 
 /** @param {(string | false | undefined)[]} texts */
 const present = (texts) => /** @type {string[]} */ (texts.filter(Boolean));
@@ -35,9 +42,10 @@ const spaced = (/** @type {string | undefined} */ name) => name?.replaceAll("_",
 export function describe(event, run) {
   const { kind, step, signal, duration_ms } = event;
   const explanation = present([WHY_STUCK.get(signal ?? ""), WHAT_THE_GUARD_DID.get(kind)]).join(" ");
+  const fault = FAULTS_OF_A_REPLY.get(event.reason ?? "");
   return {
-    label: LABELS.get(kind) ?? event.tool_name ?? (step ? "thought" : kind),
-    title: isDerived(step) ? undefined : step?.title,
+    label: LABELS.get(kind) ?? event.tool_name ?? (step ? "thought" : fault ? "reply" : kind),
+    title: isDerived(step) ? undefined : (step?.title ?? fault),
     tags: present([
       run.agents.size > 1 && event.agent_name,
       step?.next_action,
@@ -50,7 +58,7 @@ export function describe(event, run) {
       duration_ms !== undefined && duration_ms >= 1 && `${duration_ms.toFixed(0)} ms`,
     ]),
     text: step?.thought ?? step?.analysis ?? event.text ?? event.message ?? explanation,
-    payloads: [...payloads("Arguments", event.arguments), ...payloads(event.is_error ? "Error" : "Result", event.result)],
+    payloads: [...payloads(fault ? "It wrote" : "Arguments", event.arguments), ...payloads(event.is_error ? "Error" : "Result", event.result)],
     remarks: present([
       step?.result && `Result: ${step.result}`,
       ...Object.entries(step?.fields ?? {}).map(([name, value]) => `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`),
@@ -101,12 +109,25 @@ function indented(text) {
   }
 }
 
+export const failureInWords = (/** @type {string} */ kind) => FAILURES.get(kind) ?? kind.replaceAll("_", " ");
+
+/** The kind of failure, if the run failed. @param {Run} run */
+export function failureOf(run) {
+  return resultOf(run) === "failed" ? failureInWords(run.outcome?.failure ?? NO_KIND) : undefined;
+}
+
+/** @param {Run} run */
+export function reasonOf({ outcome }) {
+  return present([outcome?.failure && failureInWords(outcome.failure), outcome?.reason]).join(": ");
+}
+
 /** @param {Run} run */
 export function outcomeInWords(run) {
   if (!run.outcome) return undefined;
-  const { score, reason } = run.outcome;
+  const { score, failure, reason } = run.outcome;
   const result = score && score < 1 ? `failed, with a score of ${score}` : resultOf(run);
-  return present([result[0].toUpperCase() + result.slice(1), reason]).join(": ");
+  const kind = failure ? ` (${failureInWords(failure)})` : "";
+  return present([result[0].toUpperCase() + result.slice(1) + kind, reason]).join(": ");
 }
 
 /** @param {Run} run */
