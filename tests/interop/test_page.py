@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from loopback import serving
 from playwright.sync_api import expect, sync_playwright
 
 MARKUP = "</script><script>window.ran=1</script><img src=x onerror='window.ran=1'><!-- <b>bold</b> &amp;"
@@ -559,3 +560,22 @@ def test_a_refused_reply_needs_no_tool(show, binary, reason, words):
     assert words in page.text_content(".refusal strong")
     shown = subprocess.check_output([binary, "log", "show", "-"], input=as_log(events), text=True)
     assert f"reply  refused: {reason}" in shown and words in shown
+
+
+def test_it_knows_the_log_that_tune_writes(show, binary, tmp_path):
+    def answer(handler, _):
+        choice = {"message": {"role": "assistant", "content": "No."}, "finish_reason": "stop"}
+        handler.begin(200, {"content-type": "application/json"})
+        handler.wfile.write(json.dumps({"choices": [choice]}).encode())
+
+    suite = Path(__file__).parents[2] / "suites/returns.json"
+    flags = ["--model", "llamacpp:scripted", "--log", "log", "--out", "tuned.json", "--json"]
+    with serving(answer) as url:
+        env = os.environ | {"LLAMACPP_API_BASE_URL": url}
+        report = json.loads(subprocess.check_output([binary, "tune", suite, *flags], cwd=tmp_path, env=env))
+    page = show([], files=["log"])
+    tasks, held_out = page.locator(".grid").last.locator("tbody th"), set(report["held_out_tasks"])
+    assert set(tasks.all_text_contents()) == held_out and "Note" not in page.text_content("main")
+    page.click(".roles a:has-text('chose')")
+    assert page.locator(".rate").count() == len(report["tried"])
+    assert held_out.isdisjoint(tasks.all_text_contents())
