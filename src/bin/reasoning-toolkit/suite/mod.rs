@@ -33,7 +33,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::{
     actions::Actions, check::Check, expect::Expect, pattern::Arguments, score::Score,
-    server::ServerSpec, task::Task, texts::Texts, tool::ToolSpec,
+    server::ServerSpec, task::Task, texts::Texts, times::is_named_as_lookup, tool::ToolSpec,
 };
 
 pub struct Suite {
