@@ -104,7 +104,6 @@ fn a_wrong_choice_of_run_or_message_is_explained() {
 }
 
 #[test]
-#[ignore = "suites do not read `history` and `say` yet"]
 fn a_drafted_suite_fails_the_model_that_acts_too_soon() {
     let desk = |cancels_at: &'static [&'static str]| {
         Model::new(move |request, _| {

@@ -30,7 +30,7 @@ fn a_model_that_needs_to_think_is_better_with_the_toolkit_than_with_the_control(
     let row = table.lines().find(|line| line.starts_with("toolkit ")).unwrap();
     assert_eq!(
         row.split_whitespace().collect::<Vec<_>>().join(" "),
-        "toolkit 6 12 12 1.00 1.00 100% 0 3.0 36 36"
+        "toolkit 6 12 12 - 1.00 1.00 100% 0 3.0 36 36"
     );
 
     // A setup's runs stay together, and the closing call is followed by no request.
