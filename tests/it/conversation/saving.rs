@@ -1,6 +1,7 @@
 use reasoning_toolkit::{Format::*, *};
 use serde_json::{Value, json};
 
+use super::voices::{plain, reply};
 use crate::support::*;
 
 fn shop(seen: &Collector) -> Toolset {
@@ -90,6 +91,37 @@ fn version_1_opens_whole() {
             &["Base.", "wired", "order 8", "Hurry.", "cache_control"],
         );
     }
+}
+
+/// It holds a thought, the nudge after it, and a call that waits beside one that is done.
+const VERSION_2: &str = include_str!("../../fixtures/conversation_v2.json");
+
+#[test]
+fn version_2_opens_whole_and_carries_on() {
+    let reasoning = create_reasoning_tools(plain().rules(["No refund after 30 days."])).unwrap();
+    let tools = Toolset::builder().toolkit(reasoning).tool(order_tool("lookup"));
+    let tools = tools.host_tool::<Order>("wire", "Pays.").build().unwrap();
+    let mut chat = tools.resume_conversation(VERSION_2).unwrap();
+    let (saved, stored): (Value, Value) =
+        (chat.save().parse().unwrap(), VERSION_2.parse().unwrap());
+    // The hashes cover our own words, which a later release may change.
+    let may_change = ["conversation_version", "prompt_hash", "history_hash"];
+    for (key, value) in stored.as_object().unwrap() {
+        if !may_change.contains(&key.as_str()) {
+            assert_holds(&saved[key], value);
+        }
+    }
+
+    chat.finish_call("63c64e4c-51e2-41de-9f9a-a3085c7a25a7", Reply::ok("wired")).unwrap();
+    let request = chat.request().unwrap();
+    let messages = messages_in(&request);
+    assert_has(&messages[3], &["It is 12 days old."]);
+    assert_has(&messages[4], &["user", "take that step"]);
+    assert_has(&messages[6], &["wired", "order 8"]);
+    // The look-up beside the waiting call is still owed its thought.
+    assert!(forbids_calls(&request));
+    assert_eq!(reply(&mut chat, Anthropic, "Order 8 is fine."), None);
+    assert_eq!(reply(&mut chat, Anthropic, "Paid.").as_deref(), Some("Paid."));
 }
 
 const WITH_DIGEST: &str = include_str!("../../fixtures/conversation_v1_digest.json");
