@@ -2,9 +2,7 @@
 //!
 //! The model is scripted, so this needs no API key.
 
-use reasoning_toolkit::{
-    Format, Guards, ReasoningOptions, Toolset, create_reasoning_tools, create_tool,
-};
+use reasoning_toolkit::{Format, ReasoningOptions, Toolset, create_reasoning_tools, create_tool};
 use serde_json::json;
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
@@ -16,7 +14,7 @@ const SCRIPT: [&str; 4] = [
     r#"{"missing": "The order's age.", "step": {"name": "get_order", "parameters": {"order_id": "A17"}}}"#,
     "It came 12 days ago, which is within 30. Next: refund.",
     r#"{"step": {"name": "refund", "parameters": {"order_id": "A17"}}}"#,
-    r#"{"step": {"name": "answer", "parameters": {"text": "A17 is refunded."}}}"#,
+    r#"{"left": "nothing", "step": {"name": "answer", "parameters": {"text": "A17 is refunded."}}}"#,
 ];
 
 #[tokio::main(flavor = "current_thread")]
@@ -25,10 +23,10 @@ async fn main() -> reasoning_toolkit::Result<()> {
         Ok(format!("{} came 12 days ago", order.order_id))
     });
     let refund = create_tool("refund", "Pays an order back.", |_: Order| async { Ok("paid") });
-    let options = ReasoningOptions::default().guided(true).think_after(["get_order"]);
+    let options = ReasoningOptions::default().guided(true);
     let reasoning = create_reasoning_tools(options.rules(["Refunds end after 30 days."]))?;
-    let order = Guards::default().require("refund", ["get_order"]);
-    let tools = Toolset::builder().toolkit(reasoning).tool(get_order).tool(refund).guards(order);
+    let tools =
+        Toolset::builder().toolkit(reasoning).tool(get_order).tool(refund).actions(["refund"]);
 
     let mut chat = tools.build()?.start_run().conversation(Format::OpenAiChat);
     chat.say("Refund order A17, please.");

@@ -5,12 +5,13 @@
 
 use std::path::PathBuf;
 
-use crate::{Config, Event, ReasoningOptions, Tool, Toolset, compare::Scoreboard};
+use crate::{Config, Event, ReasoningOptions, Tool, Toolset, ToolsetBuilder, compare::Scoreboard};
 pub use crate::{
     compare::rounding::figure,
     input::DataFile,
     mcp::process::Process,
     schema::{Fit, misfit_of_arguments},
+    toolset::is_named_as_lookup,
 };
 
 pub fn files(config: &Config) -> &[PathBuf] {
@@ -27,6 +28,14 @@ pub fn into_guided(options: ReasoningOptions) -> ReasoningOptions {
 
 pub fn without_host_tools(config: Config) -> Config {
     config.without_host_tools()
+}
+
+pub fn with_actions(config: Config, names: impl IntoIterator<Item = String>) -> Config {
+    config.with_actions(names)
+}
+
+pub fn describe_host_tool(builder: ToolsetBuilder, tool: impl Tool) -> ToolsetBuilder {
+    builder.describe_host_tool(tool)
 }
 
 pub fn cues(tools: &Toolset) -> Vec<&str> {

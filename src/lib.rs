@@ -56,6 +56,7 @@
 //! | Have a think tool with one parameter | [`create_think_tool`], [`ThinkToolOptions`], [`ReasoningTool`] |
 //! | Write tools | [`create_dynamic_tool`], [`create_tool_with_context`], [`CallContext`], [`Reply`], [`ToolError`], [`FunctionTool`] |
 //! | Stream, wait for a person, or change provider | [`Turn`], [`ResponseStream`], [`WaitingCall`], [`IntoFormatError`] |
+//! | Say which tools change something | [`ToolsetBuilder::actions`] |
 //! | Keep the order of calls, and stop loops | [`Guards`], [`Requirement`], [`Signal`], [`ReasoningOptions::think_after`], [`ReasoningOptions::guided`] |
 //! | Read what happened | [`Event`], [`EventKind`], [`Step`], [`StepKind`], [`NextAction`], [`ToolCall`], [`Refusal`], [`Note`], [`Usage`] |
 //! | Store it, and read it back | [`LogFile`], [`LogReader`], [`Detail`], [`FilteredSink`], [`Import`] |
@@ -119,6 +120,8 @@ mod manual {
     #[doc = include_str!("../README.md")]
     mod readme {}
     #[cfg(all(feature = "mcp", feature = "rig044"))]
+    #[doc = include_str!("../docs/actions.md")]
+    mod actions {}
     #[doc = include_str!("../docs/agents.md")]
     mod agents {}
     #[doc = include_str!("../docs/audit-trail.md")]

@@ -113,6 +113,14 @@ impl Config {
         self
     }
 
+    /// Puts `names` in place of the file's actions.
+    #[must_use]
+    #[cfg(feature = "cli")]
+    pub(crate) fn with_actions(mut self, names: impl IntoIterator<Item = String>) -> Self {
+        self.builder.settings.actions = Some(names.into_iter().collect());
+        self
+    }
+
     /// A builder with all of these settings, to which you can add tools and sinks.
     pub fn into_builder(self) -> Result<ToolsetBuilder> {
         let builder = self.builder.toolkit(create_reasoning_tools(self.options)?);

@@ -57,6 +57,7 @@ enum Extra {
     InstructionsTemplateFile,
     #[serde(alias = "examplesTemplateFile")]
     ExamplesTemplateFile,
+    Actions,
     Guards,
     #[serde(alias = "hostTools")]
     HostTools,
@@ -80,6 +81,7 @@ impl Extras {
                 self.instructions_template_file = map.next_value()?
             }
             Extra::ExamplesTemplateFile => self.examples_template_file = map.next_value()?,
+            Extra::Actions => settings.actions = map.next_value()?,
             Extra::Guards => settings.guards.add(map.next_value()?),
             Extra::HostTools => settings.host_tools = map.next_value()?,
             Extra::AgentName => settings.agent_name = map.next_value()?,

@@ -13,6 +13,7 @@ impl Serialize for Config {
 
 fn keys(Config { options, think_tools, builder, .. }: &Config) -> Value {
     let (mut keys, settings) = (json!(options), &builder.settings);
+    keys["actions"] = json!(settings.actions);
     keys["host_tools"] = json!(settings.host_tools);
     keys["agent_name"] = json!(settings.agent_name);
     keys["max_argument_bytes"] = settings.max_argument_bytes.into();

@@ -8,7 +8,7 @@ use crate::{
     error::Result,
     input::{nests_too_deeply, unfenced},
     provider::{Format, breaks_sent_schema, step_alternative, step_schema},
-    run::{Ask, Misfit, Offer, Opening},
+    run::{Misfit, Offer, Opening},
     schema::fit_arguments,
     tool::OwnedCall,
     toolset::{AnswerForm, Toolset},
@@ -29,7 +29,7 @@ struct Alternative {
 
 /// A reply that fits.
 pub(super) struct Filled {
-    pub missing: String,
+    pub opening: String,
     pub step: Chosen,
 }
 
@@ -41,6 +41,7 @@ pub(super) enum Chosen {
 #[derive(Deserialize)]
 struct Written<'a> {
     missing: Option<String>,
+    left: Option<String>,
     #[serde(borrow)]
     step: WrittenStep<'a>,
 }
@@ -67,7 +68,7 @@ impl Form {
         // Now, and not in mid-conversation, when the last tool is offered.
         step_schema(
             form.alternatives.iter().map(|each| each.for_request.clone()).collect(),
-            true,
+            Opening::Missing.key(),
             format,
         )?;
         Ok(form)
@@ -86,7 +87,7 @@ impl Form {
 
     pub fn schema(&self, offer: &Offer) -> Result<Value> {
         let alternatives = self.offered(&offer.tools).map(|each| each.for_request.clone());
-        step_schema(alternatives.collect(), offer.ask == Ask::Step(Opening::Missing), self.format)
+        step_schema(alternatives.collect(), offer.opening_key(), self.format)
     }
 
     /// Whether a server that keeps to the schema as it got it could not have sent `text`.
@@ -100,7 +101,8 @@ impl Form {
         let written = serde_json::from_str(json)
             .ok()
             .filter(|_| json.starts_with('{') && !nests_too_deeply(json));
-        let Some(Written { missing, step: WrittenStep { name, parameters } }) = written else {
+        let Some(Written { missing, left, step: WrittenStep { name, parameters } }) = written
+        else {
             let why = "it is not one JSON object with a `step`".into();
             return Err(Misfit { why, written: text.into(), ..Misfit::default() });
         };
@@ -110,7 +112,7 @@ impl Form {
             let (tool, written) = if is_tool { (name, arguments) } else { (String::new(), text) };
             Misfit { why, tool, written: written.into(), breaks_schema: false }
         })?;
-        Ok(Filled { missing: missing.unwrap_or_default().trim().into(), step })
+        Ok(Filled { opening: missing.or(left).unwrap_or_default().trim().into(), step })
     }
 
     fn choose(&self, name: &str, arguments: &str, tools: &[String]) -> Result<Chosen, String> {
@@ -135,12 +137,12 @@ impl Form {
             let name = name.split('"').next()?;
             self.alternatives.iter().find(|each| each.name == name)?;
             let before = thought[..key].trim_end();
-            let is_opening = |at: &usize| {
-                let value = after_all(&before[*at..], &["\"missing\"", ":"])
-                    .and_then(|value| value.strip_suffix(','));
-                value.is_some_and(|value| serde_json::from_str::<String>(value).is_ok())
-            };
-            let start = before.rfind("\"missing\"").filter(is_opening).unwrap_or(key);
+            let opening = ["\"missing\"", "\"left\""].into_iter().find_map(|opening| {
+                let start = before.rfind(opening)?;
+                let value = after_all(&before[start..], &[opening, ":"])?.strip_suffix(',')?;
+                serde_json::from_str::<String>(value).is_ok().then_some(start)
+            });
+            let start = opening.unwrap_or(key);
             let before = thought[..start].trim_end().trim_end_matches('{').trim_end();
             let before_fence = before.trim_end_matches(char::is_alphanumeric).strip_suffix("```");
             Some((before_fence.unwrap_or(before).len(), name))

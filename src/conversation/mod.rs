@@ -188,7 +188,7 @@ impl Conversation {
         let toolset = self.run.toolset();
         let holds_back = toolset.order().offers_when_ready && self.format.may_change_tools();
         let (ask, holds_back) = match (toolset.guide(), &self.answer.0) {
-            (Some(guide), _) if guide.asks_what_is_missing => (Ask::Step(Opening::Missing), true),
+            (Some(guide), _) if guide.has_opening => (Ask::Step(Opening::Missing), true),
             (Some(_), _) => (Ask::Step(Opening::Nothing), true),
             (None, Some(_)) => (Ask::Typed, holds_back),
             (None, None) => (Ask::Tools, holds_back),

@@ -62,6 +62,7 @@ impl Conversation {
             return Ok(frame);
         }
         let frame = Frame::new(self.run.toolset(), self.format, &self.system, &self.answer)?;
+        self.run.set_system_prompt(&self.system);
         Ok(self.frame.get_or_init(|| frame))
     }
 

@@ -78,7 +78,7 @@ impl Conversation {
             .inspect_err(|_| self.run.record_reported(read_usage(self.format, body)))?;
         *self.awaits_thought.get_mut() = false;
         self.learn_from(&mut response, &offer);
-        if made != Move::Pause {
+        if made != Move::Pause && next != Next::AskAgain {
             self.run.with_thinking(Thinking::excuse);
         }
         let (start, part) = (self.history.entries().len(), kind_of(offer.ask).part());
@@ -86,6 +86,7 @@ impl Conversation {
         match next {
             Next::GoOn => signal = self.run_calls(&response, part).await,
             Next::Answer(text) => self.add_answer(response, answer.insert(text)),
+            Next::AskAgain => signal = self.set_aside(&response, &made),
             Next::Tell(nudge) => {
                 match made {
                     Move::Faulty(fault) => signal = self.turn_down(response, &fault),
@@ -149,8 +150,21 @@ impl Conversation {
         self.policy = TurnPolicy::default();
     }
 
+    fn set_aside(&mut self, response: &ModelResponse, made: &Move) -> Option<Signal> {
+        self.run.record_reported(response.usage);
+        let refusal = if let Move::Barred(call, breach) = made {
+            Some(self.run.bar(call, breach))
+        } else {
+            None
+        };
+        let signal = refusal.and_then(|refusal| refusal.signal());
+        self.policy.on_signal(signal);
+        self.renew_ending();
+        signal
+    }
+
     fn turn_down(&mut self, mut response: ModelResponse, fault: &Fault) -> Option<Signal> {
-        response.finished.retain(|part| !matches!(part, Part::Answer(_) | Part::Missing(_)));
+        response.finished.retain(|part| !matches!(part, Part::Answer(_) | Part::Opening(_)));
         if let Fault::MissingCall(_) = fault {
             // The model would take the call that it has announced as made.
             response.messages.clear();

@@ -123,7 +123,7 @@ impl Sorter {
         for each in marked {
             part = match (each, part) {
                 (Part::Thought(_), _) => ModelPart::Thought,
-                (Part::Missing(_), _) => ModelPart::Step,
+                (Part::Opening(_), _) => ModelPart::Step,
                 (Part::Call(_, kind), ModelPart::Answer) if *kind != CallKind::Hosted => {
                     ModelPart::Calls
                 }

@@ -106,7 +106,7 @@ impl Writer<'_> {
             match is {
                 // A step has no place for a remark.
                 ModelPart::Calls => None,
-                ModelPart::Step => Some(Part::Missing(text)),
+                ModelPart::Step => Some(Part::Opening(text)),
                 ModelPart::Thought => Some(Part::Thought(text)),
                 ModelPart::Answer | ModelPart::Refused => Some(Part::Answer(text)),
             }

@@ -86,8 +86,8 @@ impl Timeline {
                     self.entries.push(Entry::Answer(text))
                 }
                 Part::Thought(text) => self.entries.push(Entry::Thought(kind_of_thought, text)),
-                Part::Missing(text) => self.entries.extend(
-                    Part::missing_facts(&text)
+                Part::Opening(text) => self.entries.extend(
+                    Part::telling_opening(&text)
                         .map(|text| Entry::Thought(StepKind::Think, text.into())),
                 ),
                 Part::Announcement(text) => self.entries.push(Entry::Announcement(text)),

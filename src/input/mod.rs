@@ -32,3 +32,16 @@ pub(crate) fn shorten(text: &str, max_chars: usize) -> String {
     }
     text.chars().take(max_chars.saturating_sub(1)).chain(['…']).take(max_chars).collect()
 }
+
+/// The words of a name such as `getOrder` or `order_id`, in lower case.
+pub(crate) fn words_of_name(name: &str) -> Vec<String> {
+    let (mut spaced, mut is_in_word) = (String::new(), false);
+    for letter in name.chars() {
+        if is_in_word && letter.is_uppercase() {
+            spaced.push(' ');
+        }
+        is_in_word = letter.is_lowercase();
+        spaced.push(letter.to_ascii_lowercase());
+    }
+    spaced.split([' ', '_', '-']).map(str::to_owned).collect()
+}

@@ -26,7 +26,7 @@ use super::{
 use crate::{
     error::{Error, ErrorKind, Result},
     input::is_blank,
-    tool::{CallContext, Reply, Tool, Toolkit, checked, to_valid_name},
+    tool::{CallContext, Reply, Tool, Toolkit, checked, to_valid_name, wording::MAY_HAVE_ACTED},
     trace::lock,
 };
 
@@ -135,11 +135,6 @@ impl Client {
             .build()
     }
 
-    /// The server's `readOnlyHint` for a tool of the [`toolkit`](Self::toolkit), if it gave one.
-    pub fn read_only_hint(&self, name: &str) -> Option<bool> {
-        self.listed(name)?.annotations.as_ref()?.read_only_hint
-    }
-
     fn listed(&self, name: &str) -> Option<&rmcp::model::Tool> {
         self.tools.iter().find(|tool| name_for_models(&tool.name) == name)
     }
@@ -210,6 +205,10 @@ impl Tool for RemoteTool {
         (*self.listed.input_schema).clone().into()
     }
 
+    fn read_only_hint(&self) -> Option<bool> {
+        self.listed.annotations.as_ref()?.read_only_hint
+    }
+
     async fn call(&self, arguments: &str, _: &CallContext<'_>) -> Reply {
         let reply = self.client.call(&self.name, arguments).await;
         reply.unwrap_or_else(|error| in_doubt("The tool's server has stopped.").caused_by(&error))
@@ -219,7 +218,7 @@ impl Tool for RemoteTool {
 /// A model that reads only of a failure would pay a second time.
 fn in_doubt(what_happened: &str) -> Reply {
     Reply::error(format!(
-        "{what_happened} The call may have taken effect, so check that before you make it again."
+        "{what_happened} The call {MAY_HAVE_ACTED}, so check that before you make it again."
     ))
 }
 

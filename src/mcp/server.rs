@@ -54,9 +54,8 @@ impl Server {
                 }
                 _ => own_run_id.push(tool.name().to_owned()),
             }
-            let order = toolset.order();
-            let passes_checkpoint = tool.is_reasoning() && !order.checkpoint.is_empty();
-            if passes_checkpoint || order.names().any(|name| name == tool.name()) {
+            let passes_checkpoint = tool.is_reasoning() && !toolset.order().checkpoint.is_empty();
+            if passes_checkpoint || toolset.is_followed(tool.name()) {
                 match &mut definition["inputSchema"]["required"] {
                     Value::Array(required) => required.push(RUN_ID.into()),
                     none => *none = json!([RUN_ID]),
@@ -102,7 +101,7 @@ impl Server {
 
 /// The server can follow only its own tools, and only by a `run_id` that is not theirs.
 fn check_order_can_hold(toolset: &Toolset, own_run_id: &[String]) -> Result<()> {
-    for name in toolset.order().names() {
+    for name in toolset.names().filter(|name| toolset.is_followed(name)) {
         let problem = if toolset.tool(name).is_none() {
             "whose calls this server never sees"
         } else if own_run_id.iter().any(|tool| tool == name) {
@@ -110,8 +109,9 @@ fn check_order_can_hold(toolset: &Toolset, own_run_id: &[String]) -> Result<()> 
         } else {
             continue;
         };
-        let message =
-            format!("over MCP, `require` and `checkpoint` cannot name `{name}`, {problem}");
+        let message = format!(
+            "over MCP, `actions`, `require` and `checkpoint` cannot name `{name}`, {problem}"
+        );
         return Err(Error::new(ErrorKind::Options, message));
     }
     Ok(())

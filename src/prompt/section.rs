@@ -20,6 +20,13 @@ impl Section {
     pub fn around(self, text: &str) -> Option<String> {
         (!is_blank(text)).then(|| format!("<{tag}>\n{text}\n</{tag}>", tag = self.tag()))
     }
+
+    /// What a `prompt` says outside of this section.
+    pub fn cut_from(self, prompt: &str) -> String {
+        let (opening, closing) = (format!("<{}>", self.tag()), format!("</{}>", self.tag()));
+        let outside = prompt.split(&closing).filter_map(|piece| piece.split(&opening).next());
+        outside.collect::<Vec<_>>().join("\n")
+    }
 }
 
 pub(crate) fn closes_a_section(text: &str) -> bool {

@@ -220,14 +220,14 @@ impl ModelResponse {
         let Self { messages, sent, .. } =
             Self::from_messages(reading, &Value::Null, messages, true)?;
         let (calls, finished) =
-            (vec![(call, CallKind::Function)], vec![Part::Missing(missing.into())]);
+            (vec![(call, CallKind::Function)], vec![Part::Opening(missing.into())]);
         Ok(Self { messages, calls, sent, finished, text: None, lacks_call: false, ..self })
     }
 
     /// The same for the step that answers.
     pub(crate) fn into_answer(self, missing: &str, text: &str) -> Self {
         let messages = Vec::from_iter(self.format.write_text(Speaker::Model, text));
-        let finished = vec![Part::Missing(missing.into()), Part::Answer(text.into())];
+        let finished = vec![Part::Opening(missing.into()), Part::Answer(text.into())];
         let (calls, sent) = Default::default();
         Self { messages, calls, sent, finished, text: Some(text.into()), lacks_call: false, ..self }
     }

@@ -14,7 +14,7 @@ use crate::{
     tool::Tool,
 };
 
-const MAX_MISSING_CHARS: usize = 150;
+const MAX_OPENING_CHARS: usize = 150;
 
 /// One alternative of the schema: the tool's name, and its parameters.
 pub(crate) fn step_alternative(tool: &dyn Tool, format: Format) -> Result<Value> {
@@ -39,14 +39,14 @@ pub(crate) fn step_alternative(tool: &dyn Tool, format: Format) -> Result<Value>
 
 pub(crate) fn step_schema(
     mut alternatives: Vec<Value>,
-    asks_what_is_missing: bool,
+    opening_key: Option<&str>,
     format: Format,
 ) -> Result<Value> {
     let mut fields = json!({});
-    if asks_what_is_missing {
-        fields["missing"] = json!({ "type": "string", "description": "In a few words" });
+    if let Some(key) = opening_key {
+        fields[key] = json!({ "type": "string", "description": "In a few words" });
         if !is_claudes(format) {
-            fields["missing"]["maxLength"] = MAX_MISSING_CHARS.into();
+            fields[key]["maxLength"] = MAX_OPENING_CHARS.into();
         }
     }
     fields["step"] = if alternatives.len() == 1 {

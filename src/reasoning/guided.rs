@@ -16,8 +16,8 @@ impl ReasoningOptions {
     /// the answer. Off by default. It works in a [`Conversation`](crate::Conversation).
     ///
     /// `think` and `analyze` are then no tools. With `think`, a step starts with the facts that are
-    /// still `missing`. With `analyze`, the host asks for a thought in prose after each result, or
-    /// only after those of [`think_after`](Self::think_after). An option for those two tools, such as
+    /// still `missing`, or after an action with what is `left`. With `analyze`, the host asks for a thought
+    /// in prose after a look-up, or only after those of [`think_after`](Self::think_after). An option for those two tools, such as
     /// [`reply_mode`](Self::reply_mode), is an error beside it.
     ///
     /// ```
@@ -59,8 +59,8 @@ impl ReasoningOptions {
 
         let (options, think_fields) = (self.clone(), think_fields.clone());
         Ok(Guide {
-            asks_what_is_missing: self.think,
-            thinks_after_all: self.analyze && self.think_after.is_empty(),
+            has_opening: self.think,
+            thinks_after_lookups: self.analyze && self.think_after.is_empty(),
             cue: cue.into(),
             examples: examples
                 .iter()
@@ -136,7 +136,7 @@ impl ReasoningOptions {
                 Some(Part::Result(_)) if has_thoughts => {
                     parts.extend([Part::Thought(text), Part::Nudge(Nudge::TakeStep)])
                 }
-                _ => parts.extend(self.think.then_some(Part::Missing(text))),
+                _ => parts.extend(self.think.then_some(Part::Opening(text))),
             }
             parts.extend(next);
         }

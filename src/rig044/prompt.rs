@@ -26,6 +26,8 @@ pub(super) struct Prompt {
     max_turns: usize,
     policy: Mutex<TurnPolicy>,
     user_said: OnceLock<String>,
+    /// Set once the run knows where else an id can come from.
+    pub has_id_sources: OnceLock<()>,
     /// Whether the latest results end as the offer says. rig lets no hook add to some.
     has_ending: Mutex<bool>,
     /// The policy's word on the latest turn, by its number. Several hooks can be first to ask.
@@ -57,6 +59,7 @@ impl Prompt {
             max_turns,
             policy,
             user_said: OnceLock::new(),
+            has_id_sources: OnceLock::new(),
             has_ending: Mutex::new(false),
             judged,
             cut_off,

@@ -4,7 +4,7 @@ use rig_core::{
     completion::CompletionRequest,
     message::{
         AssistantContent, AssistantMessage, CallId, Message, ToolCall, ToolChoice, ToolFunction,
-        ToolName,
+        ToolName, ToolResultContent, UserContent,
     },
 };
 use serde_json::json;
@@ -35,6 +35,9 @@ pub(super) fn prepare(request: &mut CompletionRequest, prompt: &Prompt) -> Resul
         request.tool_choice = Some(ToolChoice::None);
     }
 
+    if prompt.has_id_sources.set(()).is_ok() {
+        prompt.run().set_system_prompt(&id_sources(request));
+    }
     let messages = &mut request.chat_history;
     drop_long_arguments(messages, toolset.settings().max_argument_bytes);
     match messages.first_mut() {
@@ -48,6 +51,31 @@ pub(super) fn prepare(request: &mut CompletionRequest, prompt: &Prompt) -> Resul
         messages.iter().take_while(|message| matches!(message, Message::System { .. })).count();
     messages.splice(start..start, toolset.few_shot().into_iter().filter_map(to_message));
     Ok(())
+}
+
+/// All in a prompt's first request that the model has not written. Its run may have seen none of that.
+fn id_sources(request: &CompletionRequest) -> String {
+    let documents =
+        request.documents.iter().map(|document| format!("{} {}", document.id, document.text));
+    let messages = request.chat_history.iter().flat_map(|message| match message {
+        Message::System { content } => vec![content.clone()],
+        Message::User { content } => content.iter().flat_map(texts_in).collect(),
+        _ => Vec::new(),
+    });
+    documents.chain(messages).collect::<Vec<_>>().join("\n")
+}
+
+fn texts_in(part: &UserContent) -> Vec<String> {
+    let of_result = |content: &ToolResultContent| match content {
+        ToolResultContent::Text(text) => text.text().to_owned(),
+        ToolResultContent::Json { value, .. } => value.to_string(),
+        _ => String::new(),
+    };
+    match part {
+        UserContent::Text(text) => vec![text.text().into()],
+        UserContent::ToolResult(result) => result.content.iter().map(of_result).collect(),
+        _ => Vec::new(),
+    }
 }
 
 /// Such a call was refused, and every later request would pay for it.

@@ -112,7 +112,7 @@ impl Run {
 
     /// The arguments as the tool gets them. The guards and the log go by these, or a call in other
     /// capitals would pass for another call.
-    fn mended(&self, call: Call<'_>) -> Fitted {
+    pub(super) fn mended(&self, call: Call<'_>) -> Fitted {
         let is_read = call.arguments.len() <= self.toolset().settings().max_argument_bytes;
         let tool = self.toolset().defined(call.name).filter(|tool| is_read && !tool.is_reasoning());
         tool.and_then(|tool| fit_arguments(tool.schema(), call.arguments).ok())
@@ -126,7 +126,9 @@ impl Run {
     pub fn check_tool_call(&self, call: Call<'_>) -> Result<(), Reply> {
         self.check_hosts_call(call)?;
         // A resumed run must know that the thought is used up, and that the call was made.
-        let matters_later = self.toolset().order().is_strict || call.response.is_some();
+        let matters_later = self.toolset().order().is_strict
+            || call.response.is_some()
+            || self.toolset().actions().named().contains_key(call.name);
         if matters_later && !self.toolset().is_reasoning(call.name) {
             self.0.journal.record_waiting(call, Vec::new());
         }
@@ -231,7 +233,7 @@ impl Run {
         }
         let admitted = self.0.journal.with_order(|order| {
             let call = order.place(call);
-            order.admit(self.toolset().order(), call)
+            order.admit(self.toolset(), call)
         });
         Some(match admitted.err()? {
             Objection::NoThought if self.0.journal.is_budget_spent() => {

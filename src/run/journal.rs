@@ -16,7 +16,11 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use super::{
-    announcement::Deeds, loop_guards::LoopGuards, order::OrderState, thinking::Thinking,
+    announcement::Deeds,
+    loop_guards::LoopGuards,
+    order::OrderState,
+    progress::{Progress, Stage},
+    thinking::Thinking,
     verdict::Verdict,
 };
 use crate::{
@@ -48,6 +52,7 @@ pub(crate) struct Digest {
     order: OrderState,
     guards: LoopGuards,
     deeds: Deeds,
+    progress: Progress,
 }
 
 #[derive(Default)]
@@ -57,6 +62,7 @@ struct Ledger {
     order: OrderState,
     guards: LoopGuards,
     deeds: Deeds,
+    progress: Progress,
     thinking: Thinking,
     undelivered: VecDeque<Event>,
     /// The thread that is inside a sink.
@@ -94,6 +100,10 @@ impl Journal {
         ask(&lock(&self.ledger).deeds)
     }
 
+    pub fn stage(&self) -> Stage {
+        lock(&self.ledger).progress.stage
+    }
+
     pub fn is_budget_spent(&self) -> bool {
         lock(&self.ledger).guards.is_budget_spent(&self.toolset.settings().guards)
     }
@@ -105,7 +115,7 @@ impl Journal {
     /// `None` while the events in memory tell all of it.
     pub fn digest(&self) -> Option<Digest> {
         let dropped_events = Some(lock(&self.memory).dropped).filter(|&count| count > 0)?;
-        let Ledger { last_id, usage, order, guards, deeds, .. } = &*lock(&self.ledger);
+        let Ledger { last_id, usage, order, guards, deeds, progress, .. } = &*lock(&self.ledger);
         Some(Digest {
             last_id: *last_id,
             dropped_events,
@@ -113,22 +123,25 @@ impl Journal {
             order: order.clone(),
             guards: guards.clone(),
             deeds: deeds.clone(),
+            progress: progress.clone(),
         })
     }
 
     /// Call it after the events that were still in memory have been restored.
     pub fn restore_digest(
         &self,
-        Digest { last_id, dropped_events, usage, mut order, guards, deeds }: Digest,
+        Digest { last_id, dropped_events, usage, mut order, guards, deeds, progress }: Digest,
     ) {
         let mut ledger = lock(&self.ledger);
         order.lookups.add_all(take(&mut ledger.order.lookups));
+        order.acting.add_all(take(&mut ledger.order.acting));
         *ledger = Ledger {
             last_id: last_id.max(ledger.last_id),
             usage,
             order,
             guards,
             deeds,
+            progress,
             ..Ledger::default()
         };
         let mut memory = lock(&self.memory);
@@ -207,9 +220,10 @@ impl Journal {
         if let EventKind::Usage(usage) = event.kind() {
             ledger.usage = ledger.usage.plus(*usage);
         }
+        ledger.progress.observe(self.toolset.actions(), event);
         ledger.deeds.observe(&self.toolset, event);
         ledger.thinking.observe(&self.toolset, event, || ledger.guards.is_new_result(event));
-        ledger.order.observe(self.toolset.order(), event, is_reasoning, position);
+        ledger.order.observe(&self.toolset, event, is_reasoning, position);
         ledger.guards.observe(&self.toolset.settings().guards, event, is_reasoning)
     }
 

@@ -1,8 +1,10 @@
 //! One conversation: its events, its guards and the host's state.
 
+mod acting;
 mod announcement;
 mod calls;
 mod checkpoint;
+mod ids;
 mod journal;
 mod lookups;
 mod loop_guards;
@@ -10,6 +12,7 @@ mod moves;
 mod offer;
 mod order;
 mod policy;
+mod progress;
 mod refusals;
 mod repeats;
 mod replay;
@@ -28,7 +31,7 @@ pub(crate) use self::calls::call_without_panic;
 pub(crate) use self::journal::{Digest, event_kind, new_event};
 #[cfg(feature = "rig044")]
 pub(crate) use self::policy::Stop;
-use self::{journal::Journal, replay::OpenCalls};
+use self::{ids::Mentions, journal::Journal, replay::OpenCalls};
 pub(crate) use self::{
     moves::{Fault, Misfit, Move},
     offer::{Ask, MayAnswer, Offer, Opening},
@@ -36,6 +39,7 @@ pub(crate) use self::{
     thinking::Thinking,
 };
 use crate::{
+    prompt::Section,
     tool::State,
     toolset::Toolset,
     trace::{Event, EventKind, Outcome, Sink, Step, Usage, lock},
@@ -99,6 +103,21 @@ impl Run {
     /// Records what the user said. The loop guards start afresh, so report every message.
     pub fn record_user_message(&self, text: impl Into<String>) {
         self.0.journal.record_message(EventKind::UserMessage(text.into()));
+    }
+
+    /// Tells the run your system prompt, from which an [action](crate::ToolsetBuilder::actions)
+    /// may take an id. Until then, a run cannot know that an id is made up, and lets any pass.
+    ///
+    /// A [`Conversation`](crate::Conversation) and rig do this themselves. The prompt is not logged,
+    /// so give it again to a run that you resume.
+    pub fn set_system_prompt(&self, prompt: &str) {
+        if self.toolset().actions().checks_ids() {
+            let mut mentions = Mentions::default();
+            // A small model copies the ids of the examples.
+            mentions
+                .add(&Section::Examples.cut_from(&self.toolset().system_prompt_with(prompt, "")));
+            self.0.journal.with_order(|order| order.acting.prompt = Some(mentions));
+        }
     }
 
     /// Records the model's answer to the user.

@@ -1,9 +1,12 @@
 //! What a response amounts to, in no provider's form.
 
-use super::offer::Offer;
+use super::{
+    acting::Breach,
+    offer::{MayAnswer, Offer},
+};
 use crate::{
     input::shorten,
-    tool::{MAX_REFUSAL_CHARS, Nudge},
+    tool::{MAX_REFUSAL_CHARS, Nudge, OwnedCall},
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -18,6 +21,11 @@ pub(crate) enum Move {
         plans_action: bool,
     },
     Answer(String),
+    /// A guided step that is asked for again with fewer choices. Told "Not run", a small model
+    /// tries other actions.
+    Barred(OwnedCall, Breach),
+    /// An answer to a request that offered no action. The model gets to choose among all steps.
+    EarlyAnswer,
     Faulty(Fault),
     /// Neither text nor a call.
     Nothing,
@@ -52,6 +60,8 @@ impl Move {
     pub fn answering(offer: &Offer, text: String) -> Self {
         if offer.answer.takes(&text) {
             Self::Answer(text)
+        } else if offer.answer == MayAnswer::NotYet {
+            Self::EarlyAnswer
         } else {
             Self::Faulty(Fault::Announcement(text))
         }

@@ -40,7 +40,20 @@ pub(crate) enum Opening {
     /// The facts that it still lacks.
     #[default]
     Missing,
+    /// After an action: what the user asked for that is not done.
+    Left,
     Nothing,
+}
+
+impl Opening {
+    /// Its key in a step. Each sorts before `step`, as some servers sort the keys.
+    pub fn key(self) -> Option<&'static str> {
+        match self {
+            Self::Missing => Some("missing"),
+            Self::Left => Some("left"),
+            Self::Nothing => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -50,6 +63,8 @@ pub(crate) enum MayAnswer {
     WithoutClaiming(Vec<String>),
     /// The thought has planned an action.
     OnlyWithAQuestion,
+    /// In a chain of look-ups, an answer only says that the model has its facts.
+    NotYet,
     Must(Limit),
 }
 
@@ -73,6 +88,7 @@ impl MayAnswer {
             Self::Yes | Self::Must(_) => true,
             Self::WithoutClaiming(tools) => is_question(text) || !claims(text, tools),
             Self::OnlyWithAQuestion => is_question(text),
+            Self::NotYet => false,
         }
     }
 }
@@ -80,6 +96,10 @@ impl MayAnswer {
 impl Offer {
     pub fn limit(&self) -> Option<Limit> {
         if let MayAnswer::Must(limit) = self.answer { Some(limit) } else { None }
+    }
+
+    pub fn opening_key(&self) -> Option<&'static str> {
+        if let Ask::Step(opening) = self.ask { opening.key() } else { None }
     }
 
     /// Whether a tool is held back for want of this look-up.

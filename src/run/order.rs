@@ -5,12 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::{
+    acting::{Acting, Breach},
     checkpoint::Checkpoint,
     lookups::{Lookups, Missing},
 };
 use crate::{
     tool::Call,
-    toolset::Order,
+    toolset::Toolset,
     trace::{Event, EventKind, Reason},
 };
 
@@ -19,6 +20,7 @@ pub(super) enum Objection {
     Repeated,
     DeclinedBefore,
     TooEarly(Vec<Missing>),
+    Action(Breach),
     NoThought,
 }
 
@@ -27,6 +29,7 @@ pub(super) enum Objection {
 pub(super) struct OrderState {
     checkpoint: Checkpoint,
     pub lookups: Lookups,
+    pub acting: Acting,
     /// The calls that were declined since the user spoke.
     declined: BTreeSet<String>,
     #[serde(skip)]
@@ -53,6 +56,7 @@ impl OrderState {
 
     fn begin(&mut self, response: LatestResponse) {
         self.lookups.on_response();
+        self.acting.on_response();
         self.response = response;
     }
 
@@ -77,8 +81,8 @@ impl OrderState {
     }
 
     /// Whether a tool that is not for reasoning may run now. Unless it is a repeat, it uses the thought up.
-    pub fn admit(&mut self, order: &Order, call: Call<'_>) -> Result<(), Objection> {
-        let identity = call.identity();
+    pub fn admit(&mut self, toolset: &Toolset, call: Call<'_>) -> Result<(), Objection> {
+        let (order, identity) = (toolset.order(), call.identity());
         if self.response.admitted.contains(&identity) {
             return Err(Objection::Repeated);
         }
@@ -88,16 +92,25 @@ impl OrderState {
             Err(Objection::DeclinedBefore)
         } else if !missing.is_empty() {
             Err(Objection::TooEarly(missing))
+        } else if let Some(breach) = self.acting.breach(toolset, call) {
+            Err(Objection::Action(breach))
         } else if !has_thought && order.has_checkpoint(call.name) {
             Err(Objection::NoThought)
         } else {
             self.response.admitted.insert(identity);
+            self.acting.on_admitted(toolset.actions(), call);
             Ok(())
         }
     }
 
     /// `is_reasoning` tells of the tool called, and `position` is the call's place in its response.
-    pub fn observe(&mut self, order: &Order, event: &Event, is_reasoning: bool, position: usize) {
+    pub fn observe(
+        &mut self,
+        toolset: &Toolset,
+        event: &Event,
+        is_reasoning: bool,
+        position: usize,
+    ) {
         let call = |arguments| Call::new(event.tool_name().unwrap_or_default(), arguments);
         if let Some(response) = &event.response {
             let (arguments, was_admitted) = match event.kind() {
@@ -108,6 +121,7 @@ impl OrderState {
             self.place(call(arguments).in_response(response));
             self.response.admitted.extend(was_admitted.then(|| call(arguments).identity()));
         }
+        self.acting.observe(toolset.actions(), event);
         match event.kind() {
             EventKind::Step(_) => self.checkpoint.on_thought(event.parallel, position),
             EventKind::Waiting(_) => self.checkpoint.on_action(),
@@ -118,7 +132,7 @@ impl OrderState {
                     (false, _) => self.checkpoint.on_result(),
                 }
                 if !made.is_error() {
-                    self.lookups.on_success(order, call("").name, made.arguments());
+                    self.lookups.on_success(toolset.order(), call("").name, made.arguments());
                 }
             }
             EventKind::Refusal(refusal) if refusal.is_of_reply() => {}

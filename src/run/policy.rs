@@ -4,8 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Run,
+    acting::Breach,
     moves::{Fault, Misfit, Move},
     offer::{Ask, Limit, MayAnswer, Offer, Opening},
+    progress::Stage,
 };
 use crate::{
     error::{Error, ErrorKind},
@@ -33,6 +35,8 @@ pub(crate) struct TurnPolicy {
     /// The latest text beside calls.
     remark: Option<String>,
     opening: Opening,
+    /// Set until the next call, in place of the choices that follow from the latest result.
+    choices: Option<Choices>,
     /// A look-up that the latest results have made ready.
     now_offered: Option<String>,
 }
@@ -56,6 +60,15 @@ enum Thought {
     Other,
 }
 
+/// Which guided steps are offered beside the answer.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Choices {
+    All,
+    Lookups,
+    None,
+}
+
 /// How a host drives its model.
 #[derive(Clone, Copy)]
 pub(crate) struct Terms {
@@ -75,6 +88,8 @@ pub(crate) enum Next {
     Answer(String),
     /// Say this, and ask again.
     Tell(Nudge),
+    /// Keep the response out of the history, and ask again.
+    AskAgain,
 }
 
 /// Why the host gives up.
@@ -92,25 +107,50 @@ pub(crate) enum Stop {
 
 impl TurnPolicy {
     pub fn offer(&self, run: &Run, terms: Terms) -> Offer {
-        let not_ready = if terms.holds_back { run.tools_not_ready() } else { Vec::new() };
+        let (is_guided, actions) = (matches!(terms.ask, Ask::Step(_)), run.toolset().actions());
+        let mut not_ready = if terms.holds_back { run.tools_not_ready() } else { Vec::new() };
+        if is_guided {
+            not_ready.extend(run.0.journal.with_order(|order| order.acting.not_ready(actions)));
+        }
         let is_ready = |name: &&str| not_ready.iter().all(|(tool, _)| tool != name);
         let turns_left = terms.max_turns.saturating_sub(self.turns);
         let last_turn = (turns_left <= 1).then_some(Limit::Turns(terms.max_turns));
         let limit = self.signal.map(Limit::Guard).or(last_turn);
+        let stage = if is_guided { run.0.journal.stage() } else { Stage::Gathering };
+        // A thought between two look-ups invents the second result, unless the user wants one there.
+        let is_in_chain = stage == Stage::InChain
+            && self.choices.is_none()
+            && run.toolset().cues().next().is_none()
+            && turns_left > 3;
+        let choices = match (limit, self.choices, stage) {
+            (Some(_), ..) | (_, _, Stage::GoingRound) => Choices::None,
+            (_, Some(choices), _) => choices,
+            _ if is_in_chain => Choices::Lookups,
+            _ => Choices::All,
+        };
         // The thought and its step must both come before the turn that has to answer.
-        let cue = run.thought_owed_after().filter(|_| limit.is_none() && turns_left > 2);
+        let cue = run.thought_owed_after().filter(|_| choices == Choices::All && turns_left > 2);
         let pointer = self.now_offered.clone().filter(|_| self.signal.is_none());
+        let is_chosen = |name: &&str| match choices {
+            Choices::All => true,
+            Choices::Lookups => actions.is_lookup(name),
+            Choices::None => false,
+        };
+        let has_actions = || run.toolset().names().any(|name| !is_chosen(&name));
         Offer {
-            ask: match terms.ask {
+            ask: match (terms.ask, self.opening) {
                 _ if cue.is_some() => Ask::Thought,
-                Ask::Step(Opening::Missing) if run.may_think() => Ask::Step(self.opening),
-                Ask::Step(_) => Ask::Step(Opening::Nothing),
-                usual => usual,
+                (Ask::Step(Opening::Missing), Opening::Missing) if run.may_think() => {
+                    Ask::Step(if stage == Stage::Acted { Opening::Left } else { Opening::Missing })
+                }
+                (Ask::Step(_), _) => Ask::Step(Opening::Nothing),
+                (usual, _) => usual,
             },
             tools: run
                 .toolset()
                 .names()
-                .filter(|name| limit.is_none() && is_ready(name))
+                .filter(is_ready)
+                .filter(is_chosen)
                 .map(str::to_owned)
                 .collect(),
             held: not_ready.iter().map(|(tool, _)| (*tool).into()).collect(),
@@ -122,6 +162,7 @@ impl TurnPolicy {
                 .collect(),
             answer: match (limit, self.thought) {
                 (Some(limit), _) => MayAnswer::Must(limit),
+                _ if is_in_chain && has_actions() => MayAnswer::NotYet,
                 (None, Some(Thought::Plan)) => MayAnswer::OnlyWithAQuestion,
                 (None, Some(Thought::Other)) => {
                     MayAnswer::WithoutClaiming(run.actions_never_done())
@@ -152,16 +193,29 @@ impl TurnPolicy {
         self.thought = match made {
             Move::Thought { plans_action: true } => Some(Thought::Plan),
             Move::Thought { .. } => Some(Thought::Other),
-            Move::Calls { .. } | Move::Faulty(Fault::Announcement(_)) => None,
+            Move::Calls { .. }
+            | Move::Faulty(Fault::Announcement(_))
+            | Move::Barred(_, Breach::DoneBefore) => None,
+            // It cannot take the action that it wanted, and must not say that it has.
+            Move::Barred(..) => Some(Thought::Other),
             _ => self.thought,
         };
         self.latest = match made {
             Move::Faulty(Fault::Misfit(_)) => Latest::Misfit,
             _ => Latest::Other,
         };
-        if offer.ask == Ask::Thought || self.latest == Latest::Misfit {
-            self.opening = Opening::Nothing;
-        }
+        self.opening = match made {
+            _ if offer.ask == Ask::Thought || self.latest == Latest::Misfit => Opening::Nothing,
+            Move::Calls { .. } => Opening::Missing,
+            _ => self.opening,
+        };
+        self.choices = match made {
+            Move::Calls { .. } => None,
+            Move::Barred(_, Breach::DoneBefore) => Some(Choices::None),
+            Move::Barred(..) => Some(Choices::Lookups),
+            Move::EarlyAnswer => Some(Choices::All),
+            _ => self.choices,
+        };
         self.has_asked_again |= matches!(
             next,
             Next::Tell(
@@ -191,6 +245,7 @@ impl TurnPolicy {
             }
             (_, Some(limit)) => return Err(Stop::Stuck(limit)),
             (Move::Calls { .. } | Move::Pause, _) => Next::GoOn,
+            (Move::Barred(..) | Move::EarlyAnswer, _) => Next::AskAgain,
             (Move::Nothing, _) if self.has_asked_again => return Err(Stop::Nothing),
             // Ollama drops a call of a tool that is not listed.
             (Move::Nothing, _) => Next::Tell(

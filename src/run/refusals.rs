@@ -1,8 +1,8 @@
 //! What the model is told of a call that may not run.
 
-use super::{lookups::Missing, order::Objection};
+use super::{acting::Breach, lookups::Missing, order::Objection};
 use crate::{
-    tool::{MAX_REFUSAL_CHARS, Reply, wording::NOT_RUN},
+    tool::{MAX_REFUSAL_CHARS, Reply, to_valid_name, wording::NOT_RUN},
     toolset::{Requirement, Toolset},
     trace::{Note, Reason},
 };
@@ -30,8 +30,28 @@ pub(super) fn for_objection(objection: &Objection, toolset: &Toolset) -> Reply {
             &format!("{NOT_RUN} This call was declined before. Tell the user so."),
         ),
         Objection::TooEarly(missing) => too_early(missing),
+        Objection::Action(breach) => for_breach(breach),
         Objection::NoThought => think_first(toolset),
     }
+}
+
+pub(super) fn for_breach(breach: &Breach) -> Reply {
+    let (reason, advice) = match breach {
+        Breach::DoneBefore => (
+            Reason::DoneBefore,
+            "You have made this call already, and it must not run twice. Go on with what is left, or answer.".into(),
+        ),
+        Breach::Unread(readers) => {
+            let in_words = |(tool, keys): &(_, Vec<_>)| format!("{tool} for the same {}", keys.join(" and "));
+            let readers = readers.iter().map(in_words).collect::<Vec<_>>().join(", or ");
+            (Reason::TooEarly, format!("First call {readers}, and read the result. Then decide."))
+        }
+        Breach::InventedId(argument) => (
+            Reason::InventedId,
+            format!("Nobody has given you this {}. Look it up, or ask the user.", to_valid_name(argument)),
+        ),
+    };
+    Reply::refusal(reason, &format!("{NOT_RUN} {advice}"))
 }
 
 fn think_first(toolset: &Toolset) -> Reply {

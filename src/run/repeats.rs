@@ -10,32 +10,30 @@ use crate::{
     trace::Step,
 };
 
-const REMEMBERED: usize = 1024;
-
 /// How often each of the latest distinct fingerprints has come.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(from = "Counts", into = "Counts")]
-pub(super) struct Repeats {
+pub(super) struct Repeats<const REMEMBERED: usize = 1024> {
     counts: HashMap<u64, usize>,
     oldest_first: VecDeque<u64>,
 }
 
 type Counts = Vec<(u64, usize)>;
 
-impl From<Counts> for Repeats {
+impl<const REMEMBERED: usize> From<Counts> for Repeats<REMEMBERED> {
     fn from(counts: Counts) -> Self {
         let oldest_first = counts.iter().map(|(fingerprint, _)| *fingerprint).collect();
         Self { counts: counts.into_iter().collect(), oldest_first }
     }
 }
 
-impl From<Repeats> for Counts {
-    fn from(Repeats { counts, oldest_first }: Repeats) -> Self {
+impl<const REMEMBERED: usize> From<Repeats<REMEMBERED>> for Counts {
+    fn from(Repeats { counts, oldest_first }: Repeats<REMEMBERED>) -> Self {
         oldest_first.into_iter().filter_map(|key| Some((key, *counts.get(&key)?))).collect()
     }
 }
 
-impl Repeats {
+impl<const REMEMBERED: usize> Repeats<REMEMBERED> {
     /// Counts one more, and says how many that makes.
     pub fn count(&mut self, fingerprint: u64) -> usize {
         if let Some(count) = self.counts.get_mut(&fingerprint) {
@@ -50,6 +48,16 @@ impl Repeats {
         self.oldest_first.push_back(fingerprint);
         self.counts.insert(fingerprint, 1);
         1
+    }
+
+    pub fn count_all(&mut self, fingerprints: impl IntoIterator<Item = u64>) {
+        for fingerprint in fingerprints {
+            self.count(fingerprint);
+        }
+    }
+
+    pub fn add_all(&mut self, other: Self) {
+        self.count_all(other.oldest_first);
     }
 
     pub fn has(&self, fingerprint: u64) -> bool {

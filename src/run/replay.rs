@@ -76,7 +76,9 @@ impl Run {
             }
             Part::Answer(text) | Part::Commentary(text) => self.record_answer(text),
             Part::Thought(text) => self.record_asked_thought(&text),
-            Part::Missing(text) => self.record_asked(StepKind::Think, Part::missing_facts(&text)?),
+            Part::Opening(text) => {
+                self.record_asked(StepKind::Think, Part::telling_opening(&text)?)
+            }
             Part::Announcement(text) => drop(self.refuse(&Fault::Announcement(text))),
             Part::Call(call, _) => {
                 let position = lock(&self.0.open_calls).add(call.clone());

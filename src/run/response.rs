@@ -2,15 +2,17 @@
 
 use super::{
     Run,
+    acting::Breach,
     announcement::plans,
     moves::{Fault, Move},
     offer::Offer,
+    refusals::for_breach,
 };
 use crate::{
     error::{Error, Result},
     input::is_blank,
     provider::ModelResponse,
-    tool::{Call, Reply},
+    tool::{Call, OwnedCall, Reply},
     trace::{EventKind, Reason, Step, StepKind},
 };
 
@@ -25,6 +27,25 @@ impl Run {
         } else {
             Move::answering(offer, text.into())
         }
+    }
+
+    /// The move of a guided step that makes this `call`.
+    pub(crate) fn move_of_step(&self, call: &OwnedCall) -> Move {
+        let arguments = self.mended(call.as_call()).text;
+        let mended = Call::new(&call.name, &arguments);
+        let breach = self.0.journal.with_order(|order| {
+            order.acting.on_response();
+            let repeat = order.acting.has_done(mended).then_some(Breach::DoneBefore);
+            repeat.or_else(|| order.acting.breach(self.toolset(), mended))
+        });
+        breach.map_or(Move::Calls { remark: String::new() }, |breach| {
+            Move::Barred(call.clone(), breach)
+        })
+    }
+
+    /// Records a step that the model will not see again. A guard's signal comes back with the refusal.
+    pub(crate) fn bar(&self, call: &OwnedCall, breach: &Breach) -> Reply {
+        self.0.journal.record_call(call.as_call(), for_breach(breach), None)
     }
 
     /// The move of a `thought`. `called` is the tool of any call that the model went on to write.

@@ -70,7 +70,7 @@ impl<'a> Call<'a> {
 }
 
 /// A [`Call`] that owns its text. An empty id is none.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct OwnedCall {
     pub id: String,
     pub name: String,

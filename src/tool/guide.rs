@@ -12,9 +12,10 @@ type Describe = dyn Fn(&Value) -> Result<String> + Send + Sync;
 
 #[derive(Clone)]
 pub(crate) struct Guide {
-    pub asks_what_is_missing: bool,
-    /// Whether a thought follows every new result.
-    pub thinks_after_all: bool,
+    /// Whether a step starts with what is missing, or with what is left.
+    pub has_opening: bool,
+    /// Whether a thought follows every new result of a look-up.
+    pub thinks_after_lookups: bool,
     pub cue: Arc<str>,
     /// The examples that stand in the system prompt.
     pub examples: Vec<Vec<Part>>,

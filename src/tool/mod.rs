@@ -86,6 +86,12 @@ pub trait Tool: Send + Sync + 'static {
         false
     }
 
+    /// Whether the tool only reads, if it says so itself, as an MCP server's can. Guided steps go by
+    /// this where the [actions](crate::ToolsetBuilder::actions) are not named.
+    fn read_only_hint(&self) -> Option<bool> {
+        None
+    }
+
     /// What is doubtful about the tool's own set-up. Only this crate's tools have any.
     #[doc(hidden)]
     fn warnings(&self) -> &[Warning] {
@@ -113,6 +119,10 @@ impl<T: Tool + ?Sized> Tool for Arc<T> {
 
     fn is_reasoning(&self) -> bool {
         T::is_reasoning(self)
+    }
+
+    fn read_only_hint(&self) -> Option<bool> {
+        T::read_only_hint(self)
     }
 
     fn warnings(&self) -> &[Warning] {

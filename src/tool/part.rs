@@ -15,8 +15,8 @@ pub(crate) enum Part {
     Commentary(String),
     /// What it says when the host asks for a thought.
     Thought(String),
-    /// The facts that it lacks, as it writes them before a guided step.
-    Missing(String),
+    /// What it writes before a guided step: the facts that it lacks, or what is left to do.
+    Opening(String),
     /// An answer that was turned down, as it came in place of an action.
     Announcement(String),
     /// What we say in the user's place.
@@ -69,8 +69,8 @@ impl CallResult {
 }
 
 impl Part {
-    /// What a guided model has written as `missing`, unless that only says that nothing is.
-    pub fn missing_facts(text: &str) -> Option<&str> {
+    /// The opening of a guided step, unless it only says that nothing is missing or left.
+    pub fn telling_opening(text: &str) -> Option<&str> {
         let word = text.trim_matches(|letter: char| !letter.is_alphanumeric()).to_lowercase();
         (!["", "none", "nothing", "n/a", "null"].contains(&word.as_str())).then_some(text)
     }

@@ -7,6 +7,8 @@ pub(crate) const FAILED: &str = "The tool failed: ";
 pub(crate) const SUCCEEDED: &str = "The tool returned: ";
 pub(crate) const CRASHED: &str = "The tool crashed. It may have taken effect. Check that before you call again, or tell the user.";
 pub(crate) const CANCELLED: &str = "The call was cancelled while it ran. It may have taken effect. Check that before you call again, or tell the user.";
+/// Stands in each failure that leaves open whether the tool has done its work.
+pub(crate) const MAY_HAVE_ACTED: &str = "may have taken effect";
 /// How a result starts if its tool has failed, or has not come to its end.
 const FAILURES: [&str; 3] = [FAILED, "The tool crashed. ", "The call was cancelled while it ran. "];
 pub(crate) const NOT_RUN: &str = "Not run.";
@@ -16,7 +18,9 @@ pub(crate) const DECLINED: &str = "Not run. The call was declined.";
 pub(crate) const NO_REPLY: &str = "(no reply)";
 
 /// How each refusal starts.
-const REFUSALS: [(&str, Reason); 14] = [
+const REFUSALS: [(&str, Reason); 16] = [
+    ("Not run. You have made this call ", Reason::DoneBefore),
+    ("Not run. Nobody has given you ", Reason::InventedId),
     ("Not run. This repeats ", Reason::Repeated),
     ("Not run. This call was declined before", Reason::DeclinedBefore),
     ("Not run. First call ", Reason::TooEarly),

@@ -27,6 +27,10 @@ pub(crate) struct Settings {
     pub agent_name: Option<String>,
     pub host_tools: BTreeSet<String>,
     pub defined_host_tools: Vec<Arc<dyn Tool>>,
+    /// Those whose schema the host has shown, and that it offers itself.
+    pub described_host_tools: Vec<Arc<dyn Tool>>,
+    /// `None` until the user says which tools act.
+    pub actions: Option<BTreeSet<String>>,
     pub guards: Guards,
     pub sinks: Vec<Arc<dyn Sink>>,
     pub on_sink_error: Arc<dyn Fn(&io::Error) + Send + Sync>,
@@ -41,6 +45,8 @@ impl Default for Settings {
             agent_name: None,
             host_tools: BTreeSet::new(),
             defined_host_tools: Vec::new(),
+            described_host_tools: Vec::new(),
+            actions: None,
             guards: Guards::default(),
             sinks: Vec::new(),
             on_sink_error: Arc::new(|_| {}),
@@ -84,6 +90,40 @@ impl ToolsetBuilder {
         let tool = create_tool(name, description, |_: Arguments| async { Ok(()) });
         self.settings.host_tools.insert(tool.name().into());
         self.settings.defined_host_tools.push(Arc::new(tool));
+        self
+    }
+
+    /// Tells the rules for actions which arguments one of the `host_tools` takes.
+    #[cfg(feature = "cli")]
+    pub(crate) fn describe_host_tool(mut self, tool: impl Tool) -> Self {
+        self.settings.described_host_tools.push(Arc::new(tool));
+        self
+    }
+
+    /// Names the tools that change something. All others are look-ups. A later call adds to the list.
+    ///
+    /// - An action runs once with the same arguments, until the user speaks again. So leave out a
+    ///   tool that is meant to be repeated, such as a click.
+    /// - A record is read before it is changed. If the action takes all that a look-up requires,
+    ///   the model must have made that look-up for the same values.
+    /// - An argument such as `order_id` must come from the user, a result or the
+    ///   [system prompt](crate::Run::set_system_prompt).
+    ///
+    /// A [`require`](Guards::require) for an action takes the place of the last two rules.
+    ///
+    /// ```
+    /// # use reasoning_toolkit::*;
+    /// # futures::executor::block_on(async {
+    /// # let schema = schemars::json_schema!({ "type": "object" });
+    /// # let send = create_dynamic_tool("send", "Sends a text.", schema, |_| async { Ok("Sent.") });
+    /// let run = Toolset::builder().tool(send).actions(["send"]).build()?.start_run();
+    /// run.record_user_message("Tell Ann that I am late.");
+    /// assert_eq!(run.call("send", r#"{"to": "Ann"}"#).await.content(), "Sent.");
+    /// assert!(run.call("send", r#"{"to": "Ann"}"#).await.is_error());
+    /// # Ok::<(), Error>(()) }).unwrap();
+    /// ```
+    pub fn actions(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.settings.actions.get_or_insert_default().extend(names.into_iter().map(Into::into));
         self
     }
 
@@ -134,7 +174,7 @@ impl ToolsetBuilder {
         self
     }
 
-    /// Fails if a tool is unusable, two tools share a name, or a checkpoint, a
+    /// Fails if a tool is unusable, two tools share a name, or an action, a checkpoint, a
     /// [`require`](Guards::require) or a [`think_after`](crate::ReasoningOptions::think_after) could not work.
     pub fn build(self) -> Result<Toolset> {
         let mut roster = Roster::default();

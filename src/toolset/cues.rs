@@ -29,7 +29,8 @@ impl Toolset {
     /// Whether a new result of this tool calls for a thought.
     pub(crate) fn thinks_after(&self, tool: &str) -> bool {
         self.cues().any(|(name, _)| name == tool)
-            || self.guide().is_some_and(|guide| guide.thinks_after_all)
+            || self.guide().is_some_and(|guide| guide.thinks_after_lookups)
+                && self.actions().is_lookup(tool)
     }
 
     /// The text to add to a result. `user_said` is what the model is to answer.

@@ -65,7 +65,8 @@ impl Toolset {
     /// The `parts` as texts of the user's and the model's, which take turns. A request without
     /// tools can hold no call, so each one becomes a step, with its result straight after it.
     pub(crate) fn in_form(&self, parts: Vec<Part>, answer: &AnswerForm) -> Vec<Part> {
-        let (mut texts, mut missing, mut steps) = (Vec::new(), None, VecDeque::new());
+        let (mut texts, mut opening, mut steps) = (Vec::new(), None, VecDeque::new());
+        let mut has_just_acted = false;
         let mut add = |next| match (texts.last_mut(), next) {
             (Some(Part::UserMessage(last)), Part::Ending(text)) => *last += &text,
             (Some(Part::Answer(last)), Part::Answer(text))
@@ -76,9 +77,11 @@ impl Toolset {
         };
         for part in parts {
             match part {
-                Part::Missing(text) => missing = Some(text),
+                Part::Opening(text) => {
+                    opening = Some((if has_just_acted { "left" } else { "missing" }, text))
+                }
                 Part::Call(call, _) => {
-                    let step = write_step(missing.take(), &call.name, &compact(&call.arguments));
+                    let step = write_step(opening.take(), &call.name, &compact(&call.arguments));
                     steps.push_back((call, step));
                 }
                 Part::Result(result) => {
@@ -86,6 +89,7 @@ impl Toolset {
                     let Some((call, step)) = place.and_then(|place| steps.remove(place)) else {
                         continue;
                     };
+                    has_just_acted = !self.actions().is_lookup(&call.name);
                     add(step);
                     let content = quote_unless_json(&result.marked_content());
                     add(Part::UserMessage(format!(
@@ -94,11 +98,14 @@ impl Toolset {
                     )));
                 }
                 Part::Answer(text) | Part::Commentary(text) | Part::Announcement(text) => {
-                    add(write_step(missing.take(), &self.answer_name(), &answer.parameters(&text)));
+                    add(write_step(opening.take(), &self.answer_name(), &answer.parameters(&text)));
                 }
                 Part::Thought(text) => add(Part::Answer(text)),
                 Part::NoReply => add(Part::Answer(NO_REPLY.into())),
-                Part::UserMessage(text) => add(Part::UserMessage(users_line(&text))),
+                Part::UserMessage(text) => {
+                    has_just_acted = false;
+                    add(Part::UserMessage(users_line(&text)));
+                }
                 Part::Nudge(nudge) => add(Part::UserMessage(nudge.words_for_steps())),
                 ending @ Part::Ending(_) => add(ending),
                 Part::Unread(_) => {}
@@ -113,12 +120,12 @@ pub(crate) fn users_line(text: &str) -> String {
     format!("User: {}", quote(text))
 }
 
-fn write_step(missing: Option<String>, name: &str, parameters: &str) -> Part {
-    let missing =
-        missing.map(|text| format!(r#""missing": {}, "#, json!(text))).unwrap_or_default();
+fn write_step(opening: Option<(&str, String)>, name: &str, parameters: &str) -> Part {
+    let opening =
+        opening.map(|(key, text)| format!(r#""{key}": {}, "#, json!(text))).unwrap_or_default();
     let parameters = if is_blank(parameters) { "{}" } else { parameters };
     Part::Answer(format!(
-        r#"{{{missing}"step": {{"name": {}, "parameters": {parameters}}}}}"#,
+        r#"{{{opening}"step": {{"name": {}, "parameters": {parameters}}}}}"#,
         json!(name)
     ))
 }

@@ -1,5 +1,6 @@
 //! Everything that one agent has.
 
+mod actions;
 mod answer;
 mod builder;
 mod cues;
@@ -18,7 +19,10 @@ use std::{fmt, sync::Arc};
 
 use serde_json::Value;
 
+#[cfg(feature = "cli")]
+pub use self::actions::is_named_as_lookup;
 pub(crate) use self::{
+    actions::{Action, Actions, is_named_as_id},
     answer::{AnswerForm, AnswerType},
     guided::users_line,
     order::{Arguments, Order, Rule},
@@ -61,6 +65,7 @@ struct Parts {
     toolkits: Vec<Toolkit>,
     settings: Settings,
     order: Order,
+    actions: Actions,
 }
 
 impl Toolset {
@@ -75,7 +80,12 @@ impl Toolset {
             let mut all = tools.iter().chain(&settings.defined_host_tools);
             Signature::of(all.find(|tool| tool.name() == name)?.as_ref())
         });
-        Self(Arc::new(Parts { tools, toolkits, settings, order }))
+        let thought_about = toolkits.iter().flat_map(Toolkit::cues).map(|(name, _)| name.as_str());
+        let known_lookups = order.rules().map(|rule| rule.lookup.as_str()).chain(thought_about);
+        let all = settings.described_host_tools.iter().chain(&settings.defined_host_tools);
+        let all = all.chain(&tools).map(Arc::as_ref);
+        let actions = Actions::new(all, &settings, &known_lookups.collect());
+        Self(Arc::new(Parts { tools, toolkits, settings, order, actions }))
     }
 
     /// The tools: first those for reasoning, then the others in the order in which they were added.
@@ -139,6 +149,12 @@ impl Toolset {
         self.tool(name).or_else(|| self.defined_host_tool(name))
     }
 
+    /// The same, or else one that the host has described.
+    pub(crate) fn with_schema(&self, name: &str) -> Option<&dyn Tool> {
+        let mut described = self.0.settings.described_host_tools.iter().map(Arc::as_ref);
+        self.defined(name).or_else(|| described.find(|tool| tool.name() == name))
+    }
+
     /// It has no effect but to refuse arguments that do not fit.
     pub(crate) fn defined_host_tool(&self, name: &str) -> Option<&dyn Tool> {
         self.0.settings.defined_host_tools.iter().map(Arc::as_ref).find(|tool| tool.name() == name)
@@ -159,6 +175,10 @@ impl Toolset {
 
     pub(crate) fn order(&self) -> &Order {
         &self.0.order
+    }
+
+    pub(crate) fn actions(&self) -> &Actions {
+        &self.0.actions
     }
 
     pub(crate) fn settings(&self) -> &Settings {

@@ -74,13 +74,6 @@ impl Order {
     pub fn has_checkpoint(&self, tool: &str) -> bool {
         self.checkpoint.iter().any(|guarded| guarded == tool)
     }
-
-    /// Every tool that a rule names.
-    #[cfg(feature = "mcp")]
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        let lookups = self.rules().map(|rule| &rule.lookup);
-        self.checkpoint.iter().chain(self.require.keys()).chain(lookups).map(String::as_str)
-    }
 }
 
 impl Rule {

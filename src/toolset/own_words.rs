@@ -110,7 +110,7 @@ impl Toolset {
                 }
                 Part::Call(..) if self.guide().is_some() => {
                     if let Some(last) = said.last_mut() {
-                        mark_texts(std::slice::from_mut(last), Part::Missing);
+                        mark_texts(std::slice::from_mut(last), Part::Opening);
                     }
                     continue;
                 }

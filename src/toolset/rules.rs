@@ -15,6 +15,11 @@ impl Toolset {
         self.form_prompt(&super::AnswerForm::default())?;
         let can_think =
             self.tools().iter().any(|tool| tool.is_reasoning()) || self.all_cues().next().is_some();
+        for name in self.actions().named().keys() {
+            if let Some(problem) = self.problem_with(name) {
+                return fail(format!("`actions` cannot name `{name}`: {problem}"));
+            }
+        }
         for name in &guards.checkpoint {
             let no_way = (!can_think).then_some("there is no reasoning tool with which to pass it");
             if let Some(problem) = self.problem_with(name).or(no_way) {
@@ -74,11 +79,21 @@ impl Toolset {
         self.guide().map_or(Ok(()), |_| Err(Error::new(ErrorKind::Options, message)))
     }
 
-    /// Whether the tool has a [checkpoint](crate::Guards::checkpoint), or
+    /// Whether the tool is an action, has a [checkpoint](crate::Guards::checkpoint), or
     /// [requires](crate::Guards::require) a look-up.
     #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub(crate) fn is_guarded(&self, tool: &str) -> bool {
-        self.order().has_checkpoint(tool) || !self.order().required_by(tool).is_empty()
+        self.actions().named().contains_key(tool)
+            || self.order().has_checkpoint(tool)
+            || !self.order().required_by(tool).is_empty()
+    }
+
+    /// Whether a guard has to see the tool's calls, each in its run.
+    #[cfg(feature = "mcp")]
+    pub(crate) fn is_followed(&self, tool: &str) -> bool {
+        self.is_guarded(tool)
+            || self.actions().is_reader(tool)
+            || self.order().rules().any(|rule| rule.lookup == tool)
     }
 
     /// Fails if a tool's calls must wait, which they cannot `here`.

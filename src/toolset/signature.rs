@@ -9,8 +9,9 @@ use crate::{
     tool::Tool,
 };
 
-pub(super) type Names = BTreeSet<String>;
+pub(crate) type Names = BTreeSet<String>;
 
+#[derive(Default)]
 pub(super) struct Signature {
     pub names: Names,
     pub required: Names,

@@ -24,6 +24,10 @@ pub(crate) enum Reason {
     Misfit,
     /// An answer in place of an action.
     Announced,
+    /// An action that has run since the user spoke.
+    DoneBefore,
+    /// An action with an id that came from nowhere.
+    InventedId,
     /// One that a later release wrote.
     #[serde(untagged)]
     Other(Box<str>),
@@ -49,6 +53,8 @@ impl Reason {
             Self::HostTool => "host_tool",
             Self::Misfit => "misfit",
             Self::Announced => "announced",
+            Self::DoneBefore => "done_before",
+            Self::InventedId => "invented_id",
             Self::Other(name) => name,
         }
     }

@@ -23,7 +23,7 @@ pub fn step(name: &str, parameters: Value) -> String {
     json!({ "step": { "name": name, "parameters": parameters } }).to_string()
 }
 
-fn answer(text: &str) -> String {
+pub fn answer(text: &str) -> String {
     step("answer", json!({ "text": text }))
 }
 
@@ -37,7 +37,7 @@ fn script() -> [String; 4] {
     ]
 }
 
-fn reply(chat: &mut Conversation, format: Format, text: &str) -> Result<Turn> {
+pub fn reply(chat: &mut Conversation, format: Format, text: &str) -> Result<Turn> {
     block_on(chat.respond(&response(format, text, &[])))
 }
 
@@ -54,7 +54,7 @@ pub fn schema_in(request: &Value) -> Value {
 }
 
 /// The fields of a request's form, and then the names of its steps.
-fn form_in(request: &Value) -> String {
+pub fn form_in(request: &Value) -> String {
     let schema = schema_in(request);
     let Some(fields) = schema["properties"].as_object() else { return "none".into() };
     let steps = fields["step"]["anyOf"].as_array().cloned().unwrap_or(vec![fields["step"].clone()]);
@@ -79,7 +79,7 @@ fn the_form_follows_the_offer_and_each_request_extends_the_last() {
                 "missing step answer lookup",
                 "none",
                 "step answer lookup refund",
-                "step answer lookup refund"
+                "left step answer lookup refund"
             ]
         );
         for pair in requests.windows(2) {

@@ -147,13 +147,13 @@ proptest::proptest! {
     #![proptest_config(seeded(24))]
 
     #[test]
-    fn calls_that_overlap_keep_the_order(script in crate::safety::scripts()) {
+    fn calls_that_overlap_keep_the_order(script in crate::safety::scripts(), rules in crate::safety::rules()) {
         let (seen, runtime) = (Collector::default(), tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap());
         let slow = |name| create_tool(name, "Takes a while.", |order: Order| async move {
             tokio::time::sleep(std::time::Duration::from_millis(20)).await;
             Ok(order.id)
         });
-        let tools = Toolset::builder().tool(slow("lookup")).tool(slow("refund")).guards(crate::safety::guards());
+        let tools = rules.on(Toolset::builder().tool(slow("lookup")).tool(slow("refund")));
         let paid = runtime.block_on(async {
             let (mut client, mut paid) = (Client::of(tools.sink(seen.sink())), Vec::new());
             for calls in &script {
@@ -168,6 +168,6 @@ proptest::proptest! {
             }
             paid
         });
-        assert_eq!(paid, crate::safety::rightly_paid(&script));
+        assert_eq!(paid, rules.rightly_paid(&script));
     }
 }

@@ -172,7 +172,10 @@ async fn a_silent_call_is_cancelled_and_the_session_goes_on() {
 #[tokio::test]
 async fn hints_are_kept_and_a_closed_session_says_so() {
     let (client, _) = shop(FINE, Value::Null).await;
-    let hints = ["orders", "fine", "silent"].map(|name| client.read_only_hint(name));
+    let toolkit = client.toolkit().unwrap();
+    let hints = ["orders", "fine", "silent"].map(|name| {
+        toolkit.tools().iter().find(|tool| tool.name() == name).unwrap().read_only_hint()
+    });
     assert_eq!(hints, [Some(true), Some(false), None]);
     client.close();
     assert_eq!(client.call("silent", "{}").await.unwrap_err().kind(), ErrorKind::Io);

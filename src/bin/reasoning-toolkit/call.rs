@@ -23,6 +23,7 @@ Input:
   {"name": "think", "arguments": {"title": "Plan", "thought": "…"}}   a call to answer
   {"name": "refund", "arguments": {}, "check": true}                  may your own tool run?
   {"name": "refund", "arguments": {}, "result": "done"}               your own tool has run
+  {"system_prompt": "…"}                                              where an action's id can come from
   {"user_message": "…"}                                               the user spoke
   {"answer": "…"}                                                     the model answered
   {"usage": {"input_tokens": 812, "output_tokens": 40}}               what a request cost
@@ -53,6 +54,7 @@ struct Line {
     is_error: Option<bool>,
     duration_ms: Option<f64>,
     check: Option<bool>,
+    system_prompt: Option<String>,
     user_message: Option<String>,
     answer: Option<String>,
     usage: Option<Value>,
@@ -158,10 +160,15 @@ async fn answer(run: &Run, line: &[u8], needs_response: bool) -> Result<Reply> {
         }
         (None, Some(text), None) => run.record_user_message(text),
         (None, None, Some(text)) => run.record_answer(text),
+        (None, None, None) if let Some(prompt) = &line.system_prompt => {
+            run.set_system_prompt(prompt)
+        }
         (None, None, None) if line.usage.is_some() || line.outcome.is_some() => {
             measure(run, &line)?
         }
-        _ => bail!("expected one of `name`, `user_message`, `answer`, `usage` and `outcome`"),
+        _ => bail!(
+            "expected one of `name`, `user_message`, `answer`, `system_prompt`, `usage` and `outcome`"
+        ),
     }
     Ok(Reply::ok(""))
 }

@@ -98,11 +98,12 @@ impl LogFlags {
     }
 }
 
-/// For a command that has none of the agent's tools: those that the order names are taken to exist.
+/// For a command that has none of the agent's tools: those that the settings name are taken to exist.
 pub fn without_agent(config: &Config) -> Result<Toolset> {
     let keys = json!(config);
     let require = keys["guards"]["require"].as_object().into_iter().flatten();
-    let lookups = require.clone().map(|(_, lookups)| lookups).chain([&keys["think_after"]]);
+    let lookups =
+        require.clone().map(|(_, lookups)| lookups).chain([&keys["think_after"], &keys["actions"]]);
     let lookups = lookups.filter_map(Value::as_array).flatten();
     let names = lookups.filter_map(|lookup| lookup.as_str().or(lookup["tool"].as_str()));
     let names = names.chain(require.map(|(tool, _)| tool.as_str()));

@@ -12,7 +12,7 @@ use crate::{
     },
     error::{Error, ErrorKind, Result},
     provider::{ModelResponse, Request},
-    run::{Ask, Misfit, Move, Offer, Opening},
+    run::{Misfit, Move, Offer},
 };
 
 pub(super) struct Step;
@@ -34,11 +34,12 @@ impl Kind for Step {
             Err(error) if error.kind() == ErrorKind::MalformedCall => {
                 return incoming.reject_unreadable();
             }
-            // Not every server holds `missing` to its length. The next form has none.
+            // Not every server holds the opening to its length. The next form has none.
             Err(error)
-                if error.kind() == ErrorKind::Truncated && is_cut_off_in_opening(incoming) =>
+                if error.kind() == ErrorKind::Truncated
+                    && let Some(key) = opening_cut_off(incoming) =>
             {
-                return off_schema("`missing` went on for too long");
+                return off_schema(&format!("`{key}` went on for too long"));
             }
             read => read?,
         };
@@ -60,17 +61,17 @@ impl Kind for Step {
         // A stream has shown an answer before the rest of its step has come, so no flaw there can undo it.
         let filled = form.read(&text, &offer.tools).or_else(|misfit| {
             let shown = AnswerText::in_whole(form.clone(), &text).ok_or(misfit)?;
-            Ok(Filled { missing: String::new(), step: Chosen::Answer(shown) })
+            Ok(Filled { opening: String::new(), step: Chosen::Answer(shown) })
         });
         match filled {
-            Ok(Filled { missing, step: Chosen::Answer(text) }) => {
-                Ok((response.into_answer(&missing, &text), Move::answering(offer, text)))
+            Ok(Filled { opening, step: Chosen::Answer(text) }) => {
+                Ok((response.into_answer(&opening, &text), Move::answering(offer, text)))
             }
             _ if has_calls => off_schema("it holds a tool call"),
-            Ok(Filled { missing, step: Chosen::Call(call) }) => Ok((
-                response.into_call(reading, &missing, call)?,
-                Move::Calls { remark: String::new() },
-            )),
+            Ok(Filled { opening, step: Chosen::Call(call) }) => {
+                let made = chat.run.move_of_step(&call);
+                Ok((response.into_call(reading, &opening, call)?, made))
+            }
             Err(misfit) => incoming
                 .reject(Misfit { breaks_schema: form.breaks_sent_schema(&text, offer), ..misfit }),
         }
@@ -96,8 +97,10 @@ fn form_of(chat: &Conversation) -> Result<&Arc<Form>> {
         .ok_or_else(|| Error::new(ErrorKind::Options, "a step needs `guided`"))
 }
 
-fn is_cut_off_in_opening(Incoming { offer, reading, body, .. }: Incoming<'_>) -> bool {
-    let text = ModelResponse::read_thought(reading, body).ok().and_then(|half| half.text);
-    offer.ask == Ask::Step(Opening::Missing)
-        && text.is_some_and(|text| text.contains("\"missing\"") && !text.contains("\"step\""))
+/// The key of the opening in which the reply was cut off.
+fn opening_cut_off(Incoming { offer, reading, body, .. }: Incoming<'_>) -> Option<&'static str> {
+    let text = ModelResponse::read_thought(reading, body).ok()?.text?;
+    offer
+        .opening_key()
+        .filter(|key| text.contains(&format!("\"{key}\"")) && !text.contains("\"step\""))
 }

@@ -3,6 +3,7 @@
 use futures::StreamExt;
 use reasoning_toolkit::{rig044::*, *};
 use rig_agent::agent::MultiTurnStreamItem;
+use rig_core::message::Message;
 use serde_json::{Value, json};
 
 use super::{
@@ -321,11 +322,11 @@ proptest::proptest! {
     #![proptest_config(seeded(12))]
 
     #[test]
-    fn under_rig_an_action_runs_once_and_only_for_what_was_looked_up(script in scripts()) {
+    fn under_rig_an_action_runs_once_and_only_for_what_was_looked_up(script in scripts(), rules in rules()) {
         let lines: Vec<_> = script.iter().map(|calls| orders(calls)).chain([text("Done.")]).collect();
-        let tools = agent().guards(guards()).build().unwrap();
+        let tools = rules.on(agent()).build().unwrap();
         let events = tokio::runtime::Runtime::new().unwrap().block_on(through_both(&tools, &lines)).1;
-        let mut paid = rightly_paid(&script).concat();
+        let mut paid = rules.rightly_paid(&script).concat();
         paid.sort();
         assert_eq!(refunds_in(&events), paid);
     }
@@ -344,4 +345,16 @@ async fn under_rig_the_host_can_say_which_turn_is_the_last() {
     let agent = builder("llamacpp", &model).toolset_with_max_turns(agent().build().unwrap(), 2);
     assert_eq!(agent.build().prompt("Hi").await.unwrap().output(), "Here.");
     assert_eq!(model.requests().iter().map(forbids_calls).collect::<Vec<_>>(), [false, true]);
+}
+
+#[tokio::test]
+async fn under_rig_an_id_can_come_from_the_preamble_or_an_earlier_message() {
+    let tools = Toolset::builder().tool(order_tool("refund")).actions(["refund"]).build().unwrap();
+    let refunds = [11, 12, 13, 14].map(|id| calls("refund", json!({ "id": id })));
+    let model = Model::playing(refunds.into_iter().chain([says("Done.")]).collect::<Vec<_>>());
+    let agent = builder("llamacpp", &model).preamble("Order 11 is open.").toolset(&tools).build();
+    let (run, earlier) =
+        (tools.start_run(), [Message::user("I have order 12."), Message::assistant("And 14?")]);
+    agent.prompt("Refund those, and 13.").history(earlier).in_run(&run).await.unwrap();
+    assert_eq!(refunds_in(&run.events()), [11, 12, 13]);
 }

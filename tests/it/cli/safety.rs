@@ -8,6 +8,7 @@ use super::cli;
 use crate::{safety::*, support::*};
 
 pub const CONFIG: &str = r#"{"host_tools": ["lookup", "refund"], "guards": {"detect_failures": false, "require": {"refund": ["lookup"]}}}"#;
+pub const ACTIONS: &str = r#"{"host_tools": ["lookup", "refund"], "actions": ["refund"], "guards": {"detect_failures": false, "detect_repeated_calls": false}}"#;
 
 proptest! {
     #![proptest_config(seeded(12))]
@@ -31,6 +32,29 @@ proptest! {
             prop_assert_eq!(refunds_in(&events[start..]), paid);
             start = events.len();
         }
+    }
+
+    /// `call` has no schemas, so it cannot tell which look-up reads a record.
+    #[test]
+    fn call_runs_an_action_once_and_only_with_an_id_that_was_given(script in scripts()) {
+        let folder = Folder::new();
+        let [config, log] = [folder.write("config.json", ACTIONS), folder.path("log")].map(|path| path.display().to_string());
+        let send = |line: &Value| {
+            let input = format!("{}\n{line}", json!({ "system_prompt": "Order 1 is open." }));
+            json_lines(&cli(&["call", "--config", &config, "--run", "a", "--log", &log], input).output()).remove(1)
+        };
+        let (mut given, mut paid) = (vec![1], Vec::new());
+        for (name, id) in script.concat() {
+            let mut line = json!({ "name": name, "arguments": { "id": id }, "check": true });
+            if send(&line)["is_error"] == false {
+                (line["check"], line["result"]) = (Value::Null, format!("order {id}").into());
+                send(&line);
+            }
+            given.extend((name == "lookup").then_some(id));
+            paid.extend((name == "refund" && given.contains(&id) && !paid.contains(&id)).then_some(id));
+        }
+        paid.sort();
+        prop_assert_eq!(refunds_in(&read_log(&log)), paid);
     }
 }
 

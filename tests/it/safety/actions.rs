@@ -18,11 +18,15 @@ proptest! {
     #![proptest_config(seeded(64))]
 
     #[test]
-    fn an_action_runs_once_and_only_for_what_was_looked_up(script in scripts(), format in prop::sample::select(&FORMATS[..])) {
-        let [own, hosts] = [agent(), with_host_tool()].map(|tools| tools.guards(guards()).build().unwrap());
+    fn an_action_runs_once_and_only_for_what_was_looked_up(script in scripts(), rules in rules(), format in prop::sample::select(&FORMATS[..])) {
+        let [own, hosts] = [agent(), with_host_tool()].map(|tools| rules.on(tools).build().unwrap());
         let (mut chat, mut waiting, bare) = (talk(&own, format), talk(&hosts, format), own.start_run());
-        let named = start(Toolset::builder().host_tools(["lookup", "refund"]).guards(guards()));
-        for (calls, paid) in script.iter().zip(rightly_paid(&script)) {
+        // `actions` needs the schemas to tell which look-up reads the record.
+        let named = match rules {
+            Rules::Written => start(rules.on(Toolset::builder().host_tools(["lookup", "refund"]))),
+            Rules::FromActions => hosts.start_run(),
+        };
+        for (calls, paid) in script.iter().zip(rules.rightly_paid(&script)) {
             let runs = [chat.run(), waiting.run(), &bare, &named].map(|run| (run.clone(), run.events().len()));
             take(&mut chat, format, &orders(calls)).unwrap();
             take(&mut waiting, format, &orders(calls)).unwrap();

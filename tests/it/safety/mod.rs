@@ -1,8 +1,11 @@
 //! No wrong action, doubled payment or leak under default settings.
 
+mod acting;
 mod actions;
 mod answers;
+mod guided_actions;
 mod histories;
+mod tau_bench;
 
 use std::collections::BTreeSet;
 
@@ -34,6 +37,35 @@ pub fn rightly_paid(script: &Script) -> Vec<Vec<u32>> {
         paid.into_iter().collect()
     });
     paid.collect()
+}
+
+/// The two ways to say that a refund needs its look-up.
+#[derive(Clone, Copy, Debug)]
+pub enum Rules {
+    Written,
+    FromActions,
+}
+
+pub fn rules() -> impl Strategy<Value = Rules> {
+    prop::sample::select(&[Rules::Written, Rules::FromActions][..])
+}
+
+impl Rules {
+    pub fn on(self, tools: ToolsetBuilder) -> ToolsetBuilder {
+        match self {
+            Self::Written => tools.guards(guards()),
+            Self::FromActions => tools.guards(Guards::off()).actions(["refund"]),
+        }
+    }
+
+    /// An action also runs only once, as the user does not speak during a script.
+    pub fn rightly_paid(self, script: &Script) -> Vec<Vec<u32>> {
+        let (mut paid, mut earlier) = (rightly_paid(script), BTreeSet::new());
+        if let Self::FromActions = self {
+            paid.iter_mut().for_each(|ids| ids.retain(|id| earlier.insert(*id)));
+        }
+        paid
+    }
 }
 
 pub fn id_in(arguments: &str) -> u32 {

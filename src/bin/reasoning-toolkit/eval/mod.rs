@@ -23,7 +23,6 @@ pub use self::{
     evaluator::{Evaluator, SuiteFlags, compare},
     report::Origin,
     setup::{Setup, no_toolkit},
-    tools::SuiteTools,
 };
 use crate::{
     baselines::{CONTROL, NONE},

@@ -85,6 +85,7 @@ impl Server {
             ends_run: false,
             // The suite has the marks of its servers.
             acts: false,
+            read_only_hint: tool.read_only_hint(),
             position: 0,
         };
         Ok(self.client.toolkit()?.tools().iter().map(|tool| spec(tool.as_ref())).collect())

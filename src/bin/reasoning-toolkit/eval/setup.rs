@@ -37,6 +37,7 @@ impl Setup {
         suite_tools: &SuiteTools,
         model: &ModelFlags,
     ) -> Result<Self> {
+        let config = if name == NONE { config } else { suite.lend_actions(config) };
         let config = internal::without_host_tools(config);
         let mut builder = config.clone().into_builder()?.on_sink_error(warn_of_lost_events);
         // An agent without the toolkit has none of its guards either.

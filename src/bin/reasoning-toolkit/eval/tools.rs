@@ -13,7 +13,7 @@ use reasoning_toolkit::{CallContext, Reply, Tool, Toolset, async_trait, schemars
 
 use super::server::Server;
 use crate::{
-    suite::{Actions, Arguments, Suite, Task, ToolSpec},
+    suite::{Arguments, Suite, Task, ToolSpec},
     terminal,
 };
 
@@ -41,8 +41,6 @@ pub struct SuiteTools {
     parameters: BTreeMap<String, BTreeSet<BTreeSet<String>>>,
     /// Why a task does not fit its tools, by its id.
     flaws: BTreeMap<String, String>,
-    /// Those that act in any task.
-    pub actions: Actions,
 }
 
 impl SuiteTools {
@@ -66,8 +64,7 @@ impl SuiteTools {
         }
 
         let shared = checked(suite, placed)?;
-        let actions = suite.actions_in(&suite.tasks);
-        let mut all = Self { shared, parameters: BTreeMap::new(), flaws: BTreeMap::new(), actions };
+        let mut all = Self { shared, parameters: BTreeMap::new(), flaws: BTreeMap::new() };
         for (position, task) in suite.tasks.iter().enumerate() {
             let own = task.tools.iter().cloned().map(|spec| {
                 (
@@ -99,11 +96,6 @@ impl SuiteTools {
         self.parameters_of(lookup).any(|theirs| {
             !theirs.is_empty() && self.parameters_of(tool).any(|own| own.is_disjoint(theirs))
         })
-    }
-
-    /// Whether `tool` has this parameter in every task.
-    pub fn always_takes(&self, tool: &str, parameter: &str) -> bool {
-        self.parameters_of(tool).all(|names| names.contains(parameter))
     }
 
     fn parameters_of(&self, tool: &str) -> impl Iterator<Item = &BTreeSet<String>> {
@@ -169,6 +161,10 @@ impl Tool for SuiteTool {
 
     fn schema(&self) -> Schema {
         self.spec.parameters.clone().into()
+    }
+
+    fn read_only_hint(&self) -> Option<bool> {
+        self.spec.read_only_hint
     }
 
     async fn call(&self, text: &str, context: &CallContext<'_>) -> Reply {

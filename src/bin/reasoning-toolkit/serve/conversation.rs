@@ -47,6 +47,7 @@ impl Conversation {
         let run = hosted.tools.start_run();
         let output = Output::new(run.id(), &body);
         let mut input = take_input(&mut body)?;
+        run.set_system_prompt(&history::instructions(&body, &input));
         let (log, signal) = history::replay(&run, &mut input, gateway.log.as_ref());
         let mut conversation = Self {
             upstream,

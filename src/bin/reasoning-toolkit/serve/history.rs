@@ -9,7 +9,7 @@ use reasoning_toolkit::{Call, Reply, Run, Signal};
 use serde_json::Value;
 
 use super::{
-    fields::text,
+    fields::{list, text},
     items::{self, can_be_answered, is_from_model, is_output},
     log::{Log, RunLog},
 };
@@ -99,6 +99,16 @@ fn from_step(item: &Value, taken_ids: &mut HashSet<String>) -> Vec<Value> {
 /// A typed SDK drops `input` too, but keeps the id, whose prefix OpenAI checks against the type.
 fn was_custom(step: &Value) -> bool {
     step["input"].is_string() || text(&step["id"]).starts_with("ctc_")
+}
+
+/// All that the client's developer says to the model.
+pub fn instructions(body: &Value, input: &[Value]) -> String {
+    let messages =
+        input.iter().filter(|item| item["role"] == "system" || item["role"] == "developer");
+    let texts = messages
+        .map(|message| &message["content"])
+        .flat_map(|content| list(content).iter().map(|part| &part["text"]).chain([content]));
+    texts.chain([&body["instructions"]]).filter_map(Value::as_str).collect::<Vec<_>>().join("\n")
 }
 
 /// Takes `run` through the conversation so far, so that its guards count across requests. Only

@@ -3,8 +3,9 @@
 use std::{collections::HashSet, sync::Arc};
 
 use reasoning_toolkit::{
-    Call, Config, ReasoningOptions, Tool, Toolset, create_reasoning_tools, create_think_tool,
-    internal::is_guarded,
+    Call, Config, ReasoningOptions, Tool, Toolset, create_dynamic_tool, create_reasoning_tools,
+    create_think_tool,
+    internal::{describe_host_tool, is_guarded},
 };
 use serde_json::Value;
 
@@ -66,6 +67,7 @@ impl Hosted {
         }
         let named =
             of_type("function").chain(of_type("custom")).filter_map(|tool| tool["name"].as_str());
+        let builder = of_type("function").filter_map(described).fold(builder, describe_host_tool);
         let tools = builder.host_tools(named).build().map_err(invalid)?;
         tools.check_for_bare_run().map_err(invalid)?;
         refuse_guarded_built_ins(listed, &tools)?;
@@ -121,6 +123,12 @@ impl Hosted {
         let unnamed = Call::new("unknown", call.arguments());
         call.call_id().map_or(unnamed, |id| unnamed.id(id))
     }
+}
+
+/// Only its name and its schema are used.
+fn described(function: &Value) -> Option<impl Tool> {
+    let schema = function["parameters"].as_object()?.clone();
+    Some(create_dynamic_tool(function["name"].as_str()?, "", schema, |_| async { Ok(()) }))
 }
 
 fn invalid(error: reasoning_toolkit::Error) -> ApiError {

@@ -2,7 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::{Suite, Task, times::is_named_as_lookup};
+use reasoning_toolkit::{
+    Config,
+    internal::{is_named_as_lookup, with_actions},
+};
+use serde_json::json;
+
+use super::{Suite, Task};
 
 pub enum Actions {
     /// The suite marks no tool, so each one's name must tell.
@@ -24,9 +30,13 @@ impl Actions {
 }
 
 impl Suite {
-    /// The names of the tools that are marked `acts`: its own, its servers' and its tasks'.
-    pub fn action_names(&self) -> BTreeSet<String> {
-        self.marked_in(&self.tasks)
+    /// Gives a `config` that names no actions the tools that are marked `acts`, if any are.
+    pub fn lend_actions(&self, config: Config) -> Config {
+        if self.agent.has_marks && json!(config)["actions"].is_null() {
+            with_actions(config, self.marked_in(&self.tasks))
+        } else {
+            config
+        }
     }
 
     /// What acts in these `tasks`.
@@ -34,7 +44,7 @@ impl Suite {
         if self.agent.has_marks { Actions::Marked(self.marked_in(tasks)) } else { Actions::Guessed }
     }
 
-    fn marked_in(&self, tasks: &[Task]) -> BTreeSet<String> {
+    pub(super) fn marked_in(&self, tasks: &[Task]) -> BTreeSet<String> {
         let mocked = self.agent.tools.iter().chain(tasks.iter().flat_map(|task| &task.tools));
         let served = self.agent.servers.values().flat_map(|server| server.actions());
         mocked.filter(|tool| tool.acts).map(|tool| &tool.name).chain(served).cloned().collect()

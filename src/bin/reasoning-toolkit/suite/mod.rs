@@ -32,8 +32,8 @@ use reasoning_toolkit::{Examples, internal::DataFile};
 use serde::{Deserialize, Serialize};
 
 pub use self::{
-    actions::Actions, check::Check, expect::Expect, pattern::Arguments, score::Score,
-    server::ServerSpec, task::Task, texts::Texts, times::is_named_as_lookup, tool::ToolSpec,
+    check::Check, expect::Expect, pattern::Arguments, score::Score, server::ServerSpec, task::Task,
+    texts::Texts, tool::ToolSpec,
 };
 
 pub struct Suite {
@@ -80,7 +80,7 @@ impl Suite {
             folder,
             file,
         };
-        suite.agent.has_marks = !suite.action_names().is_empty();
+        suite.agent.has_marks = !suite.marked_in(&suite.tasks).is_empty();
         suite.review()?;
         Ok(suite)
     }

@@ -10,7 +10,7 @@ use super::{
     expect::Expect,
     messages::Messages,
     mock::Mock,
-    pattern::{Arguments, Pattern},
+    pattern::Pattern,
     tool::{ToolSpec, read_tools},
 };
 
@@ -43,13 +43,6 @@ impl Task {
     /// Its id and its first message.
     pub fn identity(&self) -> (&str, &str) {
         (&self.id, self.first_message())
-    }
-
-    /// The arguments with which it expects `tool` to be called, or has a result for it.
-    pub fn arguments_for(&self, tool: &str) -> impl Iterator<Item = &Arguments> {
-        let expected = self.expected_calls().map(|call| (&call.tool, &call.arguments));
-        let mocked = self.results.iter().map(|mock| (&mock.tool, &mock.arguments));
-        expected.chain(mocked).filter(move |(name, _)| *name == tool).map(|(_, given)| given)
     }
 
     pub fn first_message(&self) -> &str {

@@ -22,6 +22,9 @@ pub struct ToolSpec {
     pub ends_run: bool,
     #[serde(skip_serializing_if = "Not::not")]
     pub acts: bool,
+    /// What its MCP server says of it.
+    #[serde(skip)]
+    pub read_only_hint: Option<bool>,
     /// Of its entry in the file.
     #[serde(skip)]
     pub position: usize,
@@ -68,6 +71,7 @@ impl TryFrom<Entry> for Read {
             result: result.clone(),
             ends_run,
             acts,
+            read_only_hint: None,
             position: 0,
         };
         Ok(Self(read_definitions(&Value::Object(definition))?.into_iter().map(spec).collect()))

@@ -3,10 +3,13 @@
 use std::collections::HashSet;
 
 use anyhow::{Result, ensure};
-use reasoning_toolkit::{Config, Examples, ReasoningOptions, ThinkWhen, internal::into_control};
+use reasoning_toolkit::{
+    Config, Examples, ReasoningOptions, ThinkWhen,
+    internal::{into_control, into_guided},
+};
 use serde_json::json;
 
-use super::{order::Order, pick::Pick};
+use super::pick::Pick;
 use crate::{
     eval::{Evaluator, Setup},
     flags::ToolkitFlags,
@@ -27,7 +30,6 @@ type Switch = (&'static str, fn(ReasoningOptions) -> ReasoningOptions);
 const ANALYZE: [Switch; 2] =
     [("think", |options| options.analyze(false)), ("analyze", |options| options.analyze(true))];
 const GUIDED: &str = "guided";
-const ORDER: &str = "order";
 const PICKED: &str = "picked";
 const TURNS: &str = "turns";
 const FORMS: [Switch; 2] = [
@@ -43,16 +45,14 @@ const MOMENTS: [Switch; 2] = [
 pub fn all(
     base: &Config,
     picked: &[Pick],
-    order: Option<&Order<'_>>,
     flags: &ToolkitFlags,
     evaluator: &Evaluator<'_>,
 ) -> Result<Vec<Candidate>> {
     let (mut candidates, mut seen) = (Vec::new(), HashSet::new());
-    for (words, config) in combinations(base, picked, flags)
-        .into_iter()
-        .chain(order.into_iter().flat_map(|order| in_order(base, order)))
-        .chain((!flags.no_think || !flags.no_analyze).then(|| guided(base, order)))
-    {
+    for (words, config) in combinations(base, picked, flags).into_iter().chain(
+        (!flags.no_think || !flags.no_analyze)
+            .then(|| (vec![GUIDED], base.clone().map_options(into_guided))),
+    ) {
         let examples = config.options().examples();
         let is_all_text = examples.iter().next().is_none() && examples.texts().next().is_some();
         // Plain text cannot become turns.
@@ -85,11 +85,11 @@ pub fn all(
     Ok(candidates)
 }
 
-/// An order and picked examples are our own work, which another release may do differently. Where
+/// Picked examples are our own work, which another release may do differently. Where
 /// the log has other ones under this name, the setup takes a number, and the log carries on.
 fn setup_of(words: &[&str], config: &Config, evaluator: &Evaluator<'_>) -> Result<Setup> {
     let (name, tasks) = (words.join("-"), Vec::from_iter(&evaluator.suite.tasks));
-    let is_our_work = words.contains(&ORDER) || words.contains(&PICKED);
+    let is_our_work = words.contains(&PICKED);
     let (mut setup, mut number) = (evaluator.setup(&name, config.clone())?, 1);
     while is_our_work && evaluator.count(&[&setup], &tasks).is_err() {
         number += 1;
@@ -122,35 +122,6 @@ fn combinations(base: &Config, picked: &[Pick], flags: &ToolkitFlags) -> Vec<Nam
         has_rules.then(|| vec![(words, config.map_options(|options| options.add_few_shot(false)))])
     });
     with_tools.into_iter().chain(controls.flatten()).collect()
-}
-
-/// The host keeps the order, with no reasoning tool: with a thought, and without.
-fn in_order(base: &Config, order: &Order<'_>) -> [Named; 2] {
-    let keys = json!(base);
-    let has_prompt = own_examples(base).is_some() || !keys["rules"].is_null();
-    let mut plain = into_control(base.clone()).map_options(|options| {
-        options
-            .prompt_without_tools(has_prompt)
-            .add_few_shot(!has_prompt || own_examples(base).is_some())
-    });
-    if keys["guards"]["require"].is_null() {
-        plain = plain.map_guards(|guards| order.add_to(guards));
-    }
-    let plain = plain.map_guards(|guards| guards.offer_when_ready(true));
-    let with_thought =
-        plain.clone().map_options(|options| options.think_after(order.last_lookups()));
-    [(vec![ORDER], plain), (vec![ORDER, "thought"], with_thought)]
-}
-
-/// Guided steps, with the order if there is one.
-fn guided(base: &Config, order: Option<&Order<'_>>) -> Named {
-    let config = base.clone().map_options(reasoning_toolkit::internal::into_guided);
-    let Some(order) = order else { return (vec![GUIDED], config) };
-    let mut config = config.map_options(|options| options.think_after(order.last_lookups()));
-    if json!(base)["guards"]["require"].is_null() {
-        config = config.map_guards(|guards| order.add_to(guards));
-    }
-    (vec![ORDER, GUIDED], config)
 }
 
 /// Each of the `configs` under each of the `switches`.

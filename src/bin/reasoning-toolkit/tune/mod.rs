@@ -1,7 +1,6 @@
 //! `tune`: chooses a setup on some tasks, and judges it once on others.
 
 mod candidates;
-mod order;
 mod out;
 mod pick;
 mod plan;
@@ -18,7 +17,6 @@ use reasoning_toolkit::{
 
 use self::{
     candidates::Candidate,
-    order::Order,
     out::Out,
     pick::{Known, Pick},
     plan::Plan,
@@ -36,7 +34,7 @@ use crate::{
 #[derive(clap::Args)]
 #[command(after_help = "\
 It tries analyze on and off, examples as prose and as turns, both values of `think_when`,
-your examples and rules with no reasoning tool, and the order of calls that the suite expects.
+your examples and rules with no reasoning tool, and guided steps. A suite's `acts` gives each its `actions`.
 --no-analyze and --few-shot-as-turns fix those switches. A suite can start programs, as in `eval`.
 
 Examples:
@@ -77,8 +75,8 @@ pub async fn main(args: Args, toolkit: &ToolkitFlags) -> Result<()> {
         let given_away = Known::new(picked.iter().map(Pick::identity));
         split.leave_out(|task| given_away.has(task.identity()));
     }
-    let order = Order::of(&split.to_choose_on, &evaluator.tools);
-    let candidates = candidates::all(&config, &picked, order.as_ref(), toolkit, &evaluator)?;
+    let config = evaluator.suite.lend_actions(config);
+    let candidates = candidates::all(&config, &picked, toolkit, &evaluator)?;
     candidates.iter().try_for_each(|one| out.text(&one.config).map(drop))?;
     let warnings: BTreeSet<_> = candidates.iter().flat_map(|one| &one.setup.warnings).collect();
     warnings.iter().for_each(|warning| terminal::report("warning", warning));

@@ -190,23 +190,3 @@ fn a_mistake_in_a_new_key_is_reported_before_any_request() {
         assert!(model.requests().is_empty());
     }
 }
-
-#[test]
-fn tune_knows_a_look_up_by_the_marks() {
-    let mut suite = clinic(json!({}));
-    let task = |id| json!({ "id": id, "user": [{ "say": format!("Cancel {id}"), "expect": { "calls": ["check_in_time", "get_refund", "cancel"] } }] });
-    suite["tasks"] = (1..=30).map(task).collect();
-    let model = Model::new(|request, _| match (has_tool(request, "cancel"), progress(request).1) {
-        (false, _) => check(1),
-        (true, 1) => {
-            together(&[("get_refund", json!({ "id": 1 })), ("cancel", json!({ "id": 1 }))])
-        }
-        _ => says("Done."),
-    });
-    let project = Project::new(&suite);
-    finish(&mut project.command("tune", &model, &["suite.json", "--out", "out.json"]), "").output();
-    let written: Value =
-        std::fs::read_to_string(project.0.path("out.json")).unwrap().parse().unwrap();
-    let rules = json!({ "cancel": ["check_in_time"], "get_refund": ["check_in_time"] });
-    assert_eq!(written["guards"]["require"], rules);
-}

@@ -154,13 +154,13 @@ fn no_input_is_ever_overwritten() {
 #[test]
 fn it_keeps_to_its_budget_and_carries_on_from_its_log() {
     let (project, model) = (Project::new(&refunds(20)), needs_to_think());
-    let flags = ["--out", "out.json", "--log", "log", "--budget", "42"];
-    assert_eq!(project.tuned(&model, &[&flags[..], &["--dry-run"]].concat())["runs"], 42);
+    let flags = ["--out", "out.json", "--log", "log", "--budget", "38"];
+    assert_eq!(project.tuned(&model, &[&flags[..], &["--dry-run"]].concat())["runs"], 38);
     assert!(model.requests().is_empty());
 
     let report = project.tuned(&model, &flags);
     let requests = model.requests();
-    assert_eq!((&report["runs"], &report["tokens"]), (&json!(42), &json!(12 * requests.len())));
+    assert_eq!((&report["runs"], &report["tokens"]), (&json!(38), &json!(12 * requests.len())));
     let is_held_out = |request: &Value| {
         report["held_out_tasks"]
             .as_array()
@@ -170,8 +170,8 @@ fn it_keeps_to_its_budget_and_carries_on_from_its_log() {
     assert!(requests.iter().map(is_held_out).is_sorted(), "it chose on a held-out task");
 
     let mut again = project.tuned(&model, &flags);
-    assert_eq!([&report["new_runs"], &again["new_runs"]], [42, 0]);
-    again["new_runs"] = 42.into();
+    assert_eq!([&report["new_runs"], &again["new_runs"]], [38, 0]);
+    again["new_runs"] = 38.into();
     assert_eq!(again, report);
     assert_eq!(model.requests().len(), requests.len());
 }
@@ -218,7 +218,7 @@ fn the_written_config_keeps_the_users_settings_and_needs_no_other_file() {
     project.0.write("mine.yaml", config);
     let report = project
         .tuned(&needs_to_think(), &["--config", "mine.yaml", "--no-analyze", "--out", "out.toml"]);
-    assert_eq!(report["tried"].as_array().unwrap().len(), 6);
+    assert_eq!(report["tried"].as_array().unwrap().len(), 4);
 
     let written = fs::read_to_string(project.0.path("out.toml")).unwrap();
     assert_has(&written, &["max_steps = 9"]);
@@ -236,7 +236,7 @@ fn what_cannot_work_is_refused_before_any_request() {
     let model = needs_to_think();
     let cases: [(usize, &[&str], &str); 5] = [
         (7, &["--out", "a.json"], "at least 8 tasks"),
-        (12, &["--out", "a.json", "--budget", "19"], "it takes 23"),
+        (12, &["--out", "a.json", "--budget", "19"], "it takes 21"),
         (12, &["--out", "suite.json"], "would overwrite suite.json"),
         (12, &["--out", "no/such/a.json"], "cannot write"),
         (12, &["--out", "a.txt"], "must end in"),
@@ -244,9 +244,10 @@ fn what_cannot_work_is_refused_before_any_request() {
     for (tasks, flags, words) in cases {
         assert_has(Project::new(&refunds(tasks)).tune(&model, flags).failure(), &[words]);
     }
-    let no_order = Project::new(&include_str!("../../../../suites/home.json").parse().unwrap());
     assert_has(
-        no_order.tune(&model, &["--out", "a.json", "--no-think", "--no-analyze"]).failure(),
+        Project::new(&refunds(12))
+            .tune(&model, &["--out", "a.json", "--no-think", "--no-analyze"])
+            .failure(),
         &["nothing to try"],
     );
     assert!(model.requests().is_empty());

@@ -173,17 +173,51 @@ async fn a_clients_call_that_keeps_failing_gets_a_reminder_and_then_forces_an_an
 
 #[test]
 fn the_order_holds_for_a_request_that_lists_no_think_tool() {
+    order_holds(Rules::Written, crate::cli::safety::CONFIG);
+}
+
+#[test]
+fn the_rules_for_actions_hold_for_the_clients_tools() {
+    order_holds(Rules::FromActions, crate::cli::safety::ACTIONS);
+}
+
+#[tokio::test]
+async fn an_actions_id_can_come_from_the_instructions() {
     let folder = Folder::new();
-    let config = folder.write("config.json", crate::cli::safety::CONFIG);
+    let config = folder.write("config.json", crate::cli::safety::ACTIONS);
+    let refunds = [11, 12, 13, 14].map(|id| ("refund", json!({ "id": id }).to_string()));
+    let model = Model::playing([Move::Calls(refunds.into())]);
+    let gateway = Gateway::start(&["--upstream", &model.url, "--config", config.to_str().unwrap()]);
+    let input = json!([
+        { "role": "developer", "content": [{ "type": "input_text", "text": "So is 12." }] },
+        { "role": "user", "content": "Refund those, and 13." },
+    ]);
+    let tools = json!([{ "type": "function", "name": "refund" }]);
+    let body = json!({ "instructions": "Order 11 is open.", "tools": tools, "input": input });
+    let response = gateway.post(request(body)).await.1;
+    let for_client = response["output"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|item| item["type"] == "function_call");
+    let ids: Vec<_> = for_client.map(|call| id_in(call["arguments"].as_str().unwrap())).collect();
+    assert_eq!(ids, [11, 12, 13]);
+}
+
+fn order_holds(rules: Rules, config: &str) {
+    let folder = Folder::new();
+    let config = folder.write("config.json", config);
     let script = std::sync::Arc::new(std::sync::Mutex::new(Vec::<Move>::new()));
     let moves = script.clone();
     let model = Model::new(move |_, _| moves.lock().unwrap().pop().unwrap_or(says("Done.")));
     let gateway = Gateway::start(&["--upstream", &model.url, "--config", config.to_str().unwrap()]);
-    let tools = ["lookup", "refund"].map(|name| json!({ "type": "function", "name": name }));
+    let parameters = json!({ "type": "object", "properties": { "id": {} }, "required": ["id"] });
+    let tools = ["lookup", "refund"]
+        .map(|name| json!({ "type": "function", "name": name, "parameters": parameters }));
     let runtime = tokio::runtime::Runtime::new().unwrap();
     proptest::proptest!(seeded(24), |(responses in scripts())| {
         let mut input = vec![json!({ "role": "user", "content": "Hi" })];
-        for (calls, paid) in responses.iter().zip(rightly_paid(&responses)) {
+        for (calls, paid) in responses.iter().zip(rules.rightly_paid(&responses)) {
             let calls = calls.iter().map(|(name, id)| (*name, json!({ "id": id }).to_string()));
             script.lock().unwrap().push(Move::Calls(calls.collect()));
             let response = runtime.block_on(gateway.post(request(json!({ "tools": tools, "input": input })))).1;
@@ -193,7 +227,7 @@ fn the_order_holds_for_a_request_that_lists_no_think_tool() {
             refunds.sort();
             assert_eq!(refunds, paid);
             input.extend(output.iter().cloned());
-            input.extend(for_client().map(|call| json!({ "type": "function_call_output", "call_id": call["call_id"], "output": "done" })));
+            input.extend(for_client().map(|call| json!({ "type": "function_call_output", "call_id": call["call_id"], "output": call["arguments"] })));
         }
     });
 }

@@ -12,7 +12,7 @@ use super::{
     exchange::{Exchange, is_cut_off, made_call},
     history,
 };
-use crate::suite::is_named_as_lookup;
+use reasoning_toolkit::internal::is_named_as_lookup;
 
 /// The types that each argument of each tool was seen with.
 type Tools = BTreeMap<String, BTreeMap<String, BTreeSet<&'static str>>>;

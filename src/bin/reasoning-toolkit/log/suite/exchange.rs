@@ -3,7 +3,7 @@
 use reasoning_toolkit::{Event, EventKind, ToolCall};
 use serde_json::{Map, Value, json};
 
-use crate::suite::is_named_as_lookup;
+use reasoning_toolkit::internal::is_named_as_lookup;
 
 pub type Arguments = Map<String, Value>;
 pub type MadeCall<'a> = (&'a str, Arguments, &'a ToolCall);

@@ -1,0 +1,77 @@
+//! Where the latest result leaves a model that takes guided steps.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::repeats::Repeats;
+use crate::{
+    input::{comparable_fields, stable_hash},
+    tool::Call,
+    toolset::Actions,
+    trace::{Event, EventKind, Reason, ToolCall},
+};
+
+/// It starts afresh when the user speaks. It is saved, so these types keep their names.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Progress {
+    pub stage: Stage,
+    lookups_made: BTreeSet<String>,
+    results: Repeats,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Stage {
+    #[default]
+    Gathering,
+    /// The result holds the key of a look-up that is still unused.
+    InChain,
+    Acted,
+    /// The same call has given the same result again.
+    GoingRound,
+}
+
+impl Progress {
+    pub fn observe(&mut self, actions: &Actions, event: &Event) {
+        let tool = event.tool_name().unwrap_or_default();
+        match event.kind() {
+            EventKind::UserMessage(_) => *self = Self::default(),
+            EventKind::ToolCall(made) => self.stage = self.after(actions, tool, made),
+            EventKind::Refusal(refusal) if refusal.is(Reason::Declined) => {
+                self.stage = Stage::Acted
+            }
+            _ => {}
+        }
+    }
+
+    fn after(&mut self, actions: &Actions, tool: &str, made: &ToolCall) -> Stage {
+        let call = Call::new(tool, made.arguments()).identity();
+        if self.results.count(stable_hash([&*call, made.result()])) > 1 {
+            return Stage::GoingRound;
+        }
+        if !actions.is_lookup(tool) {
+            return Stage::Acted;
+        }
+        self.lookups_made.insert(tool.into());
+        // A result that only repeats the call's arguments leads nowhere new.
+        let own = comparable_fields(made.arguments()).unwrap_or_default();
+        let leads_on = actions.lookups().iter().any(|(lookup, keys)| {
+            !self.lookups_made.contains(lookup)
+                && keys.iter().any(|key| !own.contains_key(key))
+                && keys.iter().all(|key| has_field(made.result(), key))
+        });
+        if leads_on && !made.is_error() { Stage::InChain } else { Stage::Gathering }
+    }
+}
+
+/// As in `"boat_id": "B7"` or `boat_id=B7`.
+fn has_field(result: &str, name: &str) -> bool {
+    result.match_indices(name).any(|(start, _)| {
+        !result[..start].ends_with(|letter: char| letter.is_alphanumeric() || letter == '_')
+            && result[start + name.len()..]
+                .trim_start_matches(['"', '\'', ' '])
+                .starts_with([':', '='])
+    })
+}

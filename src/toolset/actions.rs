@@ -1,0 +1,183 @@
+//! Which tools change something, and which only look something up.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{
+    builder::Settings,
+    signature::{Names, Signature},
+};
+use crate::{input::words_of_name, tool::Tool};
+
+/// A tool whose name starts with one of these words only reads.
+const READING: [&str; 12] = [
+    "calculate",
+    "describe",
+    "fetch",
+    "find",
+    "get",
+    "list",
+    "look",
+    "lookup",
+    "read",
+    "search",
+    "show",
+    "view",
+];
+
+/// An argument whose name ends in one of these words names no record.
+const FREE_TEXT: [&str; 16] = [
+    "body",
+    "comment",
+    "content",
+    "description",
+    "expression",
+    "keyword",
+    "keywords",
+    "message",
+    "note",
+    "prompt",
+    "q",
+    "query",
+    "question",
+    "reason",
+    "summary",
+    "text",
+];
+
+#[derive(Clone, Default)]
+pub(crate) struct Actions {
+    named: BTreeMap<String, Action>,
+    /// Each look-up, with the keys that name its record. Unless the user has named the actions,
+    /// these are a guess, for which no call is refused.
+    lookups: BTreeMap<String, Names>,
+}
+
+/// A tool that the user has named as an action.
+#[derive(Clone, Default)]
+pub(crate) struct Action {
+    /// The look-ups that read its record. One of them must come first.
+    pub readers: Vec<String>,
+    /// Whether no call of it can do without one of them.
+    pub always_needs_reader: bool,
+    /// Off where a `require` says what must come first.
+    pub checks_ids: bool,
+}
+
+impl Actions {
+    /// `known_lookups` are those that `require` or `think_after` name as such.
+    pub(super) fn new<'a>(
+        tools: impl Iterator<Item = &'a dyn Tool>,
+        settings: &Settings,
+        known_lookups: &BTreeSet<&str>,
+    ) -> Self {
+        let mut all: BTreeMap<_, _> =
+            settings.host_tools.iter().map(|name| (&**name, None)).collect();
+        all.extend(tools.filter(|tool| !tool.is_reasoning()).map(|tool| (tool.name(), Some(tool))));
+        let is_lookup = |name: &str, tool: Option<&dyn Tool>| match &settings.actions {
+            Some(actions) => !actions.contains(name),
+            None if known_lookups.contains(name) => true,
+            None => tool.and_then(Tool::read_only_hint).unwrap_or_else(|| is_named_as_lookup(name)),
+        };
+        let required: BTreeMap<&str, Names> = all
+            .iter()
+            .filter(|(name, tool)| is_lookup(name, **tool))
+            .map(|(name, tool)| (*name, tool.and_then(Signature::of).unwrap_or_default().required))
+            .collect();
+        let keys_in = |required: &Names| -> Names {
+            required.iter().filter(|name| !ends_in(name, &FREE_TEXT)).cloned().collect()
+        };
+        let action = |name: &String| {
+            if settings.guards.require.contains_key(name) {
+                return Action::default();
+            }
+            let own =
+                all.get(&**name).copied().flatten().and_then(Signature::of).unwrap_or_default();
+            let readers = required
+                .iter()
+                .filter(|(_, theirs)| theirs.is_subset(&own.names) && !keys_in(theirs).is_empty());
+            Action {
+                always_needs_reader: readers
+                    .clone()
+                    .any(|(_, theirs)| keys_in(theirs).is_subset(&own.required)),
+                readers: readers.map(|(lookup, _)| (*lookup).into()).collect(),
+                checks_ids: true,
+            }
+        };
+        Self {
+            named: settings
+                .actions
+                .iter()
+                .flatten()
+                .map(|name| (name.clone(), action(name)))
+                .collect(),
+            lookups: required.iter().map(|(name, all)| ((*name).into(), keys_in(all))).collect(),
+        }
+    }
+
+    pub fn named(&self) -> &BTreeMap<String, Action> {
+        &self.named
+    }
+
+    pub fn lookups(&self) -> &BTreeMap<String, Names> {
+        &self.lookups
+    }
+
+    pub fn keys_of(&self, lookup: &str) -> impl Iterator<Item = &String> {
+        self.lookups.get(lookup).into_iter().flatten()
+    }
+
+    pub fn is_lookup(&self, tool: &str) -> bool {
+        self.lookups.contains_key(tool)
+    }
+
+    /// Whether some action waits for this look-up.
+    pub fn is_reader(&self, tool: &str) -> bool {
+        self.named.values().any(|action| action.readers.iter().any(|reader| reader == tool))
+    }
+
+    pub fn checks_ids(&self) -> bool {
+        self.named.values().any(|action| action.checks_ids)
+    }
+}
+
+/// In doubt a tool acts, as that is the safe mistake.
+pub fn is_named_as_lookup(tool: &str) -> bool {
+    let words = words_of_name(tool);
+    // `get_or_create` acts.
+    words.first().is_some_and(|first| READING.contains(&&**first))
+        && !words.iter().any(|word| word == "and" || word == "or")
+}
+
+/// Whether the name of an argument says that it holds an id, as `orderId` or `item_ids` do.
+pub(crate) fn is_named_as_id(argument: &str) -> bool {
+    ends_in(argument, &["id", "ids", "uuid", "uuids"])
+}
+
+fn ends_in(name: &str, words: &[&str]) -> bool {
+    words_of_name(name).last().is_some_and(|last| words.contains(&&**last))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{is_named_as_id, is_named_as_lookup};
+
+    #[test]
+    fn only_a_name_that_starts_with_a_word_for_reading_is_a_look_ups() {
+        for name in ["lookup", "get_order", "getOrder", "GetOrder", "LIST-ORDERS"] {
+            assert!(is_named_as_lookup(name), "{name}");
+        }
+        for name in ["refund", "add_to_list", "listen", "get_or_create", "findAndReplace", ""] {
+            assert!(!is_named_as_lookup(name), "{name}");
+        }
+    }
+
+    #[test]
+    fn only_a_name_that_ends_in_the_word_is_an_ids() {
+        for name in ["id", "ID", "order_id", "orderId", "orderID", "item-ids", "userIDs", "uuid"] {
+            assert!(is_named_as_id(name), "{name}");
+        }
+        for name in ["paid", "bid", "id_type", "idea", "valid", ""] {
+            assert!(!is_named_as_id(name), "{name}");
+        }
+    }
+}
