@@ -89,6 +89,7 @@ pub(super) fn is_question(text: &str) -> bool {
 }
 
 /// Whether a `thought` ends with the plan to use one of the `tools`, as in "Next: refund."
+/// or "It should be refunded."
 pub(super) fn plans(thought: &str, tools: &[String]) -> bool {
     let Some(last) = sentences(thought).pop().filter(|last| !is_question(last)) else {
         return false;
@@ -98,13 +99,32 @@ pub(super) fn plans(thought: &str, tools: &[String]) -> bool {
         return false;
     }
     tools.iter().map(|tool| words(tool)).any(|name| {
-        let Some(start) = (0..said.len()).find(|&at| said[at..].starts_with(&name)) else {
+        let names_it = |&at: &usize| said[at..].starts_with(&name) || is_passive(&said, at, &name);
+        let Some(start) = (0..said.len()).find(names_it) else {
             return false;
         };
         let around = &said[..said.len().min(start + name.len() + 2)];
         let is_negated =
             has_any(around, NEGATING) || around.iter().any(|word| word.ends_with("n't"));
         has_any(&said[..start], PLANNING) && !has_any(&said[..start], TALKING) && !is_negated
+    })
+}
+
+/// Whether the word `at` this place is the tool's verb, as in "the laptop must be replaced" for `replace_laptop`.
+fn is_passive(said: &[String], at: usize, name: &[String]) -> bool {
+    let ([subject @ .., modal, be], [verb, object @ ..]) = (&said[..at], name) else {
+        return false;
+    };
+    ["should", "must", "will"].contains(&modal.as_str())
+        && be == "be"
+        && is_inflected(&said[at], verb)
+        && object.iter().all(|word| subject.contains(word))
+}
+
+fn is_inflected(written: &str, verb: &str) -> bool {
+    let stem = written.strip_suffix("ed").or(written.strip_suffix("ing"));
+    stem.is_some_and(|stem| {
+        stem.starts_with(verb.trim_end_matches('e')) && stem.len() <= verb.len() + 1
     })
 }
 
@@ -125,14 +145,10 @@ fn opens_claim(said: &[String], name: &[String]) -> bool {
     }
     let helpers = rest.iter().take_while(|word| HELPING.contains(&word.as_str())).count();
     let [written, after @ ..] = &rest[helpers..] else { return false };
-    let stem = written.strip_suffix("ed").or(written.strip_suffix("ing"));
-    let is_inflected = stem.is_some_and(|stem| {
-        stem.starts_with(verb.trim_end_matches('e')) && stem.len() <= verb.len() + 1
-    });
     let is_negated = after.get(object.len()).is_some_and(|word| NEGATING.contains(&word.as_str()));
     after.starts_with(object)
         && !is_negated
-        && (is_inflected || written == verb && (is_opener || helpers > 0))
+        && (is_inflected(written, verb) || written == verb && (is_opener || helpers > 0))
 }
 
 /// A line that ends in a colon goes on in the next.
