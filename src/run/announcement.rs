@@ -88,17 +88,18 @@ pub(super) fn is_question(text: &str) -> bool {
     text.split(['?', '？', '؟']).skip(1).any(ends_a_sentence)
 }
 
-/// Whether a `thought` ends with the plan to use one of the `tools`, as in "Next: refund."
+/// Those of the `tools` that a `thought` ends by planning to use, as in "Next: refund."
 /// or "It should be refunded."
-pub(super) fn plans(thought: &str, tools: &[String]) -> bool {
+pub(super) fn planned(thought: &str, mut tools: Vec<String>) -> Vec<String> {
     let Some(last) = sentences(thought).pop().filter(|last| !is_question(last)) else {
-        return false;
+        return Vec::new();
     };
     let said = words(&last);
     if has_any(&said, CONDITIONS) {
-        return false;
+        return Vec::new();
     }
-    tools.iter().map(|tool| words(tool)).any(|name| {
+    tools.retain(|tool| {
+        let name = words(tool);
         let names_it = |&at: &usize| said[at..].starts_with(&name) || is_passive(&said, at, &name);
         let Some(start) = (0..said.len()).find(names_it) else {
             return false;
@@ -107,7 +108,8 @@ pub(super) fn plans(thought: &str, tools: &[String]) -> bool {
         let is_negated =
             has_any(around, NEGATING) || around.iter().any(|word| word.ends_with("n't"));
         has_any(&said[..start], PLANNING) && !has_any(&said[..start], TALKING) && !is_negated
-    })
+    });
+    tools
 }
 
 /// Whether the word `at` this place is the tool's verb, as in "the laptop must be replaced" for `replace_laptop`.

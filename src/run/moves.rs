@@ -18,7 +18,8 @@ pub(crate) enum Move {
     /// Only commentary, or the work of the provider's own tools.
     Pause,
     Thought {
-        plans_action: bool,
+        /// The tools that it means to use next.
+        planned: Vec<String>,
     },
     Answer(String),
     /// A guided step that is asked for again with fewer choices. Told "Not run", a small model

@@ -32,6 +32,8 @@ pub(crate) struct TurnPolicy {
     latest: Latest,
     /// Set from a thought until the model has acted on it, or has been told once that it has not.
     thought: Option<Thought>,
+    /// The tools that the latest thought has planned.
+    planned: Vec<String>,
     /// The latest text beside calls.
     remark: Option<String>,
     opening: Opening,
@@ -190,8 +192,11 @@ impl TurnPolicy {
             let concluding = self.remark.take().filter(|_| self.latest == Latest::Conclusion);
             self.remark = if is_blank(remark) { concluding } else { Some(remark.clone()) };
         }
+        if let Move::Thought { planned } = made {
+            self.planned.clone_from(planned);
+        }
         self.thought = match made {
-            Move::Thought { plans_action: true } => Some(Thought::Plan),
+            Move::Thought { planned } if !planned.is_empty() => Some(Thought::Plan),
             Move::Thought { .. } => Some(Thought::Other),
             Move::Calls { .. }
             | Move::Faulty(Fault::Announcement(_))
@@ -253,6 +258,11 @@ impl TurnPolicy {
             ),
             (Move::Faulty(Fault::CallAsText(_)), _) if self.has_asked_again => {
                 return Err(Stop::CallAsText);
+            }
+            (Move::Faulty(Fault::Announcement(_)), _)
+                if let (Some(Thought::Plan), [tool]) = (self.thought, &self.planned[..]) =>
+            {
+                Next::Tell(Nudge::NotTaken(tool.clone()))
             }
             (Move::Faulty(fault), _) => Next::Tell(fault.nudge()),
         })

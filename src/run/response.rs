@@ -3,7 +3,7 @@
 use super::{
     Run,
     acting::Breach,
-    announcement::plans,
+    announcement::planned,
     moves::{Fault, Move},
     offer::Offer,
     refusals::for_breach,
@@ -51,12 +51,14 @@ impl Run {
     /// The move of a `thought`. `called` is the tool of any call that the model went on to write.
     pub(crate) fn move_of_thought(&self, thought: &str, called: Option<&str>) -> Move {
         let left = self.0.journal.with_deeds(|deeds| deeds.left(self.toolset()));
-        let plans_action = called.is_some_and(|called| left.iter().any(|tool| tool == called))
-            || plans(thought, &left);
-        if is_blank(thought) && !plans_action {
+        let planned = match called.filter(|called| left.iter().any(|tool| tool == called)) {
+            Some(called) => vec![called.into()],
+            None => planned(thought, left),
+        };
+        if is_blank(thought) && planned.is_empty() {
             Move::Nothing
         } else {
-            Move::Thought { plans_action }
+            Move::Thought { planned }
         }
     }
 

@@ -13,6 +13,8 @@ pub(crate) enum Nudge {
     TakeStep,
     /// After an answer that came in place of an action.
     NothingDone,
+    /// The same, where the thought has planned this tool and no other.
+    NotTaken(String),
     EmptyReply,
     /// After an empty reply, while a tool is held back for want of this look-up.
     HeldTool(String),
@@ -37,7 +39,7 @@ impl Nudge {
         match self {
             // Told here that its reply is "a single call", SmolLM3 writes that call as bare JSON.
             Self::TakeStep => "Now take that step. If it needs a tool, call it.".into(),
-            Self::NothingDone => "You made no call, so nothing is done yet. If the step needs a tool, your reply is that single call. If not, answer.".into(),
+            Self::NothingDone | Self::NotTaken(_) => "You made no call, so nothing is done yet. If the step needs a tool, your reply is that single call. If not, answer.".into(),
             Self::EmptyReply => "You have not answered yet. Please go on.".into(),
             Self::HeldTool(lookup) => format!("No reply came through. If you want a tool that is not listed, first call {lookup}, and read its result."),
             Self::MissingCall => "Your reply was to hold a call, and none came, so nothing is done yet. Make the call, or answer.".into(),
@@ -50,6 +52,8 @@ impl Nudge {
     pub fn words_for_steps(&self) -> String {
         match self {
             Self::NothingDone => "An answer does nothing, so nothing is done yet. Take the step that does it, or say why you do not.".into(),
+            // Without the name, SmolLM3 gives the same answer again.
+            Self::NotTaken(tool) => format!("An answer does nothing, so nothing is done yet. Now take the step: {tool}. Or say why you do not."),
             other => other.words(),
         }
     }

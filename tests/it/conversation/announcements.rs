@@ -61,6 +61,8 @@ fn only_an_answer_in_place_of_a_planned_or_claimed_action_goes_back_and_only_onc
             assert_eq!(streamed(&mut chat, &said).is_some(), is_answer, "{thought} / {said}");
             if !is_answer {
                 assert_eq!(last_event(&chat)["reason"], "announced");
+                let names_the_plan = nudge_in(&chat.request().unwrap()).contains("refund");
+                assert_eq!(names_the_plan, is_guided && thought != "It is new.", "{thought}");
                 assert!(streamed(&mut chat, &said).is_some());
             }
         }
