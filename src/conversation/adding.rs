@@ -48,8 +48,9 @@ impl Conversation {
         let added = without_examples(&messages[start..], &examples);
         if let Some(prompt) = system {
             self.system = prompt.into();
-            self.frame.take();
         }
+        // The next request tells the run of any new system message.
+        self.frame.take();
         let entries = into_entries(self.run.toolset(), self.format, &added, Origin::Outside);
         entries.into_iter().for_each(|entry| self.history.push(entry));
         self.policy = TurnPolicy::default();

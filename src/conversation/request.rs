@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{Conversation, ask::kind_of, entry::Entry, frame::Frame, out_of_order};
 use crate::{
     error::Result,
-    provider::Request,
+    provider::{Request, system_texts},
     run::{Ask, Offer},
 };
 
@@ -62,8 +62,17 @@ impl Conversation {
             return Ok(frame);
         }
         let frame = Frame::new(self.run.toolset(), self.format, &self.system, &self.answer)?;
-        self.run.set_system_prompt(&self.system);
+        self.run.set_system_prompt(&self.all_system_text());
         Ok(self.frame.get_or_init(|| frame))
+    }
+
+    /// The host's prompt, and the system messages that it has added since.
+    fn all_system_text(&self) -> String {
+        let added = self.history.entries().iter().flat_map(|entry| match entry {
+            Entry::System(raw) => system_texts(raw).collect(),
+            _ => Vec::new(),
+        });
+        [self.system.clone()].into_iter().chain(added).collect::<Vec<_>>().join("\n")
     }
 
     pub(super) fn check_models_turn(&self) -> Result<()> {

@@ -1,6 +1,6 @@
 //! Which tools change something, and which only look something up.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::{
     builder::Settings,
@@ -64,18 +64,12 @@ pub(crate) struct Action {
 }
 
 impl Actions {
-    /// `known_lookups` are those that `require` or `think_after` name as such.
-    pub(super) fn new<'a>(
-        tools: impl Iterator<Item = &'a dyn Tool>,
-        settings: &Settings,
-        known_lookups: &BTreeSet<&str>,
-    ) -> Self {
+    pub(super) fn new<'a>(tools: impl Iterator<Item = &'a dyn Tool>, settings: &Settings) -> Self {
         let mut all: BTreeMap<_, _> =
             settings.host_tools.iter().map(|name| (&**name, None)).collect();
         all.extend(tools.filter(|tool| !tool.is_reasoning()).map(|tool| (tool.name(), Some(tool))));
         let is_lookup = |name: &str, tool: Option<&dyn Tool>| match &settings.actions {
             Some(actions) => !actions.contains(name),
-            None if known_lookups.contains(name) => true,
             None => tool.and_then(Tool::read_only_hint).unwrap_or_else(|| is_named_as_lookup(name)),
         };
         let required: BTreeMap<&str, Names> = all
@@ -92,9 +86,11 @@ impl Actions {
             }
             let own =
                 all.get(&**name).copied().flatten().and_then(Signature::of).unwrap_or_default();
-            let readers = required
-                .iter()
-                .filter(|(_, theirs)| theirs.is_subset(&own.names) && !keys_in(theirs).is_empty());
+            let readers = required.iter().filter(|(lookup, theirs)| {
+                // One that is off the list only so that it can be repeated reads no record.
+                let may_read = all[**lookup].and_then(Tool::read_only_hint) != Some(false);
+                may_read && theirs.is_subset(&own.names) && !keys_in(theirs).is_empty()
+            });
             Action {
                 always_needs_reader: readers
                     .clone()

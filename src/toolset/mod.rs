@@ -80,11 +80,9 @@ impl Toolset {
             let mut all = tools.iter().chain(&settings.defined_host_tools);
             Signature::of(all.find(|tool| tool.name() == name)?.as_ref())
         });
-        let thought_about = toolkits.iter().flat_map(Toolkit::cues).map(|(name, _)| name.as_str());
-        let known_lookups = order.rules().map(|rule| rule.lookup.as_str()).chain(thought_about);
         let all = settings.described_host_tools.iter().chain(&settings.defined_host_tools);
         let all = all.chain(&tools).map(Arc::as_ref);
-        let actions = Actions::new(all, &settings, &known_lookups.collect());
+        let actions = Actions::new(all, &settings);
         Self(Arc::new(Parts { tools, toolkits, settings, order, actions }))
     }
 

@@ -193,3 +193,25 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn an_id_can_come_from_a_system_message_that_was_added_later() {
+    let tools = with_actions([order_tool("refund")], &["refund"]).build().unwrap();
+    let mut chat = talk(&tools, OpenAiChat);
+    play(&mut chat, OpenAiChat, &[text("Hello.")]);
+    let added = [
+        json!({ "role": "system", "content": "Open:\n11" }),
+        json!({ "role": "developer", "content": [{ "type": "text", "text": "And 12." }] }),
+    ];
+    chat.add_messages(&added).unwrap();
+    chat.say("Refund them.");
+    play(&mut chat, OpenAiChat, &[orders(&[("refund", 11), ("refund", 12), ("refund", 13)])]);
+    assert_eq!(super::refunds_in(&chat.run().events()), [11, 12]);
+}
+
+#[test]
+fn an_error_can_say_that_the_action_may_have_happened() {
+    let pay = tool("pay", &[], "Error: the bank is slow, and this may have taken effect");
+    let run = start(with_actions([pay], &["pay"]));
+    assert_eq!(["pay"; 2].map(|name| fate(&run, name, json!({}))), ["ran", "done_before"]);
+}

@@ -147,7 +147,7 @@ fn a_tools_own_hint_wins_over_its_name() {
             "Does its job."
         }
         fn schema(&self) -> schemars::Schema {
-            schemars::json_schema!({ "type": "object" })
+            schemars::json_schema!({ "type": "object", "properties": { "key": {} }, "required": ["key"] })
         }
         async fn call(&self, _: &str, _: &CallContext<'_>) -> Reply {
             Reply::ok("Fine.")
@@ -163,6 +163,27 @@ fn a_tools_own_hint_wins_over_its_name() {
         .build()
         .unwrap();
     let forms = ["weather", "get_ticket"]
-        .map(|name| forms_after(&tools, &[step(name, json!({}))]).0.remove(0));
+        .map(|name| forms_after(&tools, &[step(name, json!({ "key": 1 }))]).0.remove(0));
     assert_eq!(forms, ["none", "left step answer weather get_ticket"]);
+
+    for (is_read_only, form) in
+        [(true, "missing step answer cart"), (false, "missing step answer cart remove")]
+    {
+        let tools = guided(options()).tool(Hinted("cart", is_read_only)).tool(tool(
+            "remove",
+            &["key"],
+            "Done.",
+        ));
+        let tools = tools.actions(["remove"]).build().unwrap();
+        assert_eq!(form_in(&talk(&tools, OpenAiChat).request().unwrap()), form);
+    }
+}
+
+#[test]
+fn a_tool_is_no_look_up_just_because_another_requires_it() {
+    let tools =
+        guided(options()).tool(tool("charge", &[], "Paid.")).tool(tool("ship", &[], "Sent."));
+    let tools = tools.guards(Guards::default().require("ship", ["charge"])).build().unwrap();
+    let (_, chat) = forms_after(&tools, &["charge"; 2].map(|name| step(name, json!({}))));
+    assert_eq!(reasons(&chat), ["done_before"]);
 }
