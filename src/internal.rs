@@ -39,7 +39,7 @@ pub fn describe_host_tool(builder: ToolsetBuilder, tool: impl Tool) -> ToolsetBu
 }
 
 pub fn cues(tools: &Toolset) -> Vec<&str> {
-    tools.all_cues().collect()
+    tools.in_use(true).all_cues().collect()
 }
 
 pub fn is_guarded(tools: &Toolset, tool: &str) -> bool {

@@ -25,6 +25,7 @@ impl Conversation {
         self.history
             .push(Entry::User(UserMessage { text: text.clone(), ..UserMessage::default() }));
         self.run.record_user_message(text);
+        self.change_over_for_message();
         self.policy = TurnPolicy::default();
     }
 
@@ -54,6 +55,7 @@ impl Conversation {
         let entries = into_entries(self.run.toolset(), self.format, &added, Origin::Outside);
         entries.into_iter().for_each(|entry| self.history.push(entry));
         self.policy = TurnPolicy::default();
+        self.change_over_for_message();
         let last_reply = self.run.record_parts(parts).pop();
         if let Some(Entry::Results(_)) = self.history.entries().last() {
             last_reply.iter().for_each(|reply| self.policy.on_reply(reply));

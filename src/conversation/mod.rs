@@ -4,6 +4,7 @@ mod adding;
 mod answer_text;
 mod ask;
 mod carry;
+mod changeover;
 mod entry;
 mod form;
 mod frame;
@@ -22,7 +23,7 @@ mod write;
 use std::{
     fmt,
     sync::{
-        OnceLock,
+        Arc, OnceLock,
         atomic::{AtomicBool, Ordering},
     },
 };
@@ -31,7 +32,9 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use self::{frame::Frame, history::History, waiting::OpenTurn, write::Writer};
+use self::{
+    changeover::Changeover, frame::Frame, history::History, waiting::OpenTurn, write::Writer,
+};
 pub use self::{
     moving::IntoFormatError, respond::Turn, stream::ResponseStream, waiting::WaitingCall,
 };
@@ -78,6 +81,9 @@ pub struct Conversation {
     policy: TurnPolicy,
     /// Whether a request for a thought has been written, and has had no response yet.
     awaits_thought: AtomicBool,
+    /// Whether a stream has shown text of the response that is on its way.
+    has_shown_text: Arc<AtomicBool>,
+    changeover: Changeover,
     /// A response whose calls do not all have their result.
     open_turn: Option<OpenTurn>,
 }
@@ -97,6 +103,8 @@ impl Run {
             history: History::new(format, Vec::new()),
             policy: TurnPolicy::default(),
             awaits_thought: AtomicBool::new(false),
+            has_shown_text: Arc::default(),
+            changeover: Changeover::default(),
             open_turn: None,
         }
     }
@@ -185,7 +193,7 @@ impl Conversation {
     }
 
     fn offer(&self) -> Offer {
-        let toolset = self.run.toolset();
+        let toolset = self.toolset();
         let holds_back = toolset.order().offers_when_ready && self.format.may_change_tools();
         let (ask, holds_back) = match (toolset.guide(), &self.answer.0) {
             (Some(guide), _) if guide.has_opening => (Ask::Step(Opening::Missing), true),
@@ -193,7 +201,7 @@ impl Conversation {
             (None, Some(_)) => (Ask::Typed, holds_back),
             (None, None) => (Ask::Tools, holds_back),
         };
-        self.policy.offer(&self.run, Terms { ask, holds_back, max_turns: self.max_turns })
+        self.policy.offer(&self.run, toolset, Terms { ask, holds_back, max_turns: self.max_turns })
     }
 
     /// Whether the reply on its way is a thought that is no longer asked for, as when the user has
@@ -210,7 +218,7 @@ impl Conversation {
     }
 
     fn writer(&self) -> Writer<'_> {
-        Writer { toolset: self.run.toolset(), format: self.format }
+        Writer { toolset: self.toolset(), format: self.format }
     }
 }
 

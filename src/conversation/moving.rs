@@ -5,6 +5,7 @@ use std::{fmt, sync::OnceLock};
 use super::{
     Conversation,
     carry::{Carried, carry},
+    changeover::Changeover,
     entry::Entry,
     history::History,
     waiting::OpenTurn,
@@ -69,6 +70,8 @@ impl Conversation {
             history: History::new(format, entries),
             policy: self.policy.clone(),
             awaits_thought: false.into(),
+            has_shown_text: Default::default(),
+            changeover: Changeover::default(),
             open_turn,
             ..*self
         };
@@ -81,7 +84,9 @@ impl Conversation {
                 "the history holds calls, which Bedrock takes only from an agent that has tools";
             return Err(Error::new(ErrorKind::Format, message));
         }
-        moved.run.with_thinking(|thinking| thinking.is_native = false);
+        moved.run.with_thinking(|thinking| {
+            (thinking.is_native, thinking.has_changed_over) = (false, false)
+        });
         moved.renew_ending();
         Ok(moved)
     }

@@ -23,12 +23,13 @@ impl Conversation {
         self.check_models_turn()?;
         let offer = self.offer();
         self.awaits_thought.store(offer.ask == Ask::Thought, Ordering::Relaxed);
+        self.has_shown_text.store(false, Ordering::Relaxed);
         self.format.write_request(kind_of(offer.ask).write(self, &offer)?)
     }
 
     /// What every kind of request starts from: the frame and the history.
     pub(super) fn request_so_far(&self, offer: &Offer) -> Result<Request<'_>> {
-        let (frame, toolset) = (self.frame()?, self.run.toolset());
+        let (frame, toolset) = (self.frame()?, self.toolset());
         let (tools, history) = if frame.form.is_some() {
             let entries = self.history.without_own_words(self.history.latest_message());
             (Vec::new(), self.writer().guided(&entries, &self.answer, self.opens_in_prompt))
@@ -61,7 +62,7 @@ impl Conversation {
         if let Some(frame) = self.frame.get() {
             return Ok(frame);
         }
-        let frame = Frame::new(self.run.toolset(), self.format, &self.system, &self.answer)?;
+        let frame = Frame::new(self.toolset(), self.format, &self.system, &self.answer)?;
         self.run.set_system_prompt(&self.all_system_text());
         Ok(self.frame.get_or_init(|| frame))
     }

@@ -6,13 +6,13 @@ use serde_json::Value;
 
 use super::{
     Conversation,
-    ask::{Incoming, kind_of},
+    ask::kind_of,
     entry::{Entry, ModelPart},
     out_of_order,
     waiting::OpenTurn,
 };
 use crate::{
-    error::Result,
+    error::{Error, ErrorKind, Result},
     provider::{ModelResponse, Reading, Speaker, drop_bound_thinking, read_usage},
     run::{Ask, Fault, Move, Next, Offer, Thinking, TurnPolicy},
     tool::{Call, Part, Reply, wording::NOT_RUN},
@@ -72,12 +72,11 @@ impl Conversation {
                 "the conversation has moved on since this request for a thought; send a new request",
             ));
         }
-        // A response that was cut off is paid for all the same.
-        let (mut response, made, next) = self
-            .judge(&offer, body)
-            .inspect_err(|_| self.run.record_reported(read_usage(self.format, body)))?;
+        let (mut response, made, next) =
+            self.judge(&offer, body).inspect_err(|error| self.record_failure(error, body))?;
         *self.awaits_thought.get_mut() = false;
         self.learn_from(&mut response, &offer);
+        self.change_over_after(&made);
         if made != Move::Pause && next != Next::AskAgain {
             self.run.with_thinking(Thinking::excuse);
         }
@@ -101,20 +100,30 @@ impl Conversation {
     /// Reads a response as what the `offer` asked for, and puts it before the turn policy.
     fn judge(&mut self, offer: &Offer, body: &Value) -> Result<(ModelResponse, Move, Next)> {
         self.frame()?;
-        let reading = Reading {
-            format: self.format,
-            rename: &|name| self.run.toolset().name_for_history(name),
-            earlier_ids: Some(self.history.call_ids()),
-            opens_in_prompt: self.opens_in_prompt,
-        };
-        let (response, made) =
-            kind_of(offer.ask).read(Incoming { chat: self, offer, reading, body })?;
+        let (response, made) = self.read(offer, body)?;
         response.check_answerable()?;
         let next = self.policy.on_response(offer, &made);
         if let (Err(_), Move::Faulty(misfit @ Fault::Misfit(_))) = (&next, &made) {
             self.run.refuse(misfit);
         }
         Ok((response, made, next?))
+    }
+
+    /// A response that cannot be taken is paid for all the same.
+    fn record_failure(&self, error: &Error, body: &Value) {
+        self.run.record_reported(read_usage(self.format, body));
+        let reading = Reading {
+            opens_in_prompt: self.opens_in_prompt,
+            ..Reading::without_history(self.format)
+        };
+        if error.kind() == ErrorKind::Truncated
+            && let Some(half) = ModelResponse::read_any(reading, body)
+        {
+            let calls = half.calls().map(|call| format!("{} {}", call.name, call.arguments));
+            self.run.record_cut_off(
+                &Vec::from_iter(half.text.clone().into_iter().chain(calls)).join("\n"),
+            );
+        }
     }
 
     /// Notes how the model thinks, and takes out of its `response` what later requests must not hold.
@@ -152,12 +161,13 @@ impl Conversation {
 
     fn set_aside(&mut self, response: &ModelResponse, made: &Move) -> Option<Signal> {
         self.run.record_reported(response.usage);
-        let refusal = if let Move::Barred(call, breach) = made {
-            Some(self.run.bar(call, breach))
-        } else {
-            None
-        };
-        let signal = refusal.and_then(|refusal| refusal.signal());
+        let mut signal = None;
+        match made {
+            Move::Barred(call, breach) => signal = self.run.bar(call, breach).signal(),
+            Move::Narration(text) => self.run.refuse_narration(text),
+            Move::Unguided(misfit) => drop(self.run.refuse(&Fault::Misfit(misfit.clone()))),
+            _ => {}
+        }
         self.policy.on_signal(signal);
         self.renew_ending();
         signal

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::{
     Conversation,
+    changeover::Changeover,
     entry::Entry,
     history::{History, hash_of_history},
     version_1,
@@ -46,6 +47,8 @@ struct Saved<'a> {
     entries: Cow<'a, [Entry]>,
     policy: TurnPolicy,
     thinking: Thinking,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    changeover: Option<Changeover>,
     // Its absence must not pass for a conversation in which nothing waits.
     #[serde(deserialize_with = "Option::deserialize")]
     open_turn: Option<OpenTurn>,
@@ -72,6 +75,7 @@ impl Conversation {
             history_hash: hash_of_history(self.messages()),
             entries: self.history.entries().into(),
             thinking: self.run.with_thinking(|thinking| thinking.clone()),
+            changeover: Some(self.changeover).filter(|now| *now != Changeover::default()),
             policy: self.policy.clone(),
             open_turn: self.open_turn.clone(),
             answer: self.answer.0.clone(),
@@ -128,6 +132,7 @@ impl Toolset {
             answer: AnswerForm(saved.answer),
             history: History::new(format, saved.entries.into_owned()),
             policy: saved.policy,
+            changeover: saved.changeover.unwrap_or_default(),
             open_turn: saved.open_turn,
             ..run.conversation(format)
         }

@@ -1,14 +1,22 @@
 //! A response that comes in pieces.
 
-use std::{fmt, mem::take};
+use std::{
+    fmt,
+    mem::take,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
 
 use serde_json::Value;
 
 use super::{
     Conversation,
     ask::{Shown, kind_of},
+    changeover::Watch,
 };
-use crate::{error::Result, provider::StreamReader, run::MayAnswer};
+use crate::{error::Result, input::is_blank, provider::StreamReader, run::MayAnswer};
 
 /// Puts a streamed response together. [`Conversation::stream`] makes one for each request.
 ///
@@ -35,6 +43,9 @@ pub struct ResponseStream {
     may_answer: MayAnswer,
     /// Text that may be no answer, which only the whole can tell.
     unjudged: String,
+    watch: Option<Watch>,
+    opens_in_prompt: Option<bool>,
+    has_shown_text: Arc<AtomicBool>,
 }
 
 impl Conversation {
@@ -49,6 +60,9 @@ impl Conversation {
                 true => Shown::Nothing,
                 false => kind_of(offer.ask).shown(self, opens_in_prompt),
             },
+            watch: self.watch(&offer),
+            opens_in_prompt,
+            has_shown_text: self.has_shown_text.clone(),
             may_answer: offer.answer,
             unjudged: String::new(),
         }
@@ -76,7 +90,20 @@ impl ResponseStream {
         };
         let is_answer =
             self.may_answer.takes_any_text() || is_last && self.may_answer.takes(&self.unjudged);
-        Ok((is_answer && !self.unjudged.is_empty()).then(|| take(&mut self.unjudged)))
+        if !is_answer || self.unjudged.is_empty() || self.is_unseen_narration() {
+            return Ok(None);
+        }
+        self.has_shown_text.fetch_or(!is_blank(&self.unjudged), Ordering::Relaxed);
+        Ok(Some(take(&mut self.unjudged)))
+    }
+
+    /// Whether the response is whole, and will be set aside for a guided step.
+    fn is_unseen_narration(&self) -> bool {
+        let watch = self.watch.as_ref().filter(|_| !self.has_shown_text.load(Ordering::Relaxed));
+        watch.is_some_and(|watch| {
+            let whole = self.reader.response(self.opens_in_prompt);
+            whole.is_some_and(|whole| watch.narration_in(&whole).is_some())
+        })
     }
 
     /// The whole body, for [`Conversation::respond`]. It fails if the stream was cut off, or held

@@ -101,6 +101,10 @@ impl Writer<'_> {
         opens_in_prompt: Option<bool>,
     ) -> Vec<Part> {
         let marked = self.format.parts_of(raw).into_iter().filter_map(|part| {
+            // Shown a step that it cannot take, a model is forced onto one that it can.
+            if matches!(&part, Part::Call(call, _) if self.toolset.has_replaced(&call.name)) {
+                return None;
+            }
             let (Part::Answer(text) | Part::Commentary(text)) = &part else { return Some(part) };
             let text = split_thinking(text, opens_in_prompt).rest.to_owned();
             match is {

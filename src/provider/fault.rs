@@ -84,6 +84,24 @@ pub(super) fn reported(body: &Value, said: &str) -> Error {
     Error::new(kind, format!("{what}: {}", quoted(said)))
 }
 
+/// Whether an error blames the request, so that the same one can never pass.
+pub(crate) fn blames_request(body: &Value) -> bool {
+    const PHRASES: [&str; 7] = [
+        "schema",
+        "response format",
+        "grammar",
+        "invalid request",
+        "bad request",
+        "unsupported",
+        "not support",
+    ];
+    error_in(body, false).is_some_and(|said| {
+        let error = Some(error_of(body)).filter(|error| error.is_object()).unwrap_or(body);
+        let words = words_of(error, &said);
+        error["code"] == 400 || PHRASES.iter().any(|phrase| words.contains(phrase))
+    })
+}
+
 /// Proxies pass on errors in any provider's shape, so all are read under every format.
 fn error_in(response: &Value, is_in_form: bool) -> Option<String> {
     let body = response.get(0).unwrap_or(response);

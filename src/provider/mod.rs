@@ -33,6 +33,7 @@ pub use response::ModelResponse;
 pub(crate) use carry::{carried_call, check_can_carry, has_attachment, system_texts};
 pub(crate) use definitions::{definitions, parameters};
 pub(crate) use edit::{edit_results, edit_texts, extend_last_result, split_off_results};
+pub(crate) use fault::blames_request;
 pub(crate) use few_shot::few_shot_messages;
 pub(crate) use forget::{Sieve, drop_bound_thinking};
 #[cfg(feature = "rig044")]

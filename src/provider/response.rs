@@ -136,6 +136,16 @@ impl ModelResponse {
         Ok(read)
     }
 
+    /// Reads a response for what the model wrote, even if that was cut off. It cannot be acted on.
+    pub(crate) fn read_any(reading: Reading<'_>, response: &Value) -> Option<Self> {
+        let opened = open(reading.format, response);
+        if opened.is_err_and(|error| error.kind() != ErrorKind::Truncated) {
+            return None;
+        }
+        let (messages, _) = reading.format.wire().ok()?.read_response(response)?;
+        Self::from_messages(reading, response, messages, true).ok()
+    }
+
     /// Makes `thought` all that the model has written.
     pub(crate) fn replace_thought(&mut self, thought: &str) {
         self.text = Some(thought.to_owned()).filter(|text| !is_blank(text));

@@ -57,10 +57,14 @@ impl StreamReader {
 
     /// What the response has as thinking, if it has ended well and has no text.
     pub fn misplaced_text(&self) -> Option<String> {
+        self.response(None)?.misplaced_text().map(str::to_owned)
+    }
+
+    /// The response, if it has ended well.
+    pub fn response(&self, opens_in_prompt: Option<bool>) -> Option<ModelResponse> {
         let body = self.assembler.as_ref().filter(|_| self.has_ended_well())?.body();
-        let response =
-            ModelResponse::read_with(Reading::without_history(self.format), &body).ok()?;
-        response.misplaced_text().map(str::to_owned)
+        let reading = Reading { opens_in_prompt, ..Reading::without_history(self.format) };
+        ModelResponse::read_with(reading, &body).ok()
     }
 
     pub fn has_separate_thinking(&self) -> bool {

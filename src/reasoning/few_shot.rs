@@ -19,7 +19,7 @@ impl ReasoningOptions {
                 "`few_shot_as_turns` needs typed examples; plain text can only go in the system prompt",
             ));
         }
-        let parts = if self.guided { Self::guided_parts } else { Self::example_parts };
+        let parts = if self.is_guided() { Self::guided_parts } else { Self::example_parts };
         Ok(examples.iter().flat_map(|example| parts(self, example)).collect())
     }
 

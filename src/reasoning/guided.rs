@@ -13,7 +13,10 @@ use crate::{
 
 impl ReasoningOptions {
     /// Puts each of the model's steps under a JSON schema: one of the tools that are allowed now, or
-    /// the answer. Off by default. It works in a [`Conversation`](crate::Conversation).
+    /// the answer. It works in a [`Conversation`](crate::Conversation).
+    ///
+    /// If you do not set it, a conversation on Chat Completions changes to guided steps once its
+    /// model describes calls in place of making them. `guided(false)` forbids that.
     ///
     /// `think` and `analyze` are then no tools. With `think`, a step starts with the facts that are
     /// still `missing`, or after an action with what is `left`. With `analyze`, the host asks for a thought
@@ -30,7 +33,7 @@ impl ReasoningOptions {
     /// # Ok::<(), reasoning_toolkit::Error>(())
     /// ```
     pub fn guided(mut self, on: bool) -> Self {
-        self.guided = on;
+        self.guided = Some(on);
         self
     }
 
@@ -38,6 +41,10 @@ impl ReasoningOptions {
     pub fn guided_template(mut self, template: impl Into<Template>) -> Self {
         self.guided_template = Some(template.into());
         self
+    }
+
+    pub(super) fn is_guided(&self) -> bool {
+        self.guided == Some(true)
     }
 
     pub(super) fn guide(
@@ -62,6 +69,7 @@ impl ReasoningOptions {
             has_opening: self.think,
             thinks_after_lookups: self.analyze && self.think_after.is_empty(),
             cue: cue.into(),
+            replaced_tools: [self.think_name.clone(), self.analyze_name.clone()],
             examples: examples
                 .iter()
                 .filter(|_| !self.few_shot_as_turns)
@@ -77,7 +85,7 @@ impl ReasoningOptions {
     pub(crate) fn into_guided(self) -> Self {
         let ours = Self::default();
         Self {
-            guided: true,
+            guided: Some(true),
             think_name: ours.think_name,
             think_description: None,
             analyze_name: ours.analyze_name,

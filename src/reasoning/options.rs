@@ -68,7 +68,8 @@ pub struct ReasoningOptions {
     pub(super) think_after: Vec<String>,
     #[serde(alias = "thinkAfterTemplate")]
     pub(super) think_after_template: Option<Template>,
-    pub(super) guided: bool,
+    /// `None` leaves it to the conversation.
+    pub(super) guided: Option<bool>,
     #[serde(alias = "guidedTemplate")]
     pub(super) guided_template: Option<Template>,
     #[serde(alias = "thinkFields")]
@@ -116,7 +117,7 @@ impl Default for ReasoningOptions {
             prompt_without_tools: false,
             think_after: Vec::new(),
             think_after_template: None,
-            guided: false,
+            guided: None,
             guided_template: None,
             think_fields: None,
             analyze_fields: None,
@@ -195,7 +196,7 @@ impl ReasoningOptions {
     /// The examples that the model gets with these options: yours, ours, both or none.
     pub fn examples(&self) -> Examples {
         let ours = || {
-            if self.guided || self.requires_own_fields() {
+            if self.is_guided() || self.requires_own_fields() {
                 Examples::default()
             } else {
                 Examples::built_in(self.few_shot_as_turns).clone()
@@ -397,7 +398,7 @@ impl ReasoningOptions {
 
     pub(super) fn has_prompt(&self) -> bool {
         self.add_instructions
-            && (self.think || self.analyze || self.guided || self.prompt_without_tools)
+            && (self.think || self.analyze || self.is_guided() || self.prompt_without_tools)
     }
 
     pub(super) fn is_on(&self, step: &ExampleStep) -> bool {

@@ -55,7 +55,7 @@ fn teaches_not_to_think(options: &ReasoningOptions) -> bool {
         .filter(|own| own.iter().next().is_some() && own.texts().next().is_none());
     let mut steps = own.into_iter().flat_map(Examples::iter).flat_map(Example::steps);
     (options.think || options.analyze)
-        && !options.guided
+        && !options.is_guided()
         && options.add_few_shot
         && own.is_some()
         && !steps.any(|step| step.step_kind().is_some() && options.is_on(step))

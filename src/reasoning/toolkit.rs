@@ -1,5 +1,7 @@
 //! Puts the tools, the instructions and the examples together.
 
+use std::sync::Arc;
+
 use super::{
     analyze::{self, Analyze},
     options::{ReasoningOptions, ThinkWhen},
@@ -11,7 +13,7 @@ use super::{
 use crate::{
     error::{Error, ErrorKind, Result},
     prompt::{BuiltIn, Entry, ExampleView, Examples, Section, Variables, escape_closing_tags},
-    tool::{Finding, Toolkit, Warning},
+    tool::{Finding, StandIn, Toolkit, Warning},
 };
 
 /// Makes the toolkit `reasoning_tools`: `think`, `analyze`, and a prompt that teaches their use.
@@ -35,12 +37,18 @@ pub fn create_reasoning_tools(options: ReasoningOptions) -> Result<Toolkit> {
         OwnFields::new("think_fields", options.think_fields.as_ref(), Think::FIELDS)?;
     let analyze_fields =
         OwnFields::new("analyze_fields", options.analyze_fields.as_ref(), Analyze::FIELDS)?;
-    if options.guided {
+    if options.is_guided() {
         toolkit.guide = Some(options.guide(&think_fields, &examples, &mut warnings)?);
     } else if options.guided_template.is_some() {
         return Err(Error::new(ErrorKind::Options, "`guided_template` needs `guided`"));
+    } else if options.guided.is_none() && (options.think || options.analyze) {
+        let options = options.clone();
+        toolkit.stand_in = Some(StandIn(Arc::new(move || {
+            let names = [options.think_name.clone(), options.analyze_name.clone()];
+            Some(create_reasoning_tools(options.clone().into_guided()).ok()?.replacing(names))
+        })));
     }
-    if options.think && !options.guided {
+    if options.think && !options.is_guided() {
         let description = options.think_description.as_deref().unwrap_or(think::DESCRIPTION);
         toolkit = toolkit.tool(options.tool::<Think>(
             &options.think_name,
@@ -49,7 +57,7 @@ pub fn create_reasoning_tools(options: ReasoningOptions) -> Result<Toolkit> {
             &examples,
         )?);
     }
-    if options.analyze && !options.guided {
+    if options.analyze && !options.is_guided() {
         let description = options.analyze_description.as_deref().unwrap_or(analyze::DESCRIPTION);
         toolkit = toolkit.tool(options.tool::<Analyze>(
             &options.analyze_name,
@@ -110,7 +118,7 @@ impl ReasoningOptions {
             rules: &self.rules,
             think_fields: think_fields.view(),
             examples: Vec::new(),
-            guided: self.guided,
+            guided: self.is_guided(),
             form: None,
         }
     }
@@ -141,7 +149,7 @@ impl ReasoningOptions {
         examples: &'a Examples,
         warnings: &mut Vec<Warning>,
     ) -> Result<String> {
-        if self.guided {
+        if self.is_guided() {
             // There is no reasoning tool to teach.
             (variables.think, variables.analyze) = (false, false);
         }
@@ -157,7 +165,7 @@ impl ReasoningOptions {
         for group in examples.entries.chunk_by(|a, b| a.example().and(b.example()).is_some()) {
             if let Some(text) = group.first().and_then(Entry::text) {
                 pieces.push(text.to_owned());
-            } else if !self.few_shot_as_turns && !self.guided {
+            } else if !self.few_shot_as_turns && !self.is_guided() {
                 let numbered = group.iter().filter_map(Entry::example).zip(&mut numbers);
                 let view =
                     |(example, number)| ExampleView::new(number, example, |step| self.is_on(step));

@@ -128,8 +128,11 @@ impl Prompt {
     /// rig itself sends Claude no signed thinking that was made under another list of tools.
     pub fn offer(&self) -> Offer {
         let holds_back = self.toolset.order().offers_when_ready;
-        lock(&self.policy)
-            .offer(self.run(), Terms { ask: Ask::Tools, holds_back, max_turns: self.max_turns })
+        lock(&self.policy).offer(
+            self.run(),
+            &self.toolset,
+            Terms { ask: Ask::Tools, holds_back, max_turns: self.max_turns },
+        )
     }
 
     /// Counts a call's outcome. If it is the turn's last, this gives what the host adds to it.

@@ -65,7 +65,10 @@ impl Prompt {
             let saved_calls = match text::repeated_call(content) {
                 _ if offer.ask == Ask::Thought => 0,
                 Some(tool) if offer.waits_for(tool) => 1,
-                _ => return Err("the response was cut off at a limit"),
+                _ => {
+                    self.run().record_cut_off(&text::joined(content));
+                    return Err("the response was cut off at a limit");
+                }
             };
             *cut_off = Some((context.turn(), saved_calls));
         }

@@ -239,7 +239,7 @@ impl Run {
             Objection::NoThought if self.0.journal.is_budget_spent() => {
                 Reply::refusal(Reason::Checkpoint, NOT_RUN)
             }
-            objection => for_objection(&objection, self.toolset()),
+            objection => for_objection(&objection, self.toolset_in_use()),
         })
     }
 

@@ -31,13 +31,14 @@ pub(crate) use self::calls::call_without_panic;
 pub(crate) use self::journal::{Digest, event_kind, new_event};
 #[cfg(feature = "rig044")]
 pub(crate) use self::policy::Stop;
-use self::{ids::Mentions, journal::Journal, replay::OpenCalls};
 pub(crate) use self::{
+    acting::Breach,
     moves::{Fault, Misfit, Move},
     offer::{Ask, MayAnswer, Offer, Opening},
     policy::{MAX_TURNS, Next, Terms, TurnPolicy},
     thinking::Thinking,
 };
+use self::{ids::Mentions, journal::Journal, replay::OpenCalls};
 use crate::{
     prompt::Section,
     tool::State,
@@ -198,14 +199,19 @@ impl Run {
         self.0.journal.with_thinking(ask)
     }
 
+    /// The toolset as the model has it now.
+    fn toolset_in_use(&self) -> &Toolset {
+        self.toolset().in_use(self.with_thinking(|thinking| thinking.has_changed_over))
+    }
+
     fn may_think(&self) -> bool {
         !self.0.journal.is_budget_spent()
     }
 
     /// The tool whose call the host should now ask a thought about.
-    fn thought_owed_after(&self) -> Option<String> {
+    fn thought_owed_after(&self, toolset: &Toolset) -> Option<String> {
         let tool = self.with_thinking(|thinking| thinking.owed_after().map(str::to_owned));
-        tool.filter(|_| self.may_think() && self.toolset().all_cues().next().is_some())
+        tool.filter(|_| self.may_think() && toolset.all_cues().next().is_some())
     }
 
     fn actions_never_done(&self) -> Vec<String> {

@@ -27,6 +27,10 @@ pub(crate) enum Move {
     Barred(OwnedCall, Breach),
     /// An answer to a request that offered no action. The model gets to choose among all steps.
     EarlyAnswer,
+    /// A reply that describes calls, and makes none. A guided step is asked for in its place.
+    Narration(String),
+    /// The server has refused or ignored the schema of that step, so the usual request comes again.
+    Unguided(Misfit),
     Faulty(Fault),
     /// Neither text nor a call.
     Nothing,

@@ -13,6 +13,7 @@ use crate::{
     error::{Error, ErrorKind},
     input::{is_blank, shorten},
     tool::{Ending, MAX_REFUSAL_CHARS, Nudge, Reply},
+    toolset::{Actions, Toolset},
     trace::{NextAction, Signal, Step},
 };
 
@@ -71,6 +72,12 @@ enum Choices {
     None,
 }
 
+impl Choices {
+    fn allow(self, actions: &Actions, tool: &str) -> bool {
+        self == Self::All || self == Self::Lookups && actions.is_lookup(tool)
+    }
+}
+
 /// How a host drives its model.
 #[derive(Clone, Copy)]
 pub(crate) struct Terms {
@@ -108,8 +115,8 @@ pub(crate) enum Stop {
 }
 
 impl TurnPolicy {
-    pub fn offer(&self, run: &Run, terms: Terms) -> Offer {
-        let (is_guided, actions) = (matches!(terms.ask, Ask::Step(_)), run.toolset().actions());
+    pub fn offer(&self, run: &Run, toolset: &Toolset, terms: Terms) -> Offer {
+        let (is_guided, actions) = (matches!(terms.ask, Ask::Step(_)), toolset.actions());
         let mut not_ready = if terms.holds_back { run.tools_not_ready() } else { Vec::new() };
         if is_guided {
             not_ready.extend(run.0.journal.with_order(|order| order.acting.not_ready(actions)));
@@ -122,7 +129,7 @@ impl TurnPolicy {
         // A thought between two look-ups invents the second result, unless the user wants one there.
         let is_in_chain = stage == Stage::InChain
             && self.choices.is_none()
-            && run.toolset().cues().next().is_none()
+            && toolset.cues().next().is_none()
             && turns_left > 3;
         let choices = match (limit, self.choices, stage) {
             (Some(_), ..) | (_, _, Stage::GoingRound) => Choices::None,
@@ -131,14 +138,11 @@ impl TurnPolicy {
             _ => Choices::All,
         };
         // The thought and its step must both come before the turn that has to answer.
-        let cue = run.thought_owed_after().filter(|_| choices == Choices::All && turns_left > 2);
+        let cue =
+            run.thought_owed_after(toolset).filter(|_| choices == Choices::All && turns_left > 2);
         let pointer = self.now_offered.clone().filter(|_| self.signal.is_none());
-        let is_chosen = |name: &&str| match choices {
-            Choices::All => true,
-            Choices::Lookups => actions.is_lookup(name),
-            Choices::None => false,
-        };
-        let has_actions = || run.toolset().names().any(|name| !is_chosen(&name));
+        let is_chosen = |name: &&str| choices.allow(actions, name);
+        let has_actions = || toolset.names().any(|name| !actions.is_lookup(name));
         Offer {
             ask: match (terms.ask, self.opening) {
                 _ if cue.is_some() => Ask::Thought,
@@ -148,13 +152,7 @@ impl TurnPolicy {
                 (Ask::Step(_), _) => Ask::Step(Opening::Nothing),
                 (usual, _) => usual,
             },
-            tools: run
-                .toolset()
-                .names()
-                .filter(is_ready)
-                .filter(is_chosen)
-                .map(str::to_owned)
-                .collect(),
+            tools: toolset.names().filter(is_ready).filter(is_chosen).map(str::to_owned).collect(),
             held: not_ready.iter().map(|(tool, _)| (*tool).into()).collect(),
             lookups: not_ready
                 .iter()
@@ -250,7 +248,9 @@ impl TurnPolicy {
             }
             (_, Some(limit)) => return Err(Stop::Stuck(limit)),
             (Move::Calls { .. } | Move::Pause, _) => Next::GoOn,
-            (Move::Barred(..) | Move::EarlyAnswer, _) => Next::AskAgain,
+            (Move::Barred(..) | Move::EarlyAnswer | Move::Narration(_) | Move::Unguided(_), _) => {
+                Next::AskAgain
+            }
             (Move::Nothing, _) if self.has_asked_again => return Err(Stop::Nothing),
             // Ollama drops a call of a tool that is not listed.
             (Move::Nothing, _) => Next::Tell(

@@ -65,7 +65,7 @@ impl Run {
     /// Records what the model wrote when it was asked for a thought, up to any call left in it.
     pub(crate) fn record_asked_thought(&self, text: &str) {
         let thought = self.toolset().before_call_in(text).unwrap_or(text);
-        self.record_asked(self.toolset().kind_of_thought(), thought);
+        self.record_asked(self.toolset_in_use().kind_of_thought(), thought);
     }
 
     pub(super) fn record_asked(&self, kind: StepKind, text: &str) {
@@ -91,6 +91,24 @@ impl Run {
         };
         let refusal = Reply::refusal(reason, &fault.nudge().words());
         self.0.journal.record_call(Call::new(tool, written), refusal, None)
+    }
+
+    /// Records a reply that described calls. The model is not told, as it gets guided steps instead.
+    pub(crate) fn refuse_narration(&self, text: &str) {
+        self.0.journal.record_call(Call::new("", text), Reply::refusal(Reason::Narrated, ""), None);
+    }
+
+    /// Keeps what the model had written when it was cut off, which tells why it went on so long.
+    pub(crate) fn record_cut_off(&self, text: &str) {
+        self.0.journal.record_call(
+            Call::new("", text),
+            Reply::refusal(Reason::Truncated, ""),
+            None,
+        );
+    }
+
+    pub(crate) fn record_change_over(&self) {
+        self.0.journal.record_message(EventKind::Guided);
     }
 
     /// Records the tokens, the model's text, and the tools that the provider ran. The

@@ -15,6 +15,9 @@ pub(crate) struct Thinking {
     debt: Debt,
     /// A model that thinks natively owes a thought only to a checkpoint.
     pub is_native: bool,
+    /// Set while a conversation has changed over to guided steps.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_changed_over: bool,
 }
 
 /// Each text names the tool whose call the thought is about.
@@ -33,7 +36,8 @@ enum Debt {
 impl Thinking {
     /// `is_new` tells whether a successful result is progress.
     pub(super) fn observe(&mut self, toolset: &Toolset, event: &Event, is_new: impl Fn() -> bool) {
-        let tool = event.tool_name().unwrap_or_default();
+        let (toolset, tool) =
+            (toolset.in_use(self.has_changed_over), event.tool_name().unwrap_or_default());
         self.debt = match (event.kind(), take(&mut self.debt)) {
             (EventKind::Step(_) | EventKind::UserMessage(_), _) => Debt::None,
             (EventKind::ToolCall(call), debt) if !call.is_error() && toolset.thinks_after(tool) => {

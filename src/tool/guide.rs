@@ -17,6 +17,8 @@ pub(crate) struct Guide {
     /// Whether a thought follows every new result of a look-up.
     pub thinks_after_lookups: bool,
     pub cue: Arc<str>,
+    /// The reasoning tools, which a history from before the steps were guided can call.
+    pub replaced_tools: [String; 2],
     /// The examples that stand in the system prompt.
     pub examples: Vec<Vec<Part>>,
     pub describe: Arc<Describe>,

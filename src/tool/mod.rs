@@ -36,7 +36,7 @@ pub(crate) use reply::{MAX_REFUSAL_CHARS, ReplyKind};
 pub(crate) use review::Finding;
 pub(crate) use roster::{Roster, check_reasoning_name, is_valid_name, to_valid_name};
 pub(crate) use state::State;
-pub(crate) use toolkit::HAS_EXAMPLE_TURNS;
+pub(crate) use toolkit::{HAS_EXAMPLE_TURNS, StandIn};
 
 /// Something that a model can call.
 ///

@@ -1,6 +1,6 @@
 //! Named tools with shared instructions.
 
-use std::sync::Arc;
+use std::{fmt, sync::Arc};
 
 use super::{Finding, Guide, Part, Roster, Tool};
 use crate::{error::Result, input::is_blank};
@@ -42,6 +42,7 @@ impl Toolkit {
             few_shot: Vec::new(),
             cues: Vec::new(),
             guide: None,
+            stand_in: None,
             findings: Vec::new(),
         }
     }
@@ -84,8 +85,28 @@ impl Toolkit {
         self.0.guide.as_ref()
     }
 
+    /// The same guided toolkit, where the reasoning tools had these `names`.
+    pub(crate) fn replacing(self, names: [String; 2]) -> Self {
+        let guide = self.0.guide.clone().map(|guide| Guide { replaced_tools: names, ..guide });
+        Self(Arc::new(ToolkitBuilder { guide, ..(*self.0).clone() }))
+    }
+
+    pub(crate) fn stand_in(&self) -> Option<&StandIn> {
+        self.0.stand_in.as_ref()
+    }
+
     pub(crate) fn findings(&self) -> &[Finding] {
         &self.0.findings
+    }
+}
+
+/// Makes the guided toolkit that takes this one's place for a model that makes no calls.
+#[derive(Clone)]
+pub(crate) struct StandIn(pub Arc<dyn Fn() -> Option<Toolkit> + Send + Sync>);
+
+impl fmt::Debug for StandIn {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("StandIn").finish_non_exhaustive()
     }
 }
 
@@ -102,6 +123,7 @@ pub struct ToolkitBuilder {
     /// Each tool after which the host asks for a thought, and the words with which it does.
     cues: Vec<(String, Arc<str>)>,
     pub(crate) guide: Option<Guide>,
+    pub(crate) stand_in: Option<StandIn>,
     findings: Vec<Finding>,
 }
 

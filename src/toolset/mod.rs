@@ -8,6 +8,7 @@ mod example_turns;
 mod guards;
 mod guided;
 mod names;
+mod narration;
 mod order;
 mod own_words;
 mod requirement;
@@ -15,7 +16,10 @@ mod rules;
 mod signature;
 mod warnings;
 
-use std::{fmt, sync::Arc};
+use std::{
+    fmt,
+    sync::{Arc, OnceLock},
+};
 
 use serde_json::Value;
 
@@ -66,6 +70,7 @@ struct Parts {
     settings: Settings,
     order: Order,
     actions: Actions,
+    stand_in: OnceLock<Option<Toolset>>,
 }
 
 impl Toolset {
@@ -83,7 +88,14 @@ impl Toolset {
         let all = settings.described_host_tools.iter().chain(&settings.defined_host_tools);
         let all = all.chain(&tools).map(Arc::as_ref);
         let actions = Actions::new(all, &settings);
-        Self(Arc::new(Parts { tools, toolkits, settings, order, actions }))
+        Self(Arc::new(Parts {
+            tools,
+            toolkits,
+            settings,
+            order,
+            actions,
+            stand_in: OnceLock::new(),
+        }))
     }
 
     /// The tools: first those for reasoning, then the others in the order in which they were added.

@@ -92,7 +92,10 @@ impl Refusal {
 
     /// Whether it turns down a whole reply, which then was no call at all.
     pub(crate) fn is_of_reply(&self) -> bool {
-        self.is(Reason::Misfit) || self.is(Reason::Announced)
+        matches!(
+            self.0.reason,
+            Reason::Misfit | Reason::Announced | Reason::Narrated | Reason::Truncated
+        )
     }
 
     /// What the model was told.

@@ -56,6 +56,9 @@ pub enum EventKind {
     /// A call has passed the guards, and starts. This holds its arguments. Only
     /// [`Sink::call_started`](crate::Sink::call_started) gets it.
     Started(String),
+    /// The conversation has changed to [guided steps](crate::ReasoningOptions::guided), as its model
+    /// described calls in place of making them.
+    Guided,
 }
 
 impl Event {
@@ -136,6 +139,7 @@ impl Event {
             EventKind::Reminder(_)
             | EventKind::Signal(_)
             | EventKind::Usage(_)
+            | EventKind::Guided
             | EventKind::Unknown => 0,
         };
         let names = self.tool_name().map_or(0, str::len)

@@ -62,6 +62,7 @@ impl Filter {
             EventKind::Reminder(_)
             | EventKind::Signal(_)
             | EventKind::Usage(_)
+            | EventKind::Guided
             | EventKind::Unknown => {}
         }
         for text in texts {

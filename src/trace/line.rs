@@ -37,6 +37,7 @@ impl EventKind {
             Self::Outcome(_) => "outcome",
             Self::Waiting(_) => "waiting",
             Self::Started(_) => "started",
+            Self::Guided => "guided",
             Self::Unknown => "unknown",
         }
     }
@@ -96,7 +97,7 @@ impl Serialize for Event {
             EventKind::Waiting(arguments) | EventKind::Started(arguments) => {
                 line.put_text("arguments", arguments)?
             }
-            EventKind::Unknown => {}
+            EventKind::Guided | EventKind::Unknown => {}
         }
         line.put_some("notes", Some(&self.notes).filter(|notes| !notes.is_empty()))?;
         line.0.end()
@@ -186,6 +187,7 @@ impl LineReader {
                 self.required("output_tokens")?,
             )),
             "waiting" => EventKind::Waiting(self.text("arguments")?),
+            "guided" => EventKind::Guided,
             "outcome" => EventKind::Outcome(self.outcome()?),
             _ => EventKind::Unknown,
         })

@@ -28,6 +28,10 @@ pub(crate) enum Reason {
     DoneBefore,
     /// An action with an id that came from nowhere.
     InventedId,
+    /// A reply that describes calls, and makes none.
+    Narrated,
+    /// A reply that the limit of tokens has cut off.
+    Truncated,
     /// One that a later release wrote.
     #[serde(untagged)]
     Other(Box<str>),
@@ -55,6 +59,8 @@ impl Reason {
             Self::Announced => "announced",
             Self::DoneBefore => "done_before",
             Self::InventedId => "invented_id",
+            Self::Narrated => "narrated",
+            Self::Truncated => "truncated",
             Self::Other(name) => name,
         }
     }

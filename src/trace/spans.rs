@@ -71,6 +71,7 @@ fn report(event: &Event) {
         | EventKind::Outcome(_)
         | EventKind::Waiting(_)
         | EventKind::Started(_)
+        | EventKind::Guided
         | EventKind::Unknown => {}
     }
 }

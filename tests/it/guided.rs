@@ -215,7 +215,9 @@ fn a_step_that_is_cut_off_runs_nothing_and_a_missing_that_runs_on_is_dropped() {
     );
     block_on(chat.respond(&cut(r#"{"missing": "The age, the age, the"#))).unwrap();
     assert_eq!(form_in(&chat.request().unwrap()), "step answer lookup");
-    assert_eq!(kinds(&chat.run().events()), ["user_message", "refusal"]);
+    let reasons: Vec<_> =
+        chat.run().events().iter().map(|event| json!(event)["reason"].take()).collect();
+    assert_eq!(reasons[1..], ["truncated", "misfit"]);
 }
 
 #[test]

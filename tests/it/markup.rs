@@ -6,7 +6,7 @@ use crate::support::*;
 
 /// The model gives the same `text` again if it is asked once more.
 fn respond(text: &str) -> Result<Turn> {
-    let mut chat = talk(&agent().build().unwrap(), Format::OpenAiChat);
+    let mut chat = talk(&agent_with(options().guided(false)).build().unwrap(), Format::OpenAiChat);
     let body = json!({ "choices": [{ "message": { "content": text } }] });
     let mut turn = block_on(chat.respond(&body));
     if turn.as_ref().is_ok_and(|turn| turn.answer().is_none()) {

@@ -4,7 +4,10 @@
 use reasoning_toolkit::*;
 use serde_json::Value;
 
-use crate::{conversation::lasting, support::*};
+use crate::{
+    conversation::{changeover::sets_it_off, lasting},
+    support::*,
+};
 
 /// Every value in `json`, with the key that it stands under.
 fn walk<'a>(key: &'a str, json: &'a Value, found: &mut Vec<(&'a str, &'a Value)>) {
@@ -150,4 +153,31 @@ fn distinct_calls(response: &ModelResponse) -> usize {
         .map(|call| (call.name(), call.arguments()))
         .collect::<std::collections::HashSet<_>>()
         .len()
+}
+
+#[test]
+#[ignore = "needs PROVIDER_REPLIES"]
+fn no_reply_passes_for_a_narration() {
+    let text = std::fs::read_to_string(std::env::var("PROVIDER_REPLIES").unwrap()).unwrap();
+    let mut answers = 0;
+    for exchange in json_lines(&text) {
+        let format: Format = exchange["format"].as_str().unwrap().parse().unwrap();
+        let bodies = [&exchange["response"], &exchange["next_response"]];
+        let replies: Vec<_> =
+            bodies.iter().filter_map(|body| ModelResponse::read(format, body).ok()).collect();
+        let names: std::collections::BTreeSet<_> =
+            replies.iter().flat_map(|reply| reply.calls().map(|call| call.name())).collect();
+        let tools =
+            names.into_iter().map(order_tool).fold(agent(), ToolsetBuilder::tool).build().unwrap();
+        // Only Chat Completions is watched, so each answer is also tried in that form.
+        let in_chat: Vec<_> = replies
+            .iter()
+            .filter_map(|reply| Some(response(Format::OpenAiChat, reply.answer()?, &[])))
+            .collect();
+        answers += in_chat.len();
+        for body in in_chat.iter().chain(bodies) {
+            assert!(!sets_it_off(&tools, body), "{}: {body}", exchange["source"]);
+        }
+    }
+    assert!(answers > 20);
 }

@@ -195,7 +195,13 @@ fn a_response_that_cannot_be_acted_on_runs_nothing_and_names_its_cause() {
     for (format, body, kind, words) in stops.into_iter().chain(others).chain(foreign) {
         let run = start(agent());
         let error = respond(&run, format, &body).unwrap_err();
-        assert_eq!((error.kind(), run.events().len()), (kind, 1), "{body}");
+        let logged = ["user_message", "refusal"];
+        assert_eq!(error.kind(), kind, "{body}");
+        assert_eq!(
+            kinds(&run.events()),
+            logged[..=usize::from(kind == ErrorKind::Truncated)],
+            "{body}"
+        );
         assert_has(error, &[words]);
     }
 }

@@ -34,6 +34,9 @@ pub fn describe(event: &Event, colour: bool) -> String {
         EventKind::Waiting(arguments) => {
             (style.yellow(), tool, "waits for the host".into(), vec![arguments.clone()])
         }
+        EventKind::Guided => {
+            (style.yellow(), "guided".into(), "the steps are guided from here on".into(), vec![])
+        }
         EventKind::Reminder(signal) => {
             (style.yellow(), "reminder".into(), signal.to_string(), vec![])
         }
@@ -80,6 +83,8 @@ fn fault_of_reply(refusal: &Refusal) -> Option<&'static str> {
     match refusal.reason() {
         "announced" => Some("the model answered in place of acting"),
         "misfit" => Some("the reply did not fit the form that was asked for"),
+        "narrated" => Some("the model described calls, and made none"),
+        "truncated" => Some("the reply was cut off"),
         "call_as_text" => Some("the model wrote a call as text"),
         _ => None,
     }

@@ -37,9 +37,9 @@ impl Kind for Step {
             // Not every server holds the opening to its length. The next form has none.
             Err(error)
                 if error.kind() == ErrorKind::Truncated
-                    && let Some(key) = opening_cut_off(incoming) =>
+                    && let Some(misfit) = opening_cut_off(incoming) =>
             {
-                return off_schema(&format!("`{key}` went on for too long"));
+                return incoming.reject(misfit);
             }
             read => read?,
         };
@@ -97,10 +97,12 @@ fn form_of(chat: &Conversation) -> Result<&Arc<Form>> {
         .ok_or_else(|| Error::new(ErrorKind::Options, "a step needs `guided`"))
 }
 
-/// The key of the opening in which the reply was cut off.
-fn opening_cut_off(Incoming { offer, reading, body, .. }: Incoming<'_>) -> Option<&'static str> {
-    let text = ModelResponse::read_thought(reading, body).ok()?.text?;
-    offer
-        .opening_key()
-        .filter(|key| text.contains(&format!("\"{key}\"")) && !text.contains("\"step\""))
+/// Set if the reply was cut off in its opening.
+fn opening_cut_off(Incoming { offer, reading, body, .. }: Incoming<'_>) -> Option<Misfit> {
+    let (key, written) = (offer.opening_key()?, ModelResponse::read_any(reading, body)?.text?);
+    (written.contains(&format!("\"{key}\"")) && !written.contains("\"step\"")).then(|| Misfit {
+        why: format!("`{key}` went on for too long"),
+        written,
+        ..Misfit::default()
+    })
 }

@@ -123,7 +123,8 @@ async fn the_model_reads_the_same_under_both() {
         ([stuck(), vec![orders(&[("lookup", 7)])]].concat(), None),
         ([stuck(), vec![text("")]].concat(), None),
     ];
-    let reasoning = create_reasoning_tools(options().few_shot_as_turns(true)).unwrap();
+    let reasoning =
+        create_reasoning_tools(options().few_shot_as_turns(true).guided(false)).unwrap();
     let tools =
         Toolset::builder().toolkit(reasoning).tool(order_tool("lookup")).tool(order_tool("refund"));
     let tools = tools.guards(Guards::default().checkpoint(["refund"])).build().unwrap();
@@ -288,7 +289,8 @@ async fn under_rig_a_response_that_was_cut_off_runs_nothing_and_is_no_answer() {
                 (builder("llamacpp", &model).toolset(&tools).build(), tools.start_run());
             let output = answer(agent.prompt("Hi").in_run(&run), stream).await;
             assert!(output.is_err(), "{line:?}, {reason}, {stream}: {output:?}");
-            assert_eq!(kinds(&run.events()), ["user_message"]);
+            let kept = ["user_message", "refusal"];
+            assert_eq!(kinds(&run.events()), kept[..=usize::from(reason == "length")], "{reason}");
         }
     }
 }

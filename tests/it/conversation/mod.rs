@@ -1,4 +1,5 @@
 mod announcements;
+pub mod changeover;
 mod history;
 pub mod lasting;
 mod odd_replies;

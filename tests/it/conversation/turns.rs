@@ -100,7 +100,7 @@ fn an_empty_reply_or_a_call_as_text_gets_one_more_turn() {
         ("<think>Hm.</think>", ErrorKind::Empty),
         (markup, ErrorKind::MalformedCall),
     ] {
-        let mut chat = talk(&agent().build().unwrap(), OpenAiChat);
+        let mut chat = talk(&agent_with(options().guided(false)).build().unwrap(), OpenAiChat);
         play(&mut chat, OpenAiChat, &[orders(&[("lookup", 7)]), text(bad)]);
         let request = chat.request().unwrap();
         assert_roles_take_turns(&request);

@@ -6,7 +6,7 @@ use reasoning_toolkit::{Format::OpenAiChat, *};
 use serde_json::{Value, json};
 
 use super::acting::tool;
-use crate::support::*;
+use crate::{conversation::changeover::sets_it_off, support::*};
 
 const ACTIONS: [&str; 5] = [
     "book_reservation",
@@ -78,4 +78,30 @@ fn the_rules_refuse_no_action_that_succeeded_in_a_solved_run() {
     println!("actions that succeeded, by (the run was solved, the refusal): {fates:?}");
     assert!(fates[&(true, None)] > 20);
     assert!(fates.keys().all(|(is_solved, refusal)| !is_solved || refusal.is_none()));
+}
+
+#[test]
+#[ignore = "needs TAU_BENCH"]
+fn no_answer_of_a_model_that_makes_real_calls_passes_for_a_narration() {
+    let mut runs = gpt_runs();
+    let reasoning = create_reasoning_tools(options()).unwrap();
+    let answers: Vec<_> = runs
+        .iter()
+        .flat_map(|run| list(&run["messages"]))
+        .filter(|message| message["role"] == "assistant" && list(&message["tool_calls"]).is_empty())
+        .cloned()
+        .collect();
+    // The benchmark's own `think` gives way to ours.
+    for run in &mut runs {
+        run["messages"]
+            .as_array_mut()
+            .unwrap()
+            .retain(|message| message["tool_calls"][0]["function"]["name"] != "think");
+    }
+    let tools = tools_of(&runs).toolkit(reasoning).build().unwrap();
+    let sets_it_off =
+        |message: &Value| sets_it_off(&tools, &json!({ "choices": [{ "message": message }] }));
+    assert!(sets_it_off(&json!({ "role": "assistant", "content": "I call get_user_details." })));
+    assert!(answers.len() > 500);
+    assert_eq!(answers.iter().find(|message| sets_it_off(message)), None);
 }

@@ -39,7 +39,11 @@ pub fn prompt(options: ReasoningOptions) -> String {
 
 /// The default reasoning tools, with `lookup` and `refund`.
 pub fn agent() -> ToolsetBuilder {
-    let reasoning = create_reasoning_tools(options()).unwrap();
+    agent_with(options())
+}
+
+pub fn agent_with(options: ReasoningOptions) -> ToolsetBuilder {
+    let reasoning = create_reasoning_tools(options).unwrap();
     Toolset::builder().toolkit(reasoning).tool(order_tool("lookup")).tool(order_tool("refund"))
 }
 

@@ -19,7 +19,8 @@ pub enum Fit {
 pub struct Fingerprinter {
     /// Has taken in all the user's choices, but for the task.
     choices: Sha256,
-    /// The same without each `same = []` that an upgrade has made the user add.
+    /// The same without each `same = []` that an upgrade has made the user add, and without
+    /// `guided = false`, which once was the default.
     choices_before_upgrade: Sha256,
     wording: String,
 }
@@ -36,7 +37,7 @@ impl Fingerprinter {
         settings.sort_all_objects();
         Self {
             choices: hasher(&choices(&settings)),
-            choices_before_upgrade: hasher(&choices(&without_needed_same(settings, tools))),
+            choices_before_upgrade: hasher(&choices(&before_upgrade(settings, tools))),
             wording: format!("{:.8x}", hasher(wording).finalize()),
         }
     }
@@ -60,7 +61,10 @@ impl Fingerprinter {
 }
 
 /// Where two tools share no argument, a look-up's name alone once meant `same = []`.
-fn without_needed_same(mut settings: Value, tools: &SuiteTools) -> Value {
+fn before_upgrade(mut settings: Value, tools: &SuiteTools) -> Value {
+    if let Some(keys) = settings.as_object_mut() {
+        keys.retain(|key, value| key != "guided" || *value == true);
+    }
     let require = settings.pointer_mut("/guards/require").and_then(Value::as_object_mut);
     for (tool, rules) in require.into_iter().flatten() {
         for rule in rules.as_array_mut().into_iter().flatten() {

@@ -22,6 +22,8 @@ const WHAT_THE_GUARD_DID = new Map([
 const FAULTS_OF_A_REPLY = new Map([
   ["announced", "The model answered in place of acting."],
   ["misfit", "The reply did not fit the form that was asked for."],
+  ["narrated", "The model described calls, and made none."],
+  ["truncated", "The reply was cut off."],
   ["call_as_text", "The model wrote a call as text."],
 ]);
 const FAILURES = new Map([["skipped_lookup", "skipped look-up"]]);
@@ -30,6 +32,7 @@ const LABELS = new Map([
   ["user_message", "user"],
   ["reminder", "guard reminder"],
   ["signal", "guard signal"],
+  ["guided", "changed to guided steps"],
   ["unknown", "an event of a later release"],
 ]);
 export const TROUBLES = [["wrong_action", "wrong action"], ["failed_tool", "failed call"], ["refusal", "refusal"], ["signal", "signal"]];
