@@ -184,7 +184,7 @@ fn a_mistake_in_a_new_key_is_reported_before_any_request() {
     ] {
         let model = Model::playing([says("Hi.")]);
         assert_has(
-            &Project::new(&clinic(task)).eval(&model, &[]).failure(),
+            Project::new(&clinic(task)).eval(&model, &[]).failure(),
             &["suite.json", problem],
         );
         assert!(model.requests().is_empty());

@@ -95,7 +95,7 @@ fn a_server_that_stays_gets_sigterm_and_one_that_dies_is_quoted() {
 fn a_server_s_tools_can_be_marked() {
     let server = |acts| json!({ "command": "sh", "args": ["server.sh"], "acts": [acts] });
     let (.., finished) = eval_with(server("orders_gett"));
-    assert_has(&finished.failure(), &["`acts`", "the nearest is `orders_get`"]);
+    assert_has(finished.failure(), &["`acts`", "the nearest is `orders_get`"]);
 
     let task = json!({ "id": "a", "user": "Wait.", "expect": { "calls": [] } });
     let project =
