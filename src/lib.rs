@@ -119,9 +119,9 @@ pub mod internal;
 mod manual {
     #[doc = include_str!("../README.md")]
     mod readme {}
-    #[cfg(all(feature = "mcp", feature = "rig044"))]
     #[doc = include_str!("../docs/actions.md")]
     mod actions {}
+    #[cfg(all(feature = "mcp", feature = "rig044"))]
     #[doc = include_str!("../docs/agents.md")]
     mod agents {}
     #[doc = include_str!("../docs/audit-trail.md")]
