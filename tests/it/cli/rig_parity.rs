@@ -191,6 +191,10 @@ async fn arguments_that_are_too_long_leave_the_history_under_both() {
     let long = Line("", vec![("lookup", json!({ "id": 7, "note": "x".repeat(2000) }))]);
     let tools = agent().max_argument_bytes(1000).build().unwrap();
     assert_eq!(through_both(&tools, &[long, text("No.")]).await.0.as_deref(), Some("No."));
+
+    let model = Model::playing([calls("lookup", json!({ "note": "x".repeat(2000) })), says("No.")]);
+    builder("llamacpp", &model).toolset(&tools).build().prompt("Hi").await.unwrap();
+    assert!(!model.requests()[1].to_string().contains("xxxx"));
 }
 
 #[tokio::test]
