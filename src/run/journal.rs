@@ -101,7 +101,7 @@ impl Journal {
     }
 
     pub fn stage(&self) -> Stage {
-        lock(&self.ledger).progress.stage
+        lock(&self.ledger).progress.stage.clone()
     }
 
     pub fn is_budget_spent(&self) -> bool {
@@ -220,9 +220,10 @@ impl Journal {
         if let EventKind::Usage(usage) = event.kind() {
             ledger.usage = ledger.usage.plus(*usage);
         }
-        ledger.progress.observe(self.toolset.actions(), event);
+        let is_new = ledger.guards.is_new_result(event);
+        ledger.progress.observe(self.toolset.actions(), event, is_new);
         ledger.deeds.observe(&self.toolset, event);
-        ledger.thinking.observe(&self.toolset, event, || ledger.guards.is_new_result(event));
+        ledger.thinking.observe(&self.toolset, event, is_new);
         ledger.order.observe(&self.toolset, event, is_reasoning, position);
         ledger.guards.observe(&self.toolset.settings().guards, event, is_reasoning)
     }

@@ -22,7 +22,7 @@ pub(super) struct LoopGuards {
     steps: usize,
     reasoning_in_a_row: usize,
     refusals_in_a_row: usize,
-    /// The calls that have succeeded since the user spoke, with their results.
+    /// The calls that have run since the user spoke, with their results.
     results: Repeats,
     /// The thoughts, failures and results that have come since the last progress.
     since_progress: Repeats,
@@ -99,12 +99,12 @@ impl LoopGuards {
         (self.reasoning_in_a_row, self.refusals_in_a_row) = (0, 0);
 
         let same_call = repeats::of_call(event.tool_name(), call.arguments());
+        let same_result = repeats::of_result(same_call, call.result());
+        let is_new = self.results.count(same_result) == 1;
         if call.is_error() {
             return self.on_failure(guards, same_call);
         }
-        let same_result = repeats::of_result(same_call, call.result());
-        let is_progress = self.results.count(same_result) == 1;
-        if is_progress {
+        if is_new {
             self.since_progress = Repeats::default();
         }
         self.since_progress.forget(same_call);

@@ -131,9 +131,10 @@ impl TurnPolicy {
             && self.choices.is_none()
             && toolset.cues().next().is_none()
             && turns_left > 3;
-        let choices = match (limit, self.choices, stage) {
+        let choices = match (limit, self.choices, &stage) {
             (Some(_), ..) | (_, _, Stage::GoingRound) => Choices::None,
             (_, Some(choices), _) => choices,
+            (_, _, Stage::DeadEnd(_)) => Choices::Lookups,
             _ if is_in_chain => Choices::Lookups,
             _ => Choices::All,
         };
@@ -141,7 +142,8 @@ impl TurnPolicy {
         let cue =
             run.thought_owed_after(toolset).filter(|_| choices == Choices::All && turns_left > 2);
         let pointer = self.now_offered.clone().filter(|_| self.signal.is_none());
-        let is_chosen = |name: &&str| choices.allow(actions, name);
+        let is_dead_end = |name: &str| matches!(&stage, Stage::DeadEnd(lookup) if lookup == name);
+        let is_chosen = |name: &&str| choices.allow(actions, name) && !is_dead_end(name);
         let has_actions = || toolset.names().any(|name| !actions.is_lookup(name));
         Offer {
             ask: match (terms.ask, self.opening) {

@@ -4,10 +4,8 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::repeats::Repeats;
 use crate::{
-    input::{comparable_fields, stable_hash},
-    tool::Call,
+    input::comparable_fields,
     toolset::Actions,
     trace::{Event, EventKind, Reason, ToolCall},
 };
@@ -18,10 +16,9 @@ use crate::{
 pub(super) struct Progress {
     pub stage: Stage,
     lookups_made: BTreeSet<String>,
-    results: Repeats,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Stage {
     #[default]
@@ -31,14 +28,21 @@ pub(super) enum Stage {
     Acted,
     /// The same call has given the same result again.
     GoingRound,
+    /// This look-up has failed in the same way again. Another may hold the key that it needs.
+    DeadEnd(String),
 }
 
 impl Progress {
-    pub fn observe(&mut self, actions: &Actions, event: &Event) {
+    /// `is_new` tells whether the model has not had this result yet.
+    pub fn observe(&mut self, actions: &Actions, event: &Event, is_new: bool) {
         let tool = event.tool_name().unwrap_or_default();
         match event.kind() {
             EventKind::UserMessage(_) => *self = Self::default(),
-            EventKind::ToolCall(made) => self.stage = self.after(actions, tool, made),
+            EventKind::ToolCall(made) if is_new => self.stage = self.after(actions, tool, made),
+            EventKind::ToolCall(made) if made.is_error() && actions.is_lookup(tool) => {
+                self.stage = Stage::DeadEnd(tool.into())
+            }
+            EventKind::ToolCall(_) => self.stage = Stage::GoingRound,
             EventKind::Refusal(refusal) if refusal.is(Reason::Declined) => {
                 self.stage = Stage::Acted
             }
@@ -47,12 +51,11 @@ impl Progress {
     }
 
     fn after(&mut self, actions: &Actions, tool: &str, made: &ToolCall) -> Stage {
-        let call = Call::new(tool, made.arguments()).identity();
-        if self.results.count(stable_hash([&*call, made.result()])) > 1 {
-            return Stage::GoingRound;
-        }
         if !actions.is_lookup(tool) {
             return Stage::Acted;
+        }
+        if made.is_error() {
+            return Stage::Gathering;
         }
         self.lookups_made.insert(tool.into());
         // A result that only repeats the call's arguments leads nowhere new.
@@ -62,7 +65,7 @@ impl Progress {
                 && keys.iter().any(|key| !own.contains_key(key))
                 && keys.iter().all(|key| has_field(made.result(), key))
         });
-        if leads_on && !made.is_error() { Stage::InChain } else { Stage::Gathering }
+        if leads_on { Stage::InChain } else { Stage::Gathering }
     }
 }
 

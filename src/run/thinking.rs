@@ -35,7 +35,7 @@ enum Debt {
 
 impl Thinking {
     /// `is_new` tells whether a successful result is progress.
-    pub(super) fn observe(&mut self, toolset: &Toolset, event: &Event, is_new: impl Fn() -> bool) {
+    pub(super) fn observe(&mut self, toolset: &Toolset, event: &Event, is_new: bool) {
         let (toolset, tool) =
             (toolset.in_use(self.has_changed_over), event.tool_name().unwrap_or_default());
         self.debt = match (event.kind(), take(&mut self.debt)) {
@@ -44,7 +44,7 @@ impl Thinking {
                 match debt {
                     Debt::AfterNextResult => Debt::Owed(tool.into()),
                     Debt::Owed(_) => debt,
-                    _ if !is_new() => debt,
+                    _ if !is_new => debt,
                     _ if self.is_native => Debt::Excused(tool.into()),
                     _ => Debt::Owed(tool.into()),
                 }

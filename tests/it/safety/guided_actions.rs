@@ -135,6 +135,18 @@ fn with_no_actions_only_a_look_up_can_repeat_and_then_the_model_must_answer() {
 }
 
 #[test]
+fn a_look_up_that_fails_twice_gives_way_to_the_others_until_one_has_run() {
+    let tools = guided(options())
+        .tool(tool("request", &["request_id"], r#"{"boat_id": "B7"}"#))
+        .tool(tool("boat", &["boat_id"], "Error: no such boat"))
+        .tool(tool("mail", &["user_id"], "Sent."));
+    let replies = [on("boat", "R1"), on("boat", "R1"), on("request", "R1")];
+    let (forms, _) = forms_after(&tools.actions(["mail"]).build().unwrap(), &replies);
+    let offered = ["request boat mail", "request", "request boat"];
+    assert_eq!(forms, offered.map(|tools| format!("missing step answer {tools}")));
+}
+
+#[test]
 fn a_tools_own_hint_wins_over_its_name() {
     struct Hinted(&'static str, bool);
 
