@@ -54,7 +54,7 @@
 //! | Teach the model your domain | [`Example`], [`Examples`], [`ExampleStep`], [`Template`], and [`Warning`]s about them |
 //! | Set the toolkit up | [`ThinkWhen`], [`ReplyMode`], [`Config`], [`ToolsetBuilder`], [`ToolkitBuilder`] |
 //! | Have a think tool with one parameter | [`create_think_tool`], [`ThinkToolOptions`], [`ReasoningTool`] |
-//! | Write tools | [`create_dynamic_tool`], [`create_tool_with_context`], [`CallContext`], [`Reply`], [`ToolError`], [`FunctionTool`] |
+//! | Write tools | [`create_dynamic_tool`], [`create_tool_with_context`], [`CallContext`], [`Reply`], [`ToolError`], [`InDoubt`], [`FunctionTool`] |
 //! | Stream, wait for a person, or change provider | [`Turn`], [`ResponseStream`], [`WaitingCall`], [`IntoFormatError`] |
 //! | Say which tools change something | [`ToolsetBuilder::actions`] |
 //! | Keep the order of calls, and stop loops | [`Guards`], [`Requirement`], [`Signal`], [`ReasoningOptions::think_after`], [`ReasoningOptions::guided`] |
@@ -163,8 +163,8 @@ pub use reasoning::{
 };
 pub use run::Run;
 pub use tool::{
-    Call, CallContext, FunctionTool, Reply, Tool, ToolError, Toolkit, ToolkitBuilder, Warning,
-    create_dynamic_tool, create_tool, create_tool_with_context,
+    Call, CallContext, FunctionTool, InDoubt, Reply, Tool, ToolError, Toolkit, ToolkitBuilder,
+    Warning, create_dynamic_tool, create_tool, create_tool_with_context,
 };
 pub use toolset::{Guards, Requirement, Toolset, ToolsetBuilder};
 #[cfg(feature = "tracing")]

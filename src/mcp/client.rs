@@ -26,7 +26,7 @@ use super::{
 use crate::{
     error::{Error, ErrorKind, Result},
     input::is_blank,
-    tool::{CallContext, Reply, Tool, Toolkit, checked, to_valid_name, wording::MAY_HAVE_ACTED},
+    tool::{CallContext, InDoubt, Reply, Tool, Toolkit, checked, to_valid_name},
     trace::lock,
 };
 
@@ -217,9 +217,7 @@ impl Tool for RemoteTool {
 
 /// A model that reads only of a failure would pay a second time.
 fn in_doubt(what_happened: &str) -> Reply {
-    Reply::error(format!(
-        "{what_happened} The call {MAY_HAVE_ACTED}, so check that before you make it again."
-    ))
+    Reply::error(InDoubt::new(what_happened).to_string())
 }
 
 fn failed(kind: ErrorKind, error: impl std::error::Error + Send + Sync + 'static) -> Error {

@@ -3,6 +3,7 @@
 mod call;
 mod function;
 mod guide;
+mod in_doubt;
 mod nudge;
 mod part;
 mod reply;
@@ -21,6 +22,7 @@ pub use call::{Call, CallContext};
 pub use function::{
     FunctionTool, ToolError, create_dynamic_tool, create_tool, create_tool_with_context,
 };
+pub use in_doubt::InDoubt;
 pub use reply::Reply;
 pub use review::Warning;
 pub use toolkit::{Toolkit, ToolkitBuilder};

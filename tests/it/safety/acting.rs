@@ -211,7 +211,9 @@ fn an_id_can_come_from_a_system_message_that_was_added_later() {
 
 #[test]
 fn an_error_can_say_that_the_action_may_have_happened() {
-    let pay = tool("pay", &[], "Error: the bank is slow, and this may have taken effect");
+    let pay = create_dynamic_tool("pay", "Pays.", json!({ "type": "object" }), |_| async {
+        Err::<String, _>(InDoubt::new("the bank is slow").into())
+    });
     let run = start(with_actions([pay], &["pay"]));
     assert_eq!(["pay"; 2].map(|name| fate(&run, name, json!({}))), ["ran", "done_before"]);
 }
