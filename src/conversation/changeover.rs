@@ -32,6 +32,12 @@ pub(super) enum Changeover {
     RuledOut,
 }
 
+impl Changeover {
+    fn is_guided(self) -> bool {
+        matches!(self, Self::OnTrial | Self::Done)
+    }
+}
+
 /// Knows a narration, where the conversation could change over for one.
 pub(super) struct Watch {
     toolset: Toolset,
@@ -51,7 +57,7 @@ impl Watch {
 impl Conversation {
     /// The toolset as the model has it now.
     pub(super) fn toolset(&self) -> &Toolset {
-        self.run.toolset().in_use(matches!(self.changeover, Changeover::OnTrial | Changeover::Done))
+        self.run.toolset().in_use(self.changeover.is_guided())
     }
 
     /// Set if the response to this `offer` can lead to a change.
@@ -135,8 +141,7 @@ impl Conversation {
 
     fn set_changeover(&mut self, changeover: Changeover) {
         self.changeover = changeover;
-        let has_changed_over = matches!(changeover, Changeover::OnTrial | Changeover::Done);
-        self.run.with_thinking(|thinking| thinking.has_changed_over = has_changed_over);
+        self.run.with_thinking(|thinking| thinking.has_changed_over = changeover.is_guided());
         self.frame.take();
         // The cues in it have other words now.
         self.history.edit(|_| ());

@@ -1,7 +1,7 @@
 //! Tells a model that describes its calls from one that makes them, and has guided steps ready for it.
 
 use super::{Parts, Toolset};
-use crate::{input::words_of_name, tool::Toolkit};
+use crate::input::words_of_name;
 
 /// A field of `analyze`, which such a model writes out as it does the tools' names.
 const NEXT_ACTION: &str = "next_action";
@@ -18,7 +18,7 @@ impl Toolset {
     }
 
     fn make_stand_in(&self) -> Option<Self> {
-        let place = self.0.toolkits.iter().position(|toolkit| toolkit.stand_in().is_some())?;
+        let place = self.replaceable()?;
         let Parts { mut tools, mut toolkits, settings, .. } = (*self.0).clone();
         let guided = toolkits[place].stand_in()?.0()?;
         let replaced = std::mem::replace(&mut toolkits[place], guided);
@@ -32,18 +32,17 @@ impl Toolset {
             && self.names().all(|name| name != tool)
     }
 
-    fn replaceable(&self) -> Option<&Toolkit> {
-        self.0
-            .toolkits
-            .iter()
-            .find(|toolkit| toolkit.stand_in().is_some())
-            .filter(|_| self.guide().is_none())
+    /// The place of the toolkit that guided steps could take over from.
+    fn replaceable(&self) -> Option<usize> {
+        let place = self.0.toolkits.iter().position(|toolkit| toolkit.stand_in().is_some());
+        place.filter(|_| self.guide().is_none())
     }
 
     /// Whether the `text` of a reply with no call describes calls, where guided steps could take over.
     pub(crate) fn is_narration(&self, text: &str) -> bool {
-        let Some(toolkit) = self.replaceable() else { return false };
-        let ours = toolkit.tools().iter().map(|tool| tool.name()).chain([NEXT_ACTION]);
+        let Some(place) = self.replaceable() else { return false };
+        let ours =
+            self.0.toolkits[place].tools().iter().map(|tool| tool.name()).chain([NEXT_ACTION]);
         let ours: Vec<_> = ours.map(words_of_name).collect();
         let words = text.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
         self.is_call_as_text(text)
