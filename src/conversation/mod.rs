@@ -5,6 +5,7 @@ mod answer_text;
 mod ask;
 mod carry;
 mod changeover;
+mod dead_ends;
 mod entry;
 mod form;
 mod frame;

@@ -4,7 +4,10 @@ use std::mem::take;
 
 use serde_json::Value;
 
-use super::entry::{Entry, ModelPart, Results, UserMessage};
+use super::{
+    dead_ends::leading_dead_end,
+    entry::{Entry, ModelPart, Results, UserMessage},
+};
 use crate::{
     input::is_blank,
     provider::{Format, Speaker, edit_texts, extend_last_result, split_thinking},
@@ -65,8 +68,14 @@ impl Writer<'_> {
                 _ => None,
             })
         };
+        let mut hidden_until = 0;
         for (place, entry) in entries.iter().enumerate() {
-            let earlier = &entries[..place];
+            let (earlier, rest) = entries.split_at(place);
+            let dead_end = leading_dead_end(rest, self.format, self.toolset.actions());
+            hidden_until = hidden_until.max(place + dead_end);
+            if place < hidden_until {
+                continue;
+            }
             parts.extend(lacks_reply(earlier, entry).then_some(Part::NoReply));
             match entry {
                 Entry::System(raw) => {

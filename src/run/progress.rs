@@ -63,18 +63,8 @@ impl Progress {
         let leads_on = actions.lookups().iter().any(|(lookup, keys)| {
             !self.lookups_made.contains(lookup)
                 && keys.iter().any(|key| !own.contains_key(key))
-                && keys.iter().all(|key| has_field(made.result(), key))
+                && actions.has_keys_for(lookup, made.result())
         });
         if leads_on { Stage::InChain } else { Stage::Gathering }
     }
-}
-
-/// As in `"boat_id": "B7"` or `boat_id=B7`.
-fn has_field(result: &str, name: &str) -> bool {
-    result.match_indices(name).any(|(start, _)| {
-        !result[..start].ends_with(|letter: char| letter.is_alphanumeric() || letter == '_')
-            && result[start + name.len()..]
-                .trim_start_matches(['"', '\'', ' '])
-                .starts_with([':', '='])
-    })
 }

@@ -122,6 +122,12 @@ impl Actions {
         self.lookups.get(lookup).into_iter().flatten()
     }
 
+    /// Whether `result` names a record that `lookup` could read.
+    pub fn has_keys_for(&self, lookup: &str, result: &str) -> bool {
+        let keys = self.lookups.get(lookup).filter(|keys| !keys.is_empty());
+        keys.is_some_and(|keys| keys.iter().all(|key| has_field(result, key)))
+    }
+
     pub fn is_lookup(&self, tool: &str) -> bool {
         self.lookups.contains_key(tool)
     }
@@ -147,6 +153,16 @@ pub fn is_named_as_lookup(tool: &str) -> bool {
 /// Whether the name of an argument says that it holds an id, as `orderId` or `item_ids` do.
 pub(crate) fn is_named_as_id(argument: &str) -> bool {
     ends_in(argument, &["id", "ids", "uuid", "uuids"])
+}
+
+/// As in `"boat_id": "B7"` or `boat_id=B7`.
+fn has_field(result: &str, name: &str) -> bool {
+    result.match_indices(name).any(|(start, _)| {
+        !result[..start].ends_with(|letter: char| letter.is_alphanumeric() || letter == '_')
+            && result[start + name.len()..]
+                .trim_start_matches(['"', '\'', ' '])
+                .starts_with([':', '='])
+    })
 }
 
 fn ends_in(name: &str, words: &[&str]) -> bool {

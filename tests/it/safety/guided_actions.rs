@@ -135,15 +135,23 @@ fn with_no_actions_only_a_look_up_can_repeat_and_then_the_model_must_answer() {
 }
 
 #[test]
-fn a_look_up_that_fails_twice_gives_way_to_the_others_until_one_has_run() {
-    let tools = guided(options())
-        .tool(tool("request", &["request_id"], r#"{"boat_id": "B7"}"#))
-        .tool(tool("boat", &["boat_id"], "Error: no such boat"))
-        .tool(tool("mail", &["user_id"], "Sent."));
-    let replies = [on("boat", "R1"), on("boat", "R1"), on("request", "R1")];
-    let (forms, _) = forms_after(&tools.actions(["mail"]).build().unwrap(), &replies);
-    let offered = ["request boat mail", "request", "request boat"];
-    assert_eq!(forms, offered.map(|tools| format!("missing step answer {tools}")));
+fn a_look_up_that_fails_twice_gives_way_to_the_others_and_is_hidden_once_one_has_its_key() {
+    for (result, next_form, failures_shown) in [
+        (r#"{"boat_id": "B7"}"#, "missing step answer request boat", 0),
+        (r#"{"nights": 7}"#, "none", 2),
+    ] {
+        let tools = guided(options())
+            .tool(tool("request", &["request_id"], result))
+            .tool(tool("boat", &["boat_id"], "Error: no such boat"))
+            .tool(tool("mail", &["user_id"], "Sent."));
+        let replies = [on("boat", "R1"), on("boat", "R1"), on("request", "R1")];
+        let (forms, chat) = forms_after(&tools.actions(["mail"]).build().unwrap(), &replies);
+        let all = "missing step answer request boat mail";
+        assert_eq!(forms, [all, "missing step answer request", next_form]);
+        let failures = |seen: Value| seen.to_string().matches("no such boat").count();
+        assert_eq!(failures(chat.request().unwrap()), failures_shown);
+        assert_eq!(failures(json!(chat.messages())), 2);
+    }
 }
 
 #[test]
