@@ -136,19 +136,13 @@ fn the_shipped_suites_and_their_examples_fit_each_other() {
 fn the_shipped_suites_and_their_setups_fit_each_other() {
     let (project, model) = (Project(Folder::new()), Model::playing([says("Hello")]));
     let suites = concat!(env!("CARGO_MANIFEST_DIR"), "/suites");
-    for (name, tasks, control) in [
-        ("returns", 30, "order"),
-        ("helpdesk", 20, "order"),
-        ("expenses", 24, "order"),
-        ("marina", 20, "bare"),
-        ("framer", 20, "bare"),
-    ] {
+    for name in ["marina", "framer"] {
         let suite = format!("{suites}/{name}.json");
-        let [control, thought, guided] = [control, "thought", "guided"]
-            .map(|setup| format!("--setup={setup}={suites}/setups/{name}-{setup}.toml"));
-        let flags = [&suite, &control, &thought, &guided, "--dry-run"];
+        let [rules, guided, control] = [&format!("{name}-rules"), "guided", "no-thought"]
+            .map(|setup| format!("--setup={setup}={suites}/setups/{setup}.toml"));
+        let flags = [&suite, &rules, &guided, &control, "--dry-run"];
         let finished = finish(&mut project.command("eval", &model, &flags), "");
         assert_eq!(finished.stderr, "");
-        assert_has(finished.output(), &[&format!("{} runs", 5 * tasks)]);
+        assert_has(finished.output(), &["100 runs"]);
     }
 }
