@@ -1,53 +1,92 @@
-//! Composes the reasoning tools with a tool of your own, and runs a model's calls through them.
+//! A support agent, built the common way: the toolkit, your rules, and the tools that act.
 //!
-//! The calls are scripted, so this needs no API key. `examples/own_loop` talks to a real model.
+//! The model is scripted, so this needs no API key. `examples/own_loop` talks to a real one.
 
-use reasoning_toolkit::{ReasoningOptions, Toolset, create_reasoning_tools, create_tool};
+use reasoning_toolkit::{
+    Event, EventKind, Format, ReasoningOptions, Toolset, create_reasoning_tools, create_tool,
+};
+use serde_json::{Value, json};
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
-struct Lookup {
-    /// The id on the receipt
+struct Order {
+    /// The id on the receipt.
     order_id: String,
 }
 
-const SCRIPTED_CALLS: [(&str, &str); 3] = [
-    ("think", r#"{"title": "Plan", "thought": "Refunds end after 30 days, so I need the date."}"#),
-    ("lookup_order", r#"{"order_id": "A17"}"#),
-    // Sloppy, as models often are.
-    (
-        "analyze",
-        r#"{"result": "12 days", "analysis": "That is in time.", "nextAction": "Final Answer", "confidence": "90%"}"#,
-    ),
-];
-
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> reasoning_toolkit::Result<()> {
-    let lookup_order =
-        create_tool("lookup_order", "Finds an order.", |lookup: Lookup| async move {
-            match lookup.order_id.as_str() {
-                "A17" => Ok("A17: one kettle, delivered 12 days ago"),
-                _ => Err("no such order".into()),
-            }
-        });
-    let reasoning = create_reasoning_tools(ReasoningOptions::default())?;
-    let tools = Toolset::builder().toolkit(reasoning).tool(lookup_order).build()?;
+    let get_order = create_tool("get_order", "Finds an order.", |order: Order| async move {
+        match order.order_id.as_str() {
+            "A17" => Ok("A kettle, delivered 12 days ago."),
+            _ => Err("there is no such order".into()),
+        }
+    });
+    let refund = create_tool("refund", "Pays an order back.", |_: Order| async { Ok("Paid.") });
 
-    println!("# System prompt\n\n{}\n", tools.system_prompt("You are a support agent."));
+    let options = ReasoningOptions::default().rules(["Refunds end after 30 days."]);
+    let tools = Toolset::builder()
+        .toolkit(create_reasoning_tools(options)?)
+        .tool(get_order)
+        .tool(refund)
+        .actions(["refund"])
+        .sink(show)
+        .build()?;
 
-    println!("# Calls and replies (the model's calls are scripted)\n");
-    let run = tools.start_run();
-    run.record_user_message("Can I return order A17?");
-    for (name, arguments) in SCRIPTED_CALLS {
-        let reply = run.call(name, arguments).await;
-        println!("{name} {arguments}\n  -> {}", reply.content());
-        for note in reply.notes() {
-            println!("     note: {}", note.message());
+    println!("The model is scripted. It tries to refund an order that it has not looked up.");
+    let mut model = scripted_model();
+    let mut chat =
+        tools.start_run().conversation(Format::OpenAiChat).with_system("You are a support agent.");
+    chat.say("Please refund order A17.");
+    loop {
+        let response = model(chat.request()?);
+        if chat.respond(&response).await?.answer().is_some() {
+            return Ok(());
         }
     }
+}
 
-    println!("\n# Steps\n");
-    for step in run.steps() {
-        println!("{}", serde_json::json!(step));
-    }
-    Ok(())
+/// Prints each event as it happens.
+fn show(event: &Event) {
+    let tool = event.tool_name().unwrap_or_default();
+    let (label, lines) = match event.kind() {
+        EventKind::UserMessage(text) => ("User", text.clone()),
+        EventKind::Step(thought) => ("Thought", thought.text().into()),
+        EventKind::ToolCall(call) => {
+            ("Call", format!("{tool} {}\n{}", call.arguments(), call.result()))
+        }
+        EventKind::Refusal(refusal) => {
+            ("Refused", format!("{tool} {}\n{}", refusal.arguments(), refusal.message()))
+        }
+        EventKind::Answer(text) => ("Answer", text.clone()),
+        _ => return,
+    };
+    println!("\n{label:>8}  {}", lines.replace('\n', "\n          "));
+}
+
+/// Stands in for a POST to a provider.
+fn scripted_model() -> impl FnMut(Value) -> Value {
+    let call = |name: &str, arguments: Value| {
+        let function = json!({ "name": name, "arguments": arguments.to_string() });
+        json!({ "tool_calls": [{ "id": name, "function": function }] })
+    };
+    let order = json!({ "order_id": "A17" });
+    let plan = json!({
+        "title": "Check the age",
+        "thought": "Refunds end after 30 days, so I need the order's age.",
+    });
+    let analysis = json!({
+        "result": "12 days",
+        "analysis": "12 days is within 30, so the refund is due.",
+        "next_action": "continue",
+    });
+    let mut messages = [
+        call("refund", order.clone()),
+        call("think", plan),
+        call("get_order", order.clone()),
+        call("analyze", analysis),
+        call("refund", order),
+        json!({ "content": "I have refunded your kettle." }),
+    ]
+    .into_iter();
+    move |_request| json!({ "choices": [{ "message": messages.next() }] })
 }

@@ -17,7 +17,8 @@ def run(command, **env):
 @pytest.mark.parametrize(
     ("name", "words"),
     [
-        ("agent", "Noted. Now answer the user."),
+        ("agent", ' Refused  refund {"order_id":"A17"}\n          Not run. First call '),
+        ("agent", "Paid.\n\n  Answer  I have refunded your kettle."),
         ("custom_examples", "order_id B42"),
         ("analyze_off", "Alternate thinking and acting"),
         ("facts_first", '"reason":"too_early"'),
