@@ -124,6 +124,8 @@ mod manual {
     #[cfg(all(feature = "mcp", feature = "rig044"))]
     #[doc = include_str!("../docs/agents.md")]
     mod agents {}
+    #[doc = include_str!("../docs/asking.md")]
+    mod asking {}
     #[doc = include_str!("../docs/audit-trail.md")]
     mod audit_trail {}
     #[doc = include_str!("../docs/conversations.md")]
