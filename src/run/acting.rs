@@ -19,8 +19,8 @@ use crate::{
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Breach {
     DoneBefore,
-    /// Any of these look-ups will do, each for its keys.
-    Unread(Vec<(String, Vec<String>)>),
+    /// Any of these look-ups will do.
+    Unread(Vec<String>),
     /// Holds the argument's name.
     InventedId(String),
 }
@@ -142,9 +142,7 @@ impl Acting {
         for reader in &action.readers {
             match record_of(actions, reader, call.arguments) {
                 Some(record) if self.read.has(record) => return None,
-                Some(_) => {
-                    wanted.push((reader.clone(), Vec::from_iter(actions.keys_of(reader).cloned())))
-                }
+                Some(_) => wanted.push(reader.clone()),
                 None => {}
             }
         }

@@ -30,20 +30,19 @@ pub(super) fn for_objection(objection: &Objection, toolset: &Toolset) -> Reply {
             &format!("{NOT_RUN} This call was declined before. Tell the user so."),
         ),
         Objection::TooEarly(missing) => too_early(missing),
-        Objection::Action(breach) => for_breach(breach),
+        Objection::Action(breach) => for_breach(breach, toolset),
         Objection::NoThought => think_first(toolset),
     }
 }
 
-pub(super) fn for_breach(breach: &Breach) -> Reply {
+pub(super) fn for_breach(breach: &Breach, toolset: &Toolset) -> Reply {
     let (reason, advice) = match breach {
         Breach::DoneBefore => (
             Reason::DoneBefore,
             "You have made this call already, and it must not run twice. Go on with what is left, or answer.".into(),
         ),
         Breach::Unread(readers) => {
-            let in_words = |(tool, keys): &(_, Vec<_>)| format!("{tool} for the same {}", keys.join(" and "));
-            let readers = readers.iter().map(in_words).collect::<Vec<_>>().join(", or ");
+            let readers = toolset.actions().readers_in_words(readers);
             (Reason::TooEarly, format!("First call {readers}, and read the result. Then decide."))
         }
         Breach::InventedId(argument) => (

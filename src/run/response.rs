@@ -45,7 +45,7 @@ impl Run {
 
     /// Records a step that the model will not see again. A guard's signal comes back with the refusal.
     pub(crate) fn bar(&self, call: &OwnedCall, breach: &Breach) -> Reply {
-        self.0.journal.record_call(call.as_call(), for_breach(breach), None)
+        self.0.journal.record_call(call.as_call(), for_breach(breach, self.toolset()), None)
     }
 
     /// The move of a `thought`. `called` is the tool of any call that the model went on to write.

@@ -24,7 +24,7 @@ const READING: [&str; 12] = [
     "view",
 ];
 
-/// An argument whose name ends in one of these words names no record.
+/// An argument whose name ends in one of these words is no key that a result could hold.
 const FREE_TEXT: [&str; 16] = [
     "body",
     "comment",
@@ -47,7 +47,7 @@ const FREE_TEXT: [&str; 16] = [
 #[derive(Clone, Default)]
 pub(crate) struct Actions {
     named: BTreeMap<String, Action>,
-    /// Each look-up, with the keys that name its record. Unless the user has named the actions,
+    /// Each look-up, with the keys that it requires. Unless the user has named the actions,
     /// these are a guess, for which no call is refused.
     lookups: BTreeMap<String, Names>,
 }
@@ -89,12 +89,10 @@ impl Actions {
             let readers = required.iter().filter(|(lookup, theirs)| {
                 // One that is off the list only so that it can be repeated reads no record.
                 let may_read = all[**lookup].and_then(Tool::read_only_hint) != Some(false);
-                may_read && theirs.is_subset(&own.names) && !keys_in(theirs).is_empty()
+                may_read && names_a_record(theirs) && theirs.is_subset(&own.names)
             });
             Action {
-                always_needs_reader: readers
-                    .clone()
-                    .any(|(_, theirs)| keys_in(theirs).is_subset(&own.required)),
+                always_needs_reader: readers.clone().any(|(_, ids)| ids.is_subset(&own.required)),
                 readers: readers.map(|(lookup, _)| (*lookup).into()).collect(),
                 checks_ids: true,
             }
@@ -120,6 +118,15 @@ impl Actions {
 
     pub fn keys_of(&self, lookup: &str) -> impl Iterator<Item = &String> {
         self.lookups.get(lookup).into_iter().flatten()
+    }
+
+    /// As in "get_order for the same order_id, or get_user for the same user_id".
+    pub fn readers_in_words(&self, readers: &[String]) -> String {
+        let in_words = |reader: &String| {
+            let keys = Vec::from_iter(self.keys_of(reader).map(String::as_str));
+            format!("{reader} for the same {}", keys.join(" and "))
+        };
+        Vec::from_iter(readers.iter().map(in_words)).join(", or ")
     }
 
     /// Whether `result` names a record that `lookup` could read.
@@ -153,6 +160,11 @@ pub fn is_named_as_lookup(tool: &str) -> bool {
 /// Whether the name of an argument says that it holds an id, as `orderId` or `item_ids` do.
 pub(crate) fn is_named_as_id(argument: &str) -> bool {
     ends_in(argument, &["id", "ids", "uuid", "uuids"])
+}
+
+/// Only ids do. Tools that share a date or a city, such as a forecast and a booking, need not be related.
+fn names_a_record(arguments: &Names) -> bool {
+    !arguments.is_empty() && arguments.iter().all(|name| is_named_as_id(name))
 }
 
 /// As in `"boat_id": "B7"` or `boat_id=B7`.

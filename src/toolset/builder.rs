@@ -104,8 +104,9 @@ impl ToolsetBuilder {
     ///
     /// - An action runs once with the same arguments, until the user speaks again. So leave out a
     ///   tool that is meant to be repeated, such as a click.
-    /// - A record is read before it is changed. If the action takes all that a look-up requires,
-    ///   the model must have made that look-up for the same values.
+    /// - A record is read before it is changed. If a look-up requires only ids, and the action takes
+    ///   them too, the model must have made that look-up for the same ids.
+    ///   [`Toolset::explain_actions`] shows which look-ups those are.
     /// - An argument such as `order_id` must come from the user, a result or the
     ///   [system prompt](crate::Run::set_system_prompt).
     ///

@@ -5,6 +5,7 @@ mod answer;
 mod builder;
 mod cues;
 mod example_turns;
+mod explain;
 mod guards;
 mod guided;
 mod names;

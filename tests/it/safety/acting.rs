@@ -76,29 +76,64 @@ fn an_action_that_crashed_or_still_runs_may_have_acted() {
 
 #[test]
 fn a_record_is_read_by_any_of_its_look_ups_and_even_a_failed_one() {
-    let tools = || {
-        [
-            tool("get_order", &["order"], "found"),
-            tool("get_parcel", &["order", "note"], "Error"),
-            tool("search", &["query"], "found"),
-            tool("get_seat", &["order", "row"], "found"),
-            tool("change", &["order?", "note?", "query?"], "done"),
-        ]
-    };
-    let run = start(with_actions(tools(), &["change"]));
-    let refusal = call(&run, "change", json!({ "order": 1 }));
+    let tools = [
+        tool("get_order", &["order_id"], "found"),
+        tool("get_parcel", &["order_id", "note?"], "Error"),
+        tool("get_seat", &["order_id", "row_id"], "found"),
+        tool("change", &["order_id?", "note?"], "done"),
+    ];
+    let run = start(with_actions(tools, &["change"]));
+    let refusal = call(&run, "change", json!({ "order_id": 1 }));
     assert_has(
         refusal.content(),
-        &["get_order for the same order, or get_parcel for the same order,"],
+        &["get_order for the same order_id, or get_parcel for the same order_id,"],
     );
-    assert_eq!(fate(&run, "change", json!({ "query": "names no record" })), "ran");
+    assert_eq!(fate(&run, "change", json!({ "note": "names no record" })), "ran");
     for (lookup, order, then) in
         [("get_seat", 1, "too_early"), ("get_order", 1, "ran"), ("get_parcel", 2, "ran")]
     {
-        call(&run, lookup, json!({ "order": order, "note": "a", "row": 1 }));
-        assert_eq!(fate(&run, "change", json!({ "order": order, "note": "b" })), then);
+        call(&run, lookup, json!({ "order_id": order, "note": "a", "row_id": 1 }));
+        assert_eq!(fate(&run, "change", json!({ "order_id": order, "note": "b" })), then);
     }
-    assert_eq!(fate(&run, "change", json!({ "order": 3 })), "too_early");
+    assert_eq!(fate(&run, "change", json!({ "order_id": 3 })), "too_early");
+}
+
+#[test]
+fn only_ids_tie_an_action_to_a_look_up() {
+    for (lookup, needs) in [
+        (&["room_id"][..], "find for the same room_id"),
+        (&["guestId", "room_id", "city?"], "find for the same guestId and room_id"),
+        (&["start", "end"], "no look-up"),
+        (&["city"], "no look-up"),
+        (&["query"], "no look-up"),
+        (&["room_id", "start"], "no look-up"),
+        (&["room_id?"], "no look-up"),
+        (&["id"], "no look-up"),
+    ] {
+        let arguments = ["room_id", "guestId", "start", "end", "city", "query"];
+        let tools = [tool("find", lookup, "found"), tool("book", &arguments, "done")];
+        let tools = with_actions(tools, &["book"]).build().unwrap();
+        assert_eq!(tools.explain_actions(), format!("book needs {needs}"));
+        let then =
+            fate(&tools.start_run(), "book", arguments.map(|name| (name, 1)).into_iter().collect());
+        assert_eq!(then, if needs == "no look-up" { "ran" } else { "too_early" }, "{lookup:?}");
+    }
+}
+
+#[test]
+fn the_explanation_follows_a_require() {
+    let tools = ["get", "check", "create", "pay", "ship"].map(|name| tool(name, &["id"], "ok"));
+    let guards =
+        Guards::off().require("pay", ["get", "check"]).require("create", Vec::<Requirement>::new());
+    let tools = with_actions(tools, &["create", "pay", "ship"]).guards(guards).build().unwrap();
+    assert_eq!(
+        Vec::from_iter(tools.explain_actions().lines()),
+        [
+            "create needs no look-up",
+            "pay needs get and check",
+            "ship needs check for the same id, or get for the same id"
+        ]
+    );
 }
 
 #[test]

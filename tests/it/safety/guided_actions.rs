@@ -167,7 +167,7 @@ fn a_tools_own_hint_wins_over_its_name() {
             "Does its job."
         }
         fn schema(&self) -> schemars::Schema {
-            schemars::json_schema!({ "type": "object", "properties": { "key": {} }, "required": ["key"] })
+            schemars::json_schema!({ "type": "object", "properties": { "id": {} }, "required": ["id"] })
         }
         async fn call(&self, _: &str, _: &CallContext<'_>) -> Reply {
             Reply::ok("Fine.")
@@ -183,7 +183,7 @@ fn a_tools_own_hint_wins_over_its_name() {
         .build()
         .unwrap();
     let forms = ["weather", "get_ticket"]
-        .map(|name| forms_after(&tools, &[step(name, json!({ "key": 1 }))]).0.remove(0));
+        .map(|name| forms_after(&tools, &[step(name, json!({ "id": 1 }))]).0.remove(0));
     assert_eq!(forms, ["none", "left step answer weather get_ticket"]);
 
     for (is_read_only, form) in
@@ -191,7 +191,7 @@ fn a_tools_own_hint_wins_over_its_name() {
     {
         let tools = guided(options()).tool(Hinted("cart", is_read_only)).tool(tool(
             "remove",
-            &["key"],
+            &["id"],
             "Done.",
         ));
         let tools = tools.actions(["remove"]).build().unwrap();
