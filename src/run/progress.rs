@@ -16,6 +16,8 @@ use crate::{
 pub(super) struct Progress {
     pub stage: Stage,
     lookups_made: BTreeSet<String>,
+    /// The model gets one way out, or it would go back and forth between look-ups that fail.
+    has_met_dead_end: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -39,8 +41,10 @@ impl Progress {
         match event.kind() {
             EventKind::UserMessage(_) => *self = Self::default(),
             EventKind::ToolCall(made) if is_new => self.stage = self.after(actions, tool, made),
-            EventKind::ToolCall(made) if made.is_error() && actions.is_lookup(tool) => {
-                self.stage = Stage::DeadEnd(tool.into())
+            EventKind::ToolCall(made)
+                if made.is_error() && actions.is_lookup(tool) && !self.has_met_dead_end =>
+            {
+                (self.stage, self.has_met_dead_end) = (Stage::DeadEnd(tool.into()), true)
             }
             EventKind::ToolCall(_) => self.stage = Stage::GoingRound,
             EventKind::Refusal(refusal) if refusal.is(Reason::Declined) => {

@@ -155,6 +155,16 @@ fn a_look_up_that_fails_twice_gives_way_to_the_others_and_is_hidden_once_one_has
 }
 
 #[test]
+fn a_second_look_up_that_fails_twice_leaves_only_the_answer() {
+    let tools = guided(options())
+        .tool(tool("request", &["request_id"], "Error: no such request"))
+        .tool(tool("boat", &["boat_id"], "Error: no such boat"));
+    let replies = ["boat", "boat", "request", "request"].map(|name| on(name, "R1"));
+    let (forms, _) = forms_after(&tools.actions([""; 0]).build().unwrap(), &replies);
+    assert_eq!([&forms[1], &forms[3]], ["missing step answer request", "missing step answer"]);
+}
+
+#[test]
 fn a_tools_own_hint_wins_over_its_name() {
     struct Hinted(&'static str, bool);
 
