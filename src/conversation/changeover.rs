@@ -13,7 +13,7 @@ use super::{
 use crate::{
     error::{ErrorKind, Result},
     provider::{Format, ModelResponse, Reading, blames_request},
-    run::{Ask, Breach, Fault, Misfit, Move, Offer},
+    run::{Ask, Fault, Misfit, Move, Offer},
     toolset::{AnswerForm, Toolset},
 };
 
@@ -120,8 +120,8 @@ impl Conversation {
             (_, Move::Narration(_)) => self.set_changeover(Changeover::OnTrial),
             (_, Move::Unguided(_)) => self.set_changeover(Changeover::RuledOut),
             (Changeover::OnTrial, Move::Answer(_)) => self.set_changeover(Changeover::Watching),
-            // The model has made that call for real.
-            (_, Move::Barred(_, Breach::DoneBefore)) => {}
+            // The model has done that work with real calls.
+            (_, Move::Barred(_, breach)) if breach.ends_the_work() => {}
             (Changeover::OnTrial, Move::Calls { .. } | Move::Barred(..)) => {
                 self.changeover = Changeover::Done;
                 self.run.record_change_over();

@@ -23,6 +23,15 @@ pub(crate) enum Breach {
     Unread(Vec<String>),
     /// Holds the argument's name.
     InventedId(String),
+    /// Its own guided step says that nothing is left to do. This bars a look-up too.
+    NothingLeft,
+}
+
+impl Breach {
+    /// Whether it shows that the model has done its work, and has only the answer to give.
+    pub fn ends_the_work(&self) -> bool {
+        matches!(self, Self::DoneBefore | Self::NothingLeft)
+    }
 }
 
 /// It is part of a saved conversation, so its fields keep their names.

@@ -31,14 +31,13 @@ pub(crate) use self::calls::call_without_panic;
 pub(crate) use self::journal::{Digest, event_kind, new_event};
 #[cfg(feature = "rig044")]
 pub(crate) use self::policy::Stop;
+use self::{ids::Mentions, journal::Journal, replay::OpenCalls};
 pub(crate) use self::{
-    acting::Breach,
     moves::{Fault, Misfit, Move},
     offer::{Ask, MayAnswer, Offer, Opening},
     policy::{MAX_TURNS, Next, Terms, TurnPolicy},
     thinking::Thinking,
 };
-use self::{ids::Mentions, journal::Journal, replay::OpenCalls};
 use crate::{
     prompt::Section,
     tool::State,

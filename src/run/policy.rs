@@ -216,7 +216,7 @@ impl TurnPolicy {
         };
         self.choices = match made {
             Move::Calls { .. } => None,
-            Move::Barred(_, Breach::DoneBefore) => Some(Choices::None),
+            Move::Barred(_, breach) if breach.ends_the_work() => Some(Choices::None),
             Move::Barred(..) => Some(Choices::Lookups),
             Move::EarlyAnswer => Some(Choices::All),
             _ => self.choices,

@@ -5,14 +5,14 @@ use super::{
     acting::Breach,
     announcement::planned,
     moves::{Fault, Move},
-    offer::Offer,
+    offer::{Ask, Offer, Opening},
     refusals::for_breach,
 };
 use crate::{
     error::{Error, Result},
     input::is_blank,
     provider::ModelResponse,
-    tool::{Call, OwnedCall, Reply},
+    tool::{Call, OwnedCall, Part, Reply},
     trace::{EventKind, Reason, Step, StepKind},
 };
 
@@ -29,14 +29,19 @@ impl Run {
         }
     }
 
-    /// The move of a guided step that makes this `call`.
-    pub(crate) fn move_of_step(&self, call: &OwnedCall) -> Move {
+    /// The move of a guided step that starts with this `opening`, and makes this `call`.
+    pub(crate) fn move_of_step(&self, offer: &Offer, opening: &str, call: &OwnedCall) -> Move {
+        let is_finished = offer.ask == Ask::Step(Opening::Left)
+            && !is_blank(opening)
+            && Part::telling_opening(opening).is_none();
         let arguments = self.mended(call.as_call()).text;
         let mended = Call::new(&call.name, &arguments);
         let breach = self.0.journal.with_order(|order| {
             order.acting.on_response();
             let repeat = order.acting.has_done(mended).then_some(Breach::DoneBefore);
-            repeat.or_else(|| order.acting.breach(self.toolset(), mended))
+            repeat
+                .or(is_finished.then_some(Breach::NothingLeft))
+                .or_else(|| order.acting.breach(self.toolset(), mended))
         });
         breach.map_or(Move::Calls { remark: String::new() }, |breach| {
             Move::Barred(call.clone(), breach)

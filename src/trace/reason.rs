@@ -28,6 +28,8 @@ pub(crate) enum Reason {
     DoneBefore,
     /// An action with an id that came from nowhere.
     InventedId,
+    /// A guided step that says that nothing is left, and makes a call all the same.
+    NothingLeft,
     /// A reply that describes calls, and makes none.
     Narrated,
     /// A reply that the limit of tokens has cut off.
@@ -59,6 +61,7 @@ impl Reason {
             Self::Announced => "announced",
             Self::DoneBefore => "done_before",
             Self::InventedId => "invented_id",
+            Self::NothingLeft => "nothing_left",
             Self::Narrated => "narrated",
             Self::Truncated => "truncated",
             Self::Other(name) => name,

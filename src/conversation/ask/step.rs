@@ -69,7 +69,7 @@ impl Kind for Step {
             }
             _ if has_calls => off_schema("it holds a tool call"),
             Ok(Filled { opening, step: Chosen::Call(call) }) => {
-                let made = chat.run.move_of_step(&call);
+                let made = chat.run.move_of_step(offer, &opening, &call);
                 Ok((response.into_call(reading, &opening, call)?, made))
             }
             Err(misfit) => incoming

@@ -28,6 +28,13 @@ fn on(name: &str, id: &str) -> String {
     step(name, json!({ key: id }))
 }
 
+/// The same `step` with an opening.
+fn opened(key: &str, opening: &str, step: String) -> String {
+    let mut step: Value = serde_json::from_str(&step).unwrap();
+    step[key] = opening.into();
+    step.to_string()
+}
+
 /// The form of the request that follows each of the `replies`. The chat is saved and resumed each time.
 fn forms_after(tools: &Toolset, replies: &[String]) -> (Vec<String>, Conversation) {
     let mut chat = talk(tools, OpenAiChat);
@@ -52,14 +59,12 @@ fn a_chain_comes_before_the_thought_and_no_thought_follows_an_action() {
         form_in(&talk(&tools, OpenAiChat).request().unwrap()),
         "missing step answer request boat mail"
     );
-    let last =
-        json!({ "left": "A mail.", "step": { "name": "mail", "parameters": { "user_id": "U1" } } });
     let replies = [
         on("request", "R1"),
         on("boat", "B7"),
         "It fits.".into(),
         on("moor", "R1"),
-        last.to_string(),
+        opened("left", "A mail.", on("mail", "U1")),
     ];
     let (forms, chat) = forms_after(&tools, &replies);
     let all = "step answer request boat moor mail";
@@ -99,6 +104,8 @@ fn a_step_that_breaks_a_rule_is_asked_for_again_with_fewer_choices_and_stays_uns
         (on("moor", "R1"), "done_before", "left step answer"),
         (on("mail", "U2"), "invented_id", "left step answer request boat"),
         (on("moor", "R2"), "too_early", "left step answer request boat"),
+        (opened("left", "None.", on("mail", "U1")), "nothing_left", "left step answer"),
+        (opened("left", "nothing", on("boat", "B8")), "nothing_left", "left step answer"),
     ] {
         let tools = marina(options());
         let (_, before) = forms_after(&tools, &start);
@@ -106,6 +113,13 @@ fn a_step_that_breaks_a_rule_is_asked_for_again_with_fewer_choices_and_stays_uns
         assert_eq!((&*forms[4], reasons(&chat)), (form, vec![json!(reason)]));
         assert_eq!(chat.request().unwrap()["messages"], before.request().unwrap()["messages"]);
     }
+}
+
+#[test]
+fn a_model_that_lacks_no_facts_may_act() {
+    let (_, chat) =
+        forms_after(&marina(options()), &[opened("missing", "nothing", on("mail", "U1"))]);
+    assert_eq!(reasons(&chat), [""; 0]);
 }
 
 #[test]
