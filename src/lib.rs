@@ -56,7 +56,7 @@
 //! | Have a think tool with one parameter | [`create_think_tool`], [`ThinkToolOptions`], [`ReasoningTool`] |
 //! | Write tools | [`create_dynamic_tool`], [`create_tool_with_context`], [`CallContext`], [`Reply`], [`ToolError`], [`InDoubt`], [`FunctionTool`] |
 //! | Stream, wait for a person, or change provider | [`Turn`], [`ResponseStream`], [`WaitingCall`], [`IntoFormatError`] |
-//! | Say which tools change something | [`ToolsetBuilder::actions`] |
+//! | Say which tools change something | [`ToolsetBuilder::actions`], [`Toolset::explain_actions`] |
 //! | Keep the order of calls, and stop loops | [`Guards`], [`Requirement`], [`Signal`], [`ReasoningOptions::think_after`], [`ReasoningOptions::guided`] |
 //! | Read what happened | [`Event`], [`EventKind`], [`Step`], [`StepKind`], [`NextAction`], [`ToolCall`], [`Refusal`], [`Note`], [`Usage`] |
 //! | Store it, and read it back | [`LogFile`], [`LogReader`], [`Detail`], [`FilteredSink`], [`Import`] |

@@ -106,6 +106,7 @@ where
         name: name.into(),
         description: description.into(),
         schema: schemars::schema_for!(Arguments),
+        read_only_hint: None,
         start: Box::new(start),
     }
 }
@@ -148,6 +149,7 @@ where
         name: name.into(),
         description: description.into(),
         schema,
+        read_only_hint: None,
         start: Box::new(start),
     }
 }
@@ -186,7 +188,16 @@ pub struct FunctionTool {
     name: String,
     description: String,
     schema: Schema,
+    read_only_hint: Option<bool>,
     start: Box<Start>,
+}
+
+impl FunctionTool {
+    /// Says whether the tool only reads. See [`Tool::read_only_hint`].
+    #[must_use]
+    pub fn with_read_only_hint(self, only_reads: bool) -> Self {
+        Self { read_only_hint: Some(only_reads), ..self }
+    }
 }
 
 /// Parses the arguments and starts the work.
@@ -205,6 +216,10 @@ impl Tool for FunctionTool {
 
     fn schema(&self) -> Schema {
         self.schema.clone()
+    }
+
+    fn read_only_hint(&self) -> Option<bool> {
+        self.read_only_hint
     }
 
     async fn call(&self, arguments: &str, context: &CallContext<'_>) -> Reply {

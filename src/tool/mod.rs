@@ -89,7 +89,8 @@ pub trait Tool: Send + Sync + 'static {
     }
 
     /// Whether the tool only reads, if it says so itself, as an MCP server's can. Guided steps go by
-    /// this where the [actions](crate::ToolsetBuilder::actions) are not named.
+    /// this where the [actions](crate::ToolsetBuilder::actions) are not named. No action has to
+    /// wait for a tool that says `false`.
     fn read_only_hint(&self) -> Option<bool> {
         None
     }

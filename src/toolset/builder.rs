@@ -103,7 +103,8 @@ impl ToolsetBuilder {
     /// Names the tools that change something. All others are look-ups. A later call adds to the list.
     ///
     /// - An action runs once with the same arguments, until the user speaks again. So leave out a
-    ///   tool that is meant to be repeated, such as a click.
+    ///   tool that is meant to be repeated, such as a click, and
+    ///   [mark it](crate::FunctionTool::with_read_only_hint) as one that does not only read.
     /// - A record is read before it is changed. If a look-up requires only ids, and the action takes
     ///   them too, the model must have made that look-up for the same ids.
     ///   [`Toolset::explain_actions`] shows which look-ups those are.

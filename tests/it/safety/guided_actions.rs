@@ -180,30 +180,10 @@ fn a_second_look_up_that_fails_twice_leaves_only_the_answer() {
 
 #[test]
 fn a_tools_own_hint_wins_over_its_name() {
-    struct Hinted(&'static str, bool);
-
-    #[async_trait]
-    impl Tool for Hinted {
-        fn name(&self) -> &str {
-            self.0
-        }
-        fn description(&self) -> &str {
-            "Does its job."
-        }
-        fn schema(&self) -> schemars::Schema {
-            schemars::json_schema!({ "type": "object", "properties": { "id": {} }, "required": ["id"] })
-        }
-        async fn call(&self, _: &str, _: &CallContext<'_>) -> Reply {
-            Reply::ok("Fine.")
-        }
-        fn read_only_hint(&self) -> Option<bool> {
-            Some(self.1)
-        }
-    }
-
+    let hinted = |name, only_reads| tool(name, &["id"], "Fine.").with_read_only_hint(only_reads);
     let tools = guided(options())
-        .tool(Hinted("weather", true))
-        .tool(Hinted("get_ticket", false))
+        .tool(hinted("weather", true))
+        .tool(hinted("get_ticket", false))
         .build()
         .unwrap();
     let forms = ["weather", "get_ticket"]
@@ -213,7 +193,7 @@ fn a_tools_own_hint_wins_over_its_name() {
     for (is_read_only, form) in
         [(true, "missing step answer cart"), (false, "missing step answer cart remove")]
     {
-        let tools = guided(options()).tool(Hinted("cart", is_read_only)).tool(tool(
+        let tools = guided(options()).tool(hinted("cart", is_read_only)).tool(tool(
             "remove",
             &["id"],
             "Done.",
