@@ -89,7 +89,7 @@ impl Actions {
             let readers = required.iter().filter(|(lookup, theirs)| {
                 // One that is off the list only so that it can be repeated reads no record.
                 let may_read = all[**lookup].and_then(Tool::read_only_hint) != Some(false);
-                may_read && names_a_record(theirs) && theirs.is_subset(&own.names)
+                may_read && reads_a_record(lookup, theirs) && theirs.is_subset(&own.names)
             });
             Action {
                 always_needs_reader: readers.clone().any(|(_, ids)| ids.is_subset(&own.required)),
@@ -162,9 +162,12 @@ pub(crate) fn is_named_as_id(argument: &str) -> bool {
     ends_in(argument, &["id", "ids", "uuid", "uuids"])
 }
 
-/// Only ids do. Tools that share a date or a city, such as a forecast and a booking, need not be related.
-fn names_a_record(arguments: &Names) -> bool {
-    !arguments.is_empty() && arguments.iter().all(|name| is_named_as_id(name))
+/// Only ids name a record. A forecast and a booking can share a city, and be unrelated.
+fn reads_a_record(lookup: &str, required: &Names) -> bool {
+    // `list_invoices(patient_id)` tells of invoices, and not of the patient.
+    let gives_others =
+        words_of_name(lookup).first().is_some_and(|verb| verb == "list" || verb == "search");
+    !gives_others && !required.is_empty() && required.iter().all(|name| is_named_as_id(name))
 }
 
 /// As in `"boat_id": "B7"` or `boat_id=B7`.

@@ -121,6 +121,16 @@ fn only_ids_tie_an_action_to_a_look_up() {
 }
 
 #[test]
+fn a_list_of_other_records_is_no_look_up_of_their_owner() {
+    let names = ["list_invoices", "searchNotes", "get_patient", "set_phone"];
+    let tools = with_actions(names.map(|name| tool(name, &["patient_id"], "ok")), &["set_phone"]);
+    assert_eq!(
+        tools.build().unwrap().explain_actions(),
+        "set_phone needs get_patient for the same patient_id"
+    );
+}
+
+#[test]
 fn the_explanation_follows_a_require() {
     let tools = ["get", "check", "create", "pay", "ship"].map(|name| tool(name, &["id"], "ok"));
     let guards =
