@@ -59,7 +59,7 @@ pub(crate) struct Action {
     pub readers: Vec<String>,
     /// Whether no call of it can do without one of them.
     pub always_needs_reader: bool,
-    /// Off where a `require` says what must come first.
+    /// Off where an empty `require` says that nothing must come first.
     pub checks_ids: bool,
 }
 
@@ -81,8 +81,8 @@ impl Actions {
             required.iter().filter(|name| !ends_in(name, &FREE_TEXT)).cloned().collect()
         };
         let action = |name: &String| {
-            if settings.guards.require.contains_key(name) {
-                return Action::default();
+            if let Some(lookups) = settings.guards.require.get(name) {
+                return Action { checks_ids: !lookups.is_empty(), ..Action::default() };
             }
             let own =
                 all.get(&**name).copied().flatten().and_then(Signature::of).unwrap_or_default();

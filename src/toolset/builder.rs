@@ -111,7 +111,8 @@ impl ToolsetBuilder {
     /// - An argument such as `order_id` must come from the user, a result or the
     ///   [system prompt](crate::Run::set_system_prompt).
     ///
-    /// A [`require`](Guards::require) for an action takes the place of the last two rules.
+    /// A [`require`](Guards::require) for an action takes the place of the second rule. An empty one
+    /// lifts the third too.
     ///
     /// ```
     /// # use reasoning_toolkit::*;

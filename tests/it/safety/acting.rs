@@ -190,11 +190,27 @@ fn a_schema_gives_an_id_by_its_choices_and_not_by_its_description() {
 }
 
 #[test]
-fn a_require_takes_the_place_of_the_record_and_the_id_but_not_of_the_once() {
+fn an_empty_require_lifts_the_record_and_the_id_but_not_the_once() {
     let guards = Guards::off().require("refund", Vec::<Requirement>::new());
     let run = start(agent().actions(["refund"]).guards(guards));
     run.set_system_prompt("");
     assert_eq!([7, 7].map(|id| fate(&run, "refund", json!({ "id": id }))), ["ran", "done_before"]);
+}
+
+#[test]
+fn a_require_chooses_the_look_up_and_keeps_the_check_of_ids() {
+    let tools = [
+        tool("find", &["email"], "It is on L1."),
+        tool("get_list", &["list_id"], "found"),
+        tool("leave", &["email", "list_id"], "done"),
+    ];
+    let run =
+        start(with_actions(tools, &["leave"]).guards(Guards::off().require("leave", ["find"])));
+    run.set_system_prompt("");
+    let leave = |list| fate(&run, "leave", json!({ "email": "a@b.c", "list_id": list }));
+    assert_eq!(leave("L1"), "too_early");
+    call(&run, "find", json!({ "email": "a@b.c" }));
+    assert_eq!(["L2", "L1"].map(leave), ["invented_id", "ran"]);
 }
 
 #[test]
