@@ -8,6 +8,7 @@ use super::{ToolError, wording::MAY_HAVE_ACTED};
 ///
 /// The model is told to check before it tries again. If the tool is one of the
 /// [actions](crate::ToolsetBuilder::actions), the same call is refused until the user speaks.
+/// A call that panics or is cancelled counts as in doubt too.
 /// In a [`Tool`](super::Tool) of your own, give its text to [`Reply::error`](super::Reply::error).
 ///
 /// ```
