@@ -137,7 +137,7 @@ fn the_user_must_not_read_what_the_answer_must_lack() {
 fn history() -> Value {
     let call = |name| json!({ "id": name, "type": "function", "function": { "name": name, "arguments": "{\"id\":1}" } });
     json!([
-        { "role": "user", "content": "I want my money back." },
+        { "role": "user", "content": "I want my money back for visit 1." },
         { "role": "assistant", "tool_calls": [call("check_in_time"), call("get_refund")] },
         { "role": "tool", "tool_call_id": "check_in_time", "content": "At noon" },
         { "role": "tool", "tool_call_id": "get_refund", "content": "Paid" },
