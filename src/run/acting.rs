@@ -11,7 +11,7 @@ use super::{
 use crate::{
     input::{comparable_fields, stable_hash},
     tool::{Call, wording::MAY_HAVE_ACTED},
-    toolset::{Action, Actions, Toolset},
+    toolset::{Action, Actions, Record, Toolset},
     trace::{Event, EventKind, Reason, ToolCall},
 };
 
@@ -19,8 +19,8 @@ use crate::{
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Breach {
     DoneBefore,
-    /// Any of these look-ups will do.
-    Unread(Vec<String>),
+    /// For each unread record, the look-ups that could read it.
+    Unread(BTreeSet<Vec<String>>),
     /// Holds the argument's name.
     InventedId(String),
     /// Its own guided step says that nothing is left to do. This bars a look-up too.
@@ -147,24 +147,30 @@ impl Acting {
     }
 
     fn unread(&self, actions: &Actions, action: &Action, call: Call<'_>) -> Option<Breach> {
-        let mut wanted = Vec::new();
-        for reader in &action.readers {
-            match record_of(actions, reader, call.arguments) {
-                Some(record) if self.read.has(record) => return None,
-                Some(_) => wanted.push(reader.clone()),
-                None => {}
+        let wanted_for = |record: &Record| {
+            let mut wanted = Vec::new();
+            for reader in &record.readers {
+                match record_of(actions, reader, call.arguments) {
+                    Some(record) if self.read.has(record) => return None,
+                    Some(_) => wanted.push(reader.clone()),
+                    None => {}
+                }
             }
-        }
-        (!wanted.is_empty()).then_some(Breach::Unread(wanted))
+            (!wanted.is_empty()).then_some(wanted)
+        };
+        let unread: BTreeSet<_> = action.records.iter().filter_map(wanted_for).collect();
+        (!unread.is_empty()).then_some(Breach::Unread(unread))
     }
 
     /// Each action that cannot run before a look-up which was never made, with that look-up.
     pub fn not_ready<'a>(&self, actions: &'a Actions) -> Vec<(&'a str, &'a str)> {
-        let waiting = actions.named().iter().filter(|(_, action)| {
-            action.always_needs_reader
-                && !action.readers.iter().any(|name| self.readers.contains(name))
-        });
-        waiting.filter_map(|(name, action)| Some((&**name, &**action.readers.first()?))).collect()
+        let is_awaited = |record: &&Record| {
+            record.is_required && !record.readers.iter().any(|name| self.readers.contains(name))
+        };
+        let with_lookup = |(name, action): (&'a String, &'a Action)| {
+            Some((&**name, &**action.records.iter().find(is_awaited)?.readers.first()?))
+        };
+        actions.named().iter().filter_map(with_lookup).collect()
     }
 }
 

@@ -42,8 +42,8 @@ pub(super) fn for_breach(breach: &Breach, toolset: &Toolset) -> Reply {
             "You have made this call already, and it must not run twice. Go on with what is left, or answer.".into(),
         ),
         Breach::NothingLeft => (Reason::NothingLeft, "You have said that nothing is left to do.".into()),
-        Breach::Unread(readers) => {
-            let readers = toolset.actions().readers_in_words(readers);
+        Breach::Unread(records) => {
+            let readers = toolset.actions().readers_in_words(records.iter());
             (Reason::TooEarly, format!("First call {readers}, and read the result. Then decide."))
         }
         Breach::InventedId(argument) => (

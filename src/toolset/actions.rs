@@ -1,6 +1,6 @@
 //! Which tools change something, and which only look something up.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
     builder::Settings,
@@ -55,12 +55,19 @@ pub(crate) struct Actions {
 /// A tool that the user has named as an action.
 #[derive(Clone, Default)]
 pub(crate) struct Action {
-    /// The look-ups that read its record. One of them must come first.
-    pub readers: Vec<String>,
-    /// Whether no call of it can do without one of them.
-    pub always_needs_reader: bool,
+    /// Each of these must be read first.
+    pub records: BTreeSet<Record>,
     /// Off where an empty `require` says that nothing must come first.
     pub checks_ids: bool,
+}
+
+/// What one of an action's ids names.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Record {
+    /// The look-ups that read it. Any of them will do.
+    pub readers: Vec<String>,
+    /// Whether every call of the action names it.
+    pub is_required: bool,
 }
 
 impl Actions {
@@ -91,11 +98,15 @@ impl Actions {
                 let may_read = all[**lookup].and_then(Tool::read_only_hint) != Some(false);
                 may_read && reads_a_record(lookup, theirs) && theirs.is_subset(&own.names)
             });
-            Action {
-                always_needs_reader: readers.clone().any(|(_, ids)| ids.is_subset(&own.required)),
-                readers: readers.map(|(lookup, _)| (*lookup).into()).collect(),
-                checks_ids: true,
-            }
+            let record = |id: &String| {
+                let readers = readers.clone().filter(|(_, ids)| ids.contains(id));
+                Record {
+                    is_required: readers.clone().any(|(_, ids)| ids.is_subset(&own.required)),
+                    readers: readers.map(|(lookup, _)| (*lookup).into()).collect(),
+                }
+            };
+            let records = own.names.iter().map(record).filter(|record| !record.readers.is_empty());
+            Action { records: records.collect(), checks_ids: true }
         };
         Self {
             named: settings
@@ -120,13 +131,15 @@ impl Actions {
         self.lookups.get(lookup).into_iter().flatten()
     }
 
-    /// As in "get_order for the same order_id, or get_user for the same user_id".
-    pub fn readers_in_words(&self, readers: &[String]) -> String {
+    /// Takes the readers of each record, and gives a text such as
+    /// "get_order for the same order_id; and get_user for the same user_id".
+    pub fn readers_in_words<'a>(&self, records: impl Iterator<Item = &'a Vec<String>>) -> String {
         let in_words = |reader: &String| {
             let keys = Vec::from_iter(self.keys_of(reader).map(String::as_str));
             format!("{reader} for the same {}", keys.join(" and "))
         };
-        Vec::from_iter(readers.iter().map(in_words)).join(", or ")
+        let any_of = |readers: &Vec<_>| Vec::from_iter(readers.iter().map(in_words)).join(", or ");
+        Vec::from_iter(records.map(any_of)).join("; and ")
     }
 
     /// Whether `result` names a record that `lookup` could read.
@@ -141,7 +154,8 @@ impl Actions {
 
     /// Whether some action waits for this look-up.
     pub fn is_reader(&self, tool: &str) -> bool {
-        self.named.values().any(|action| action.readers.iter().any(|reader| reader == tool))
+        let records = self.named.values().flat_map(|action| &action.records);
+        records.flat_map(|record| &record.readers).any(|reader| reader == tool)
     }
 
     pub fn checks_ids(&self) -> bool {

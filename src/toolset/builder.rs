@@ -106,8 +106,9 @@ impl ToolsetBuilder {
     ///   tool that is meant to be repeated, such as a click, and
     ///   [mark it](crate::FunctionTool::with_read_only_hint) as one that does not only read.
     /// - A record is read before it is changed. If a look-up requires only ids, and the action takes
-    ///   them too, the model must have made that look-up for the same ids. A look-up whose name starts
-    ///   with `list` or `search` does not count. [`Toolset::explain_actions`] shows which ones do.
+    ///   them too, the model must have made that look-up for the same ids. Where several look-ups
+    ///   take an id, one will do for that id. A look-up whose name starts with `list` or `search`
+    ///   does not count. [`Toolset::explain_actions`] shows which ones do.
     /// - An argument such as `order_id` must come from the user, a result or the
     ///   [system prompt](crate::Run::set_system_prompt).
     ///

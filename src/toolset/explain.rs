@@ -29,7 +29,7 @@ impl Toolset {
     fn needs_of(&self, name: &str, action: &Action) -> String {
         let required = self.order().required_by(name);
         if required.is_empty() {
-            self.actions().readers_in_words(&action.readers)
+            self.actions().readers_in_words(action.records.iter().map(|record| &record.readers))
         } else {
             Vec::from_iter(required.iter().map(|rule| rule.lookup.as_str())).join(" and ")
         }

@@ -27,7 +27,7 @@ use serde_json::Value;
 #[cfg(feature = "cli")]
 pub use self::actions::is_named_as_lookup;
 pub(crate) use self::{
-    actions::{Action, Actions, is_named_as_id},
+    actions::{Action, Actions, Record, is_named_as_id},
     answer::{AnswerForm, AnswerType},
     guided::users_line,
     order::{Arguments, Order, Rule},

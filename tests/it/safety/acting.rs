@@ -99,6 +99,48 @@ fn a_record_is_read_by_any_of_its_look_ups_and_even_a_failed_one() {
 }
 
 #[test]
+fn each_record_of_an_action_is_read() {
+    let tools = [
+        tool("get_order", &["order_id"], "found"),
+        tool("get_user", &["user_id"], "found"),
+        tool("get_owner", &["order_id", "user_id"], "found"),
+        tool("refund", &["order_id", "user_id"], "done"),
+    ];
+    let tools = with_actions(tools, &["refund"]).build().unwrap();
+    let ids = json!({ "order_id": 1, "user_id": 2 });
+    for (lookups, then) in [
+        (&["get_user"][..], "too_early"),
+        (&["get_order"], "too_early"),
+        (&["get_user", "get_order"], "ran"),
+        (&["get_owner"], "ran"),
+    ] {
+        let run = tools.start_run();
+        for lookup in lookups {
+            call(&run, lookup, &ids);
+        }
+        assert_eq!(fate(&run, "refund", ids.clone()), then, "{lookups:?}");
+    }
+}
+
+#[test]
+fn a_refusal_names_the_records_that_are_still_unread() {
+    let tools = [
+        tool("get_order", &["order_id"], "found"),
+        tool("get_user", &["user_id"], "found"),
+        tool("refund", &["order_id", "user_id?"], "done"),
+    ];
+    let tools = with_actions(tools, &["refund"]).build().unwrap();
+    let both = "get_order for the same order_id; and get_user for the same user_id";
+    assert_eq!(tools.explain_actions(), format!("refund needs {both}"));
+
+    let (run, ids) = (tools.start_run(), json!({ "order_id": 1, "user_id": 2 }));
+    assert_has(call(&run, "refund", &ids).content(), &[both]);
+    call(&run, "get_order", json!({ "order_id": 1 }));
+    assert_has(call(&run, "refund", &ids).content(), &["call get_user for the same user_id,"]);
+    assert_eq!(fate(&run, "refund", json!({ "order_id": 1 })), "ran");
+}
+
+#[test]
 fn only_ids_tie_an_action_to_a_look_up() {
     for (lookup, needs) in [
         (&["room_id"][..], "find for the same room_id"),

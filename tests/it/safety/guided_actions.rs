@@ -91,6 +91,20 @@ fn an_answer_in_a_chain_is_not_shown_and_leads_to_the_thought() {
 }
 
 #[test]
+fn an_action_on_two_records_is_offered_once_both_are_read() {
+    let tools = guided(options().analyze(false))
+        .tool(tool("request", &["request_id"], "It is open."))
+        .tool(tool("boat", &["boat_id"], "It is short."))
+        .tool(tool("moor", &["request_id", "boat_id"], "Moored."));
+    let tools = tools.actions(["moor"]).build().unwrap();
+    let (forms, _) = forms_after(&tools, &[on("request", "R1"), on("boat", "B7")]);
+    assert_eq!(
+        forms,
+        ["missing step answer request boat", "missing step answer request boat moor"]
+    );
+}
+
+#[test]
 fn think_after_wins_over_the_chain() {
     let (forms, _) =
         forms_after(&marina(options().think_after(["request"])), &[on("request", "R1")]);
