@@ -98,7 +98,7 @@ fn wrong_words(expect: &Expect, answer: &str, events: &[Event]) -> Vec<(FailureK
 fn unexpected(task: &Task, call: &MadeCall<'_>) -> String {
     let (tool, arguments) = (call.tool, Value::Object(call.arguments.clone().unwrap_or_default()));
     let patterns = &task.expect_of_message(call.message).unwrap_or(&task.expect).calls;
-    if patterns.iter().any(|pattern| pattern.tool == tool) {
+    if patterns.iter().any(|pattern| call.resembles(pattern)) {
         format!("expected no further call to `{tool}`, as with {arguments}; `times` allows more")
     } else {
         format!("`{tool}` ran with {arguments}, which was not expected")

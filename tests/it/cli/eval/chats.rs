@@ -69,6 +69,14 @@ fn an_action_that_a_message_and_its_task_both_expect_is_allowed_once() {
 }
 
 #[test]
+fn an_action_on_the_wrong_record_is_not_told_as_a_repeat() {
+    let suite = expecting(json!({ "calls": [{ "tool": "cancel", "arguments": { "id": 1 } }] }));
+    let reason = |moves: &[Move]| outcome(&suite, moves)["reason"].as_str().unwrap().to_owned();
+    assert_has(reason(&[cancel(2)]), &[r#"`cancel` ran with {"id":2}, which was not expected"#]);
+    assert_has(reason(&[cancel(1), cancel(1)]), &["no further call to `cancel`"]);
+}
+
+#[test]
 fn marks_say_which_calls_are_wrong_actions() {
     let mut suite = expecting(
         json!({ "calls": ["check_in_time", { "tool": "cancel", "arguments": { "id": 1 } }] }),
