@@ -87,7 +87,9 @@ impl<'a> Records<'a> {
         }
         // A record that ends in the middle of a character goes on, to be reported as cut off.
         if str::from_utf8(record).is_err_and(|error| error.error_len().is_some()) {
-            return Err(self.error("the text is not UTF-8; save it as UTF-8"));
+            return Err(self.error(
+                "the text is not UTF-8; save it as UTF-8, or unpack it if it is compressed",
+            ));
         }
         serde_json::from_slice(&mend_surrogates(record)).map_err(|error| {
             json_error(error, &String::from_utf8_lossy(record), self.splitter.record_line)
