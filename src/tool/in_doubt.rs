@@ -9,7 +9,6 @@ use super::{ToolError, wording::MAY_HAVE_ACTED};
 /// The model is told to check before it tries again. If the tool is one of the
 /// [actions](crate::ToolsetBuilder::actions), the same call is refused until the user speaks.
 /// A call that panics or is cancelled counts as in doubt too.
-/// In a [`Tool`](super::Tool) of your own, give its text to [`Reply::error`](super::Reply::error).
 ///
 /// ```
 /// use reasoning_toolkit::{InDoubt, create_tool};
@@ -20,6 +19,14 @@ use super::{ToolError, wording::MAY_HAVE_ACTED};
 /// let pay = create_tool("pay", "Pays the bill.", |_: Payment| async {
 ///     Err::<String, _>(InDoubt::new("the bank did not answer in time").into())
 /// });
+/// ```
+///
+/// To finish a waiting call, or in a [`Tool`](super::Tool) of your own, make a reply from its text:
+///
+/// ```
+/// use reasoning_toolkit::{InDoubt, Reply};
+///
+/// let reply = Reply::error(InDoubt::new("the bank did not answer in time").to_string());
 /// ```
 #[derive(Debug)]
 pub struct InDoubt(ToolError);
