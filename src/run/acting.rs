@@ -147,19 +147,27 @@ impl Acting {
     }
 
     fn unread(&self, actions: &Actions, action: &Action, call: Call<'_>) -> Option<Breach> {
-        let wanted_for = |record: &Record| {
-            let mut wanted = Vec::new();
-            for reader in &record.readers {
-                match record_of(actions, reader, call.arguments) {
-                    Some(record) if self.read.has(record) => return None,
-                    Some(_) => wanted.push(reader.clone()),
-                    None => {}
-                }
-            }
-            (!wanted.is_empty()).then_some(wanted)
-        };
+        let wanted_for = |record| self.readers_wanted(actions, record, call);
         let unread: BTreeSet<_> = action.records.iter().filter_map(wanted_for).collect();
         (!unread.is_empty()).then_some(Breach::Unread(unread))
+    }
+
+    /// The look-ups that could read `record`. `None` if one has, or if `call` does not name it.
+    fn readers_wanted(
+        &self,
+        actions: &Actions,
+        record: &Record,
+        call: Call<'_>,
+    ) -> Option<Vec<String>> {
+        let mut wanted = Vec::new();
+        for reader in &record.readers {
+            match record_of(actions, reader, call.arguments) {
+                Some(hash) if self.read.has(hash) => return None,
+                Some(_) => wanted.push(reader.clone()),
+                None => {}
+            }
+        }
+        (!wanted.is_empty()).then_some(wanted)
     }
 
     /// Each action that cannot run before a look-up which was never made, with that look-up.
